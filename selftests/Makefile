@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Builds the test programs, which are found by name. ./run builds and runs them.
+
+ROOT := $(abspath ..)
+BUILD := $(ROOT)/build
+OUTPUT := $(BUILD)/selftests
+KSELFTEST := $(OUTPUT)/kselftest
+PYTHON := /usr/bin/python3
+TARGETS ?=
+
+C_TESTS := $(basename $(wildcard */*_test.c))
+FUZZERS := $(basename $(wildcard */*_fuzz.c))
+
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+TEST_CFLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Werror -isystem $(KSELFTEST) \
+	$(addprefix -I$(ROOT)/,include tools/lib/include tools/lib/pmutab tools/lib tools/pmutab .) \
+	-DFIXTURES='"$(ROOT)/selftests/fixtures"'
+
+# Each flavour has its own build of the library.
+asan-cc := gcc
+asan-flags := $(SANITIZE)
+fuzz-cc := clang
+fuzz-flags := $(SANITIZE) -fsanitize=fuzzer-no-link
+fuzz-ldflags := -fsanitize=fuzzer
+
+all: tools $(addprefix $(OUTPUT)/,$(C_TESTS) $(FUZZERS))
+
+run_tests:
+	./run $(TARGETS)
+
+tools:
+	$(MAKE) -C $(ROOT)/tools O=$(BUILD) all
+
+$(KSELFTEST):
+	@mkdir -p $(@D)
+	folder=$$($(PYTHON) -c 'from support import linux; print(linux.kselftest())') && \
+		ln -sfn "$$folder" $@
+
+$(BUILD)/%/lib/libpmutab-internal.a: FORCE
+	$(MAKE) -C $(ROOT)/tools O=$(BUILD)/$* CC=$($*-cc) EXTRA_CFLAGS='$($*-flags)' internal
+
+# NAME.mk, beside NAME.c, may set NAME-srcs (from the top of the tree), NAME-pkgs and NAME-flags.
+include $(wildcard */*_test.mk */*_fuzz.mk)
+
+pkg-config = $(if $($(1)-pkgs),$(shell pkg-config $(2) $($(1)-pkgs)))
+
+# $(call program,COLLECTION/NAME,NAME,FLAVOUR)
+define program
+$(2)-objs := $(patsubst %.c,$(OUTPUT)/$(1).objs/%.o,selftests/$(1).c $($(2)-srcs))
+
+$$($(2)-objs): $(OUTPUT)/$(1).objs/%.o: $(ROOT)/%.c Makefile $(wildcard $(1).mk) | $(KSELFTEST)
+	@mkdir -p $$(@D)
+	$($(3)-cc) $$(TEST_CFLAGS) $$($(3)-flags) $$(call pkg-config,$(2),--cflags) $$($(2)-flags) \
+		-MMD -MP -c -o $$@ $$<
+
+$(OUTPUT)/$(1): $$($(2)-objs) $(BUILD)/$(3)/lib/libpmutab-internal.a
+	$($(3)-cc) -pthread $$($(3)-flags) $($(3)-ldflags) -o $$@ $$^ $$($(2)-flags) \
+		$$(call pkg-config,$(2),--libs) -lm
+
+-include $$($(2)-objs:.o=.d)
+endef
+
+$(foreach test,$(C_TESTS),$(eval $(call program,$(test),$(notdir $(test)),asan)))
+$(foreach test,$(FUZZERS),$(eval $(call program,$(test),$(notdir $(test)),fuzz)))
+
+clean:
+	rm -rf $(OUTPUT) $(BUILD)/asan $(BUILD)/fuzz
+
+.PHONY: all run_tests tools clean FORCE
+.DELETE_ON_ERROR:
