@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The command table. Commands that need more than libc are programs of their own. */
+#include <stdlib.h>
+
+#include "commands.h"
+#include "common/cli.h"
+#include "text.h"
+
+#pragma weak cmd_list
+#pragma weak cmd_stat
+#pragma weak cmd_doctor
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv); /* NULL for a program */
+	const char *summary;
+} commands[] = {
+	{ "list", cmd_list, "show this CPU's events, presets and metrics" },
+	{ "stat", cmd_stat, "count events and compute ratios" },
+	{ "report", NULL, "recompute ratios and metrics from saved counts" },
+	{ "compare", NULL, "tell whether one command is faster than another" },
+	{ "c2c", NULL, "find the cache lines that threads fight over" },
+	{ "predict", NULL, "predict, and measure, how a loop uses the pipeline" },
+	{ "import", NULL, "read descriptions, uncore events and metrics from Linux's source" },
+	{ "export", NULL, "serve counts to Prometheus" },
+	{ "doctor", cmd_doctor, "find out why counters do not work" },
+};
+
+static void usage(FILE *stream)
+{
+	fputs("Usage: pmutab COMMAND [OPTION]...\n\n", stream);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
+	fputs("\n'pmutab COMMAND --help' lists a command's options.\n", stream);
+}
+
+static int run(const char *name, int argc, char **argv)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (strcmp(name, commands[i].name) != 0)
+			continue;
+		cli_init(name);
+		if (commands[i].run)
+			return commands[i].run(argc, argv);
+		cli_exec_command(name, argv);
+		return cli_fail(EXIT_FAILURE);
+	}
+	cli_message("unknown command '%s'; see 'pmutab --help'", name);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2) {
+		usage(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "version"))
+		return cli_help("pmutab " PMUTAB_VERSION "\n");
+	if (!strcmp(argv[1], "help") && argc > 2) {
+		char help[] = "--help";
+		char *help_argv[] = { argv[2], help, NULL };
+
+		return run(argv[2], 2, help_argv);
+	}
+	if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
+		usage(stdout);
+		return cli_help("");
+	}
+	return run(argv[1], argc - 1, argv + 1);
+}
