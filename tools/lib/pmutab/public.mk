@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+# Threads call back into the library when they end, so dlclose() must leave it mapped.
+library-ldflags += -Wl,-z,nodelete
+
+core: $(O)/lib/pkgconfig/pmutab.pc
+
+# For programs built against the build tree. Installation fills the template in afresh.
+build-rpath := -Wl,-rpath,$${libdir}
+
+$(O)/lib/pkgconfig/pmutab.pc: lib/pmutab/pmutab.pc.in Makefile
+	$(call say,GEN)
+	@mkdir -p $(@D)
+	$(Q)sed -e 's|@LIBDIR@|$(O)/lib|' -e 's|@INCLUDEDIR@|$(srctree)/tools/lib/pmutab/include|' \
+		-e 's|@VERSION@|$(VERSION)|' -e 's|@RPATH@|$(build-rpath) |' $< > $@
