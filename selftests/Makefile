@@ -12,9 +12,7 @@ C_TESTS := $(basename $(wildcard */*_test.c))
 FUZZERS := $(basename $(wildcard */*_fuzz.c))
 
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
-TEST_CFLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Werror -isystem $(KSELFTEST) \
-	$(addprefix -I$(ROOT)/,include tools/lib/include tools/lib/pmutab tools/lib tools/pmutab .) \
-	-DFIXTURES='"$(ROOT)/selftests/fixtures"'
+TEST_CFLAGS := -pthread -isystem $(KSELFTEST) -DFIXTURES='"$(ROOT)/selftests/fixtures"'
 
 # Each flavour has its own build of the library.
 asan-cc := gcc
@@ -22,6 +20,11 @@ asan-flags := $(SANITIZE)
 fuzz-cc := clang
 fuzz-flags := $(SANITIZE) -fsanitize=fuzzer-no-link
 fuzz-ldflags := -fsanitize=fuzzer
+
+tool-cflags = $(shell $(MAKE) -s --no-print-directory -C $(ROOT)/tools O=$(BUILD)/$(1) cflags)
+asan-cflags := $(call tool-cflags,asan)
+fuzz-cflags := $(call tool-cflags,fuzz)
+archives = $(BUILD)/$(1)/lib/libpmutab-common.a $(BUILD)/$(1)/lib/libpmutab-internal.a
 
 all: tools $(addprefix $(OUTPUT)/,$(C_TESTS) $(FUZZERS))
 
@@ -36,7 +39,7 @@ $(KSELFTEST):
 	folder=$$($(PYTHON) -c 'from support import linux; print(linux.kselftest())') && \
 		ln -sfn "$$folder" $@
 
-$(BUILD)/%/lib/libpmutab-internal.a: FORCE
+$(call archives,%): FORCE
 	$(MAKE) -C $(ROOT)/tools O=$(BUILD)/$* CC=$($*-cc) EXTRA_CFLAGS='$($*-flags)' internal
 
 # NAME.mk, beside NAME.c, may set NAME-srcs (from the top of the tree), NAME-pkgs and NAME-flags.
@@ -48,13 +51,14 @@ pkg-config = $(if $($(1)-pkgs),$(shell pkg-config $(2) $($(1)-pkgs)))
 define program
 $(2)-objs := $(patsubst %.c,$(OUTPUT)/$(1).objs/%.o,selftests/$(1).c $($(2)-srcs))
 
-$$($(2)-objs): $(OUTPUT)/$(1).objs/%.o: $(ROOT)/%.c Makefile $(wildcard $(1).mk) | $(KSELFTEST)
+$$($(2)-objs): $(OUTPUT)/$(1).objs/%.o: $(ROOT)/%.c Makefile $(wildcard $(1).mk) \
+		| $(KSELFTEST) $(call archives,$(3))
 	@mkdir -p $$(@D)
-	$($(3)-cc) $$(TEST_CFLAGS) $$($(3)-flags) $$(call pkg-config,$(2),--cflags) $$($(2)-flags) \
-		-MMD -MP -c -o $$@ $$<
+	$($(3)-cc) $$($(3)-cflags) $$(TEST_CFLAGS) $$($(3)-flags) \
+		$$(call pkg-config,$(2),--cflags) $$($(2)-flags) -MMD -MP -c -o $$@ $$<
 
-$(OUTPUT)/$(1): $$($(2)-objs) $(BUILD)/$(3)/lib/libpmutab-internal.a
-	$($(3)-cc) -pthread $$($(3)-flags) $($(3)-ldflags) -o $$@ $$^ $$($(2)-flags) \
+$(OUTPUT)/$(1): $$($(2)-objs) $(call archives,$(3))
+	$($(3)-cc) -pthread $$($(3)-flags) $($(3)-ldflags) -Wl,--gc-sections -o $$@ $$^ $$($(2)-flags) \
 		$$(call pkg-config,$(2),--libs) -lm
 
 -include $$($(2)-objs:.o=.d)

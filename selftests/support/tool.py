@@ -16,7 +16,7 @@ from typing import Any
 from .paths import BUILD, FIXTURES, PMUTAB, ROOT
 from .process import Result, Row, Word, call
 
-PUBLIC_HEADERS = ROOT / "tools" / "lib" / "include"
+PUBLIC_HEADERS = ROOT / "tools" / "lib" / "pmutab" / "include"
 
 
 @functools.cache

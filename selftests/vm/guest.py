@@ -47,7 +47,7 @@ class Guest:
         self.folder = scratch()
 
         files: Files = {f"boot/{path.name}": path for path in self.kernel.boot_modules}
-        if tools and (ROOT / "tools/Makefile").exists():
+        if tools:
             files |= self.userland.with_libraries(self.userland.tools(programs))
         if module and (ROOT / "Kbuild").exists():
             files["pmutab.ko"] = self.kernel.build_module().path

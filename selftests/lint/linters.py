@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Each linter takes a list of files and returns its complaints.
+
+A clean result is remembered under a digest of all that went into it, so only what has changed
+is read again.
+"""
+
+import functools
+import hashlib
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from support import linux
+from support.cache import digest, locked
+from support.paths import BUILD, CACHE, ROOT
+from support.process import JOBS, SetupError, call, make
+from vm import Kernel
+
+from .files import all_files, is_c, is_kernel, is_python, is_shell, is_test, is_user_unit
+
+# Advice about the kernel's own types, macros and functions, which user space does not have.
+KERNEL_ONLY_ADVICE = (
+    "ARRAY_SIZE", "AVOID_EXTERNS", "CAMELCASE", "CONST_STRUCT", "NAKED_SSCANF", "NEW_TYPEDEFS",
+    "PREFER_DEFINED_ATTRIBUTE_MACRO", "PREFER_FALLTHROUGH", "PREFER_KERNEL_TYPES",
+    "SSCANF_TO_KSTRTO", "STRCPY", "STRLCPY", "STRNCPY", "VOLATILE",
+)
+# clang-format decides layout, and the two tools disagree on lines that it has wrapped.
+LAYOUT_ADVICE = ("LEADING_SPACE", "SPLIT_STRING", "SUSPECT_CODE_INDENT", "CODE_INDENT")
+LIBRARIES = ("capstone", "jansson", "libarchive", "libdw", "libevent", "libzstd", "ncursesw")
+# One kernel for each driver.
+MODULE_KERNELS = ("arm64-6.1", "ppc64el", "riscv64", "x86_64")
+# C that is written for another machine says so in its name.
+TARGETS = {"arm64": "aarch64", "ppc64": "powerpc64le", "riscv64": "riscv64"}
+
+
+@functools.cache
+def _content(path: Path) -> bytes:
+    return hashlib.sha256((ROOT / path).read_bytes()).digest()
+
+
+@functools.cache
+def _version(program: str) -> str:
+    return call(program, "--version")
+
+
+def _check(argv: list[str], inputs: Iterable[Path]) -> str:
+    """Run a linter unless it has passed on these very inputs."""
+    key = digest(_version(argv[0]), [word.replace(str(ROOT), "") for word in argv],
+                 [_content(path) for path in inputs])
+    mark = CACHE / "lint" / key[:2] / key
+    if mark.exists():
+        return ""
+    try:
+        call(*argv, cwd=ROOT)
+    except SetupError as error:
+        return str(error).partition("\n")[2] or str(error)
+    mark.parent.mkdir(parents=True, exist_ok=True)
+    mark.touch()
+    return ""
+
+
+def _each(check: Callable[[Path], str], files: Iterable[Path]) -> list[str]:
+    with ThreadPoolExecutor(JOBS) as pool:
+        return [complaint for complaint in pool.map(check, files) if complaint]
+
+
+@functools.cache
+def _cflags() -> list[str]:
+    """The tools' own flags, and what tests and the programs' libraries add to them."""
+    with locked(BUILD / "selftests"):
+        make("-C", ROOT / "tools", "internal")
+    flags = shlex.split(make("-s", "-C", ROOT / "tools", "cflags").replace('"', '\\"'))
+    for flag in call("pkg-config", "--cflags-only-I", *LIBRARIES).split():
+        flags += ["-isystem", flag.removeprefix("-I")]
+    return [*flags, "-isystem", str(linux.kselftest()), '-DFIXTURES=""']
+
+
+def _triplet(path: Path) -> str | None:
+    return next((f"{cpu}-linux-gnu" for word, cpu in TARGETS.items() if word in str(path)), None)
+
+
+def _gcc(path: Path) -> str:
+    return f"{_triplet(path)}-gcc" if _triplet(path) else "gcc"
+
+
+@functools.cache
+def _unit(path: Path) -> list[Path]:
+    """A C file and the project's headers that it includes."""
+    rule = call(_gcc(path), *_cflags(), "-MM", "-MG", "-w", path, cwd=ROOT)
+    return [Path(word) for word in rule.split()[1:] if os.path.isfile(ROOT / word)]
+
+
+def _units(files: list[Path]) -> list[Path]:
+    units = [path for path in files if is_user_unit(path)]
+    if units:
+        _cflags()
+    return units
+
+
+def checkpatch(files: list[Path]) -> list[str]:
+    script = linux.linux_tree() / "scripts" / "checkpatch.pl"
+
+    def check(path: Path) -> str:
+        ignored = LAYOUT_ADVICE + (() if is_kernel(path) else KERNEL_ONLY_ADVICE)
+        return _check(["perl", str(script), "--no-tree", "--terse", "--show-types", "--no-summary",
+                       f"--ignore={','.join(ignored)}", "--file", str(path)], [path])
+
+    return _each(check, filter(is_c, files))
+
+
+def clang_format(files: list[Path]) -> list[str]:
+    return _each(lambda path: _check(["clang-format", "--dry-run", "-Werror", str(path)],
+                                     [path, Path(".clang-format")]), filter(is_c, files))
+
+
+def clang_tidy(files: list[Path]) -> list[str]:
+    def check(path: Path) -> str:
+        target = [f"--target={_triplet(path)}"] if _triplet(path) else []
+        return _check(["clang-tidy", "--quiet", str(path), "--", *_cflags(), *target, "-w"],
+                      [*_unit(path), Path(".clang-tidy")])
+
+    return _each(check, _units(files))
+
+
+def warnings(files: list[Path]) -> list[str]:
+    def check(path: Path) -> str:
+        # Programs to be measured keep their functions global, so that they have symbols.
+        relaxed = ["-Wno-missing-prototypes"] if is_test(path) else []
+        return _check([_gcc(path), *_cflags(), *relaxed, "-Werror", "-g0", "-S", "-o", os.devnull,
+                       str(path)], _unit(path))
+
+    return _each(check, _units(files))
+
+
+def sparse(files: list[Path]) -> list[str]:
+    # glibc's headers need the compiler's own view of the machine, which cgcc passes on.
+    flags = ["-no-compile", "-Wsparse-error", "-Wno-declaration-after-statement",
+             "-Wno-transparent-union"]
+    return _each(lambda path: _check(["cgcc", *flags, *_cflags(), str(path)], _unit(path)),
+                 [path for path in _units(files) if not is_test(path)])
+
+
+def module(files: list[Path]) -> list[str]:
+    """W=1 and sparse, on every architecture's driver."""
+    if not any(is_kernel(path) and not is_test(path) for path in files):
+        return []
+    complaints = []
+    for name in MODULE_KERNELS:
+        log = Kernel(name).build_module("W=1", "C=1").log
+        # Findings in the kernel's own headers are not ours to mend.
+        complaints += [f"{name}: {line}" for line in log.splitlines()
+                       if re.search(r"\b(warning|error):", line, re.I)
+                       and "/linux-headers-" not in line and "compiler differs" not in line]
+    return complaints
+
+
+def shellcheck(files: list[Path]) -> list[str]:
+    return _each(lambda path: _check(["shellcheck", "--format=gcc", str(path)], [path]),
+                 filter(is_shell, files))
+
+
+def flake8(files: list[Path]) -> list[str]:
+    chosen = list(filter(is_python, files))
+    complaint = chosen and _check(["flake8", *map(str, chosen)], [*chosen, Path(".flake8")])
+    return [complaint] if complaint else []
+
+
+def mypy(files: list[Path]) -> list[str]:
+    typed = [path for path in all_files() if is_python(path) and not is_test(path)]
+    chosen = [path for path in files if is_python(path) and not is_test(path)]
+    # To mypy every script without a suffix is __main__, so each needs a run of its own.
+    groups = [[path] for path in chosen if not path.suffix]
+    groups.append([path for path in chosen if path.suffix])
+    complaints = [_check(["mypy", *map(str, group)], [*group, *typed, Path(".mypy.ini")])
+                  for group in groups if group]
+    return list(filter(None, complaints))
+
+
+LINTERS = (clang_format, checkpatch, warnings, sparse, clang_tidy, module, shellcheck, flake8, mypy)
