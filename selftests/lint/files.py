@@ -46,9 +46,8 @@ def is_test(path: Path) -> bool:
 
 def is_kernel(path: Path) -> bool:
     """C that kbuild compiles."""
-    return is_c(path) and (
-        path.parts[0] in ("drivers", "include") or (path.parts[0] == "arch" and len(path.parts) == 3)
-        or (path.parent != Path() and (ROOT / path.parent / "Kbuild").exists()))
+    return is_c(path) and (path.parts[0] in ("drivers", "include") or path.match("arch/*/*")
+                           or (ROOT / path.parent / "Kbuild").exists())
 
 
 def is_user_unit(path: Path) -> bool:

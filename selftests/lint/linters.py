@@ -24,12 +24,13 @@ from .files import all_files, is_c, is_kernel, is_python, is_shell, is_test, is_
 
 # Advice about the kernel's own types, macros and functions, which user space does not have.
 KERNEL_ONLY_ADVICE = (
-    "ARRAY_SIZE", "AVOID_EXTERNS", "CAMELCASE", "CONST_STRUCT", "NAKED_SSCANF", "NEW_TYPEDEFS",
-    "PREFER_DEFINED_ATTRIBUTE_MACRO", "PREFER_FALLTHROUGH", "PREFER_KERNEL_TYPES",
+    "ARRAY_SIZE", "CONST_STRUCT", "ENOSYS", "PREFER_DEFINED_ATTRIBUTE_MACRO", "PREFER_KERNEL_TYPES",
     "SSCANF_TO_KSTRTO", "STRCPY", "STRLCPY", "STRNCPY", "VOLATILE",
 )
 # clang-format decides layout, and the two tools disagree on lines that it has wrapped.
 LAYOUT_ADVICE = ("LEADING_SPACE", "SPLIT_STRING", "SUSPECT_CODE_INDENT", "CODE_INDENT")
+# A macro that stands for table rows cannot be put in parentheses.
+TABLE_ADVICE = ("COMPLEX_MACRO",)
 LIBRARIES = ("capstone", "jansson", "libarchive", "libdw", "libevent", "libzstd", "ncursesw")
 # One kernel for each driver.
 MODULE_KERNELS = ("arm64-6.1", "ppc64el", "riscv64", "x86_64")
@@ -73,7 +74,7 @@ def _cflags() -> list[str]:
     """The tools' own flags, and what tests and the programs' libraries add to them."""
     with locked(BUILD / "selftests"):
         make("-C", ROOT / "tools", "internal")
-    flags = shlex.split(make("-s", "-C", ROOT / "tools", "cflags").replace('"', '\\"'))
+    flags = shlex.split(make("-s", "-C", ROOT / "tools", "cflags"))
     for flag in call("pkg-config", "--cflags-only-I", *LIBRARIES).split():
         flags += ["-isystem", flag.removeprefix("-I")]
     return [*flags, "-isystem", str(linux.kselftest()), '-DFIXTURES=""']
@@ -105,7 +106,7 @@ def checkpatch(files: list[Path]) -> list[str]:
     script = linux.linux_tree() / "scripts" / "checkpatch.pl"
 
     def check(path: Path) -> str:
-        ignored = LAYOUT_ADVICE + (() if is_kernel(path) else KERNEL_ONLY_ADVICE)
+        ignored = LAYOUT_ADVICE + TABLE_ADVICE + (() if is_kernel(path) else KERNEL_ONLY_ADVICE)
         return _check(["perl", str(script), "--no-tree", "--terse", "--show-types", "--no-summary",
                        f"--ignore={','.join(ignored)}", "--file", str(path)], [path])
 

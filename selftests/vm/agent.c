@@ -5,7 +5,6 @@
  *
  * Both sides send frames: a type byte, a big-endian 32-bit length, and data.
  */
-#define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>

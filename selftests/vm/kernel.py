@@ -161,7 +161,7 @@ class Kernel:
             _fetch_image(self.spec, folder)
 
     def _make_modules(self, folder: Path, *flags: str) -> str:
-        arguments = ("-C", self.kdir, f"M={folder}", *self.make_flags, *flags, "modules")
+        arguments = ("-C", str(self.kdir), f"M={folder}", *self.make_flags, *flags, "modules")
         if self.spec.suite or self.spec.boots:
             return make(*arguments)
         # This kernel was never linked, so nothing says which symbols it exports.

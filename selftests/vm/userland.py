@@ -139,7 +139,7 @@ class Userland:
         _archive(skeleton, _names(skeleton), folder / "skeleton.cpio")
 
         agent = scratch() / "agent"
-        call(self.spec.cc, "-O2", "-Wall", "-o", agent, HERE / "agent.c")
+        call(self.spec.cc, "-O2", "-D_GNU_SOURCE", "-o", agent, HERE / "agent.c")
         programs = {name: self.root / name for name in ("usr/bin/busybox", "usr/bin/perf")
                     if (self.root / name).exists()}
         pack(self.with_libraries(programs) | self._glibc(agent)
