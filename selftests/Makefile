@@ -17,6 +17,8 @@ TEST_CFLAGS := -pthread -isystem $(KSELFTEST) -DFIXTURES='"$(ROOT)/selftests/fix
 # Each flavour has its own build of the library.
 asan-cc := gcc
 asan-flags := $(SANITIZE)
+asan-srcs := selftests/support/leaks.c
+asan-ldflags := -Wl,--wrap=_exit
 fuzz-cc := clang
 fuzz-flags := $(SANITIZE) -fsanitize=fuzzer-no-link
 fuzz-ldflags := -fsanitize=fuzzer
@@ -49,7 +51,7 @@ pkg-config = $(if $($(1)-pkgs),$(shell pkg-config $(2) $($(1)-pkgs)))
 
 # $(call program,COLLECTION/NAME,NAME,FLAVOUR)
 define program
-$(2)-objs := $(patsubst %.c,$(OUTPUT)/$(1).objs/%.o,selftests/$(1).c $($(2)-srcs))
+$(2)-objs := $(patsubst %.c,$(OUTPUT)/$(1).objs/%.o,selftests/$(1).c $($(2)-srcs) $($(3)-srcs))
 
 $$($(2)-objs): $(OUTPUT)/$(1).objs/%.o: $(ROOT)/%.c Makefile $(wildcard $(1).mk) \
 		| $(KSELFTEST) $(call archives,$(3))
@@ -58,8 +60,8 @@ $$($(2)-objs): $(OUTPUT)/$(1).objs/%.o: $(ROOT)/%.c Makefile $(wildcard $(1).mk)
 		$$(call pkg-config,$(2),--cflags) $$($(2)-flags) -MMD -MP -c -o $$@ $$<
 
 $(OUTPUT)/$(1): $$($(2)-objs) $(call archives,$(3))
-	$($(3)-cc) -pthread $$($(3)-flags) $($(3)-ldflags) -Wl,--gc-sections -o $$@ $$^ $$($(2)-flags) \
-		$$(call pkg-config,$(2),--libs) -lm
+	$($(3)-cc) -pthread $$($(3)-flags) $($(3)-ldflags) -Wl,--gc-sections -o $$@ $$^ \
+		$$($(2)-flags) $$(call pkg-config,$(2),--libs) -lm
 
 -include $$($(2)-objs:.o=.d)
 endef

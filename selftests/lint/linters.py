@@ -138,11 +138,13 @@ def warnings(files: list[Path]) -> list[str]:
 
 
 def sparse(files: list[Path]) -> list[str]:
-    # glibc's headers need the compiler's own view of the machine, which cgcc passes on.
-    flags = ["-no-compile", "-Wsparse-error", "-Wno-declaration-after-statement",
-             "-Wno-transparent-union"]
-    return _each(lambda path: _check(["cgcc", *flags, *_cflags(), str(path)], _unit(path)),
-                 [path for path in _units(files) if not is_test(path)])
+    def check(path: Path) -> str:
+        # cgcc gives sparse the compiler's own view of the machine, which glibc's headers need.
+        flags = ["-I" if flag == "-iquote" else flag for flag in _cflags() if flag[:2] != "-W"]
+        return _check(["cgcc", "-no-compile", "-Wsparse-error", "-Wno-transparent-union", *flags,
+                       str(path)], _unit(path))
+
+    return _each(check, [path for path in _units(files) if not is_test(path)])
 
 
 def module(files: list[Path]) -> list[str]:
