@@ -16,7 +16,7 @@ import event_list
 
 GENERIC = "generic"
 GENERIC_EVENT = re.compile(r"instructions|cycles|ref-cycles|branches|branch-misses|"
-                           r"stalled-cycles-(front|back)end|"
+                           r"cache-references|cache-misses|stalled-cycles-(front|back)end|"
                            r"(l1-[di]cache|llc|[di]tlb)-(loads|stores|(load|store)-misses)")
 TOKEN = re.compile(r"[a-z][\w.-]*(?:/[\w=,]+/)?|\d+|\S", re.IGNORECASE)
 RULE = re.compile(r"(\w+) ?= ?([^~]+?) ?(?:~ ?(.+))?")
