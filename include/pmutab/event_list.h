@@ -38,7 +38,7 @@
 
 /*
  * The sysfs ABI allows letters of one case, digits, '.', '_' and '-'; lists use
- * lower case. A name starts with a letter, as perf 6.1 parses no other, and
+ * lower case. A name starts with a letter or '_', as perf 6.1 demands, and
  * lacks the suffixes that mark a file as another event's attribute.
  */
 static inline bool pt_event_name_is_legal(const char *name)
@@ -46,7 +46,7 @@ static inline bool pt_event_name_is_legal(const char *name)
 	const char *suffix = strrchr(name, '.');
 	size_t len = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789._-");
 
-	if (name[0] < 'a' || name[len] || len >= PT_EVENT_NAME_SIZE)
+	if (name[0] < '_' || name[len] || len >= PT_EVENT_NAME_SIZE)
 		return false;
 	return !suffix || (strcmp(suffix, ".scale") != 0 && strcmp(suffix, ".unit") != 0 &&
 			   strcmp(suffix, ".per-pkg") != 0 && strcmp(suffix, ".snapshot") != 0);

@@ -10,13 +10,15 @@ struct pt_imported;
 /* Strings are never NULL, and last until the file is closed. */
 struct pt_imported_event {
 	const char *name; /* in lower case */
-	const char
-		*pmu; /* as in sysfs without the instance number, "uncore_imc"; "" for the core */
+	/* As in sysfs without the instance number, "uncore_imc"; "" for the one kind of core. */
+	const char *pmu;
 	bool core;
 	const char *terms; /* of an uncore event: "event=0x4,umask=0xf" */
 	const char *scale_unit; /* "64Bytes" */
-	bool per_pkg;
+	bool per_pkg, deprecated;
 	const char *topic, *description;
+	const char *details; /* the longer description, if there are two */
+	const char *compat; /* for pt_imported_compatible() */
 };
 
 struct pt_imported_metric {
@@ -42,5 +44,8 @@ bool pt_imported_metric(const struct pt_imported *imported, int index,
 
 /* The index of the first event of that name, in any letter case, or -1. */
 int pt_imported_find(const struct pt_imported *imported, const char *name);
+
+/* An SoC's event or metric applies only to a PMU whose identifier file matches its @compat. */
+bool pt_imported_compatible(const char *root, const char *pmu, const char *compat);
 
 #endif /* PT_IMPORTED_H */

@@ -20,6 +20,9 @@ struct pt_table_event {
 /* The identity of @cpu in perf's spelling, on the machine at @root or on this one. */
 int pt_cpuid_read(const char *root, int cpu, char id[PT_CPUID_MAX]);
 
+/* Gives -EINVAL if @id is not an identity at all, or too little of one to pick a model. */
+int pt_cpuid_check(const char *id);
+
 /* Each gives NULL if there is none. */
 const struct pt_model *pt_model_at(int index);
 const struct pt_model *pt_model_by_name(const char *name);
@@ -27,6 +30,8 @@ const struct pt_model *pt_model_by_cpuid(const char *id);
 
 /* A user's own list, as a model with one table and no architecture. */
 int pt_model_load(const char *path, struct pt_model **model);
+/* The same from the file's text. */
+int pt_model_parse(const char *path, const char *text, struct pt_model **model);
 void pt_model_free(struct pt_model *model);
 
 const char *pt_model_name(const struct pt_model *model);

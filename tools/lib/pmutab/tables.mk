@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Checks the event lists, and packs them into one C file.
+
+table-sources := $(sort $(wildcard $(srctree)/arch/*/events/*.h)) \
+		 $(sort $(wildcard $(srctree)/arch/*/models.h))
+table-packer := $(srctree)/tools/scripts/pack_tables.awk
+
+library-objects += $(O)/obj/table_data.o
+
+# The folders are prerequisites so that removing a list counts as a change.
+$(O)/generated/table_data.c: $(table-packer) $(table-sources) $(wildcard $(srctree)/arch/*/events)
+	$(call say,GEN)
+	@mkdir -p $(@D)
+	$(Q)LC_ALL=C awk -f $(table-packer) $(table-sources) > $@
+
+$(O)/obj/table_data.o: $(O)/generated/table_data.c
+	$(call say,CC)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(cflags) -MMD -MP -c $< -o $@
