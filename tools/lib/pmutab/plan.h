@@ -15,6 +15,7 @@ struct pt_plan {
 	int nr_metrics;
 	const char **notes; /* malloc()ed; things to tell the user once */
 	int nr_notes;
+	struct pt_formulas *formulas; /* private to the formula code; in the arena */
 
 	/* Choices that apply to events added after they are set. */
 	unsigned int default_exclude; /* for events with no u, k or h of their own */

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+/* What Arm events are in a ratio. tools/lib/pmutab/role.h describes the rows. */
+/* clang-format off */
+ALIAS(cycles, "cpu_cycles")
+ALIAS(instructions, "inst_retired")
+ALIAS(branches, "br_retired")
+ALIAS(branch_misses, "br_mis_pred_retired")
+ALIAS(branch_misses, "br_mis_pred")
+ALIAS(frontend_stalls, "stall_frontend")
+ALIAS(backend_stalls, "stall_backend")
+ALIAS(l1d_loads, "l1d_cache")
+ALIAS(l1d_misses, "l1d_cache_refill")
+ALIAS(l1i_loads, "l1i_cache")
+ALIAS(l1i_misses, "l1i_cache_refill")
+ALIAS(dtlb_loads, "l1d_tlb")
+ALIAS(dtlb_misses, "l1d_tlb_refill")
+ALIAS(itlb_loads, "l1i_tlb")
+ALIAS(itlb_misses, "l1i_tlb_refill")
+ALIAS(llc_loads, "ll_cache_rd")
+ALIAS(llc_misses, "ll_cache_miss_rd")

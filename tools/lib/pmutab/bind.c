@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: LGPL-2.1-only
+#include <math.h>
+#include <stdlib.h>
+
+#include "bind.h"
+#include "strbuf.h"
+#include "text.h"
+
+/* What the catalog makes of a name. */
+struct probe {
+	bool known, countable, on_core;
+};
+
+struct pt_formulas *pt_plan_formulas(struct pt_plan *plan)
+{
+	if (!plan->formulas)
+		plan->formulas = pt_alloc(&plan->arena, 1, sizeof(*plan->formulas));
+	return plan->formulas;
+}
+
+static struct probe probe_event(struct pt_plan *plan, const char *text)
+{
+	struct pt_arena scratch = { 0 };
+	struct pt_events events = { 0 };
+	struct probe probe = { 0 };
+	const struct pt_encoding *encoding;
+
+	if (!pt_events_parse(plan->catalog, &scratch, text, &events) && events.nr == 1) {
+		probe.known = true;
+		probe.countable = events.items->preset;
+		pt_for_each(encoding, events.items->encodings, events.items->nr_encodings) {
+			probe.on_core |= encoding->core != NULL;
+			/* With no PMU, the table alone says what the CPU has. */
+			probe.countable |=
+				!encoding->unsupported || (encoding->core && !encoding->core->pmu);
+		}
+	}
+	free(events.items);
+	pt_arena_free(&scratch);
+	return probe;
+}
+
+static int find_by_name(const struct pt_plan *plan, const char *name)
+{
+	for (int i = 0; i < plan->events.nr; i++)
+		if (!pt_casecmp(plan->events.items[i].name, name))
+			return i;
+	return -ENOENT;
+}
+
+bool pt_plan_knows_event(struct pt_plan *plan, const char *name)
+{
+	return find_by_name(plan, name) >= 0 || probe_event(plan, name).known;
+}
+
+static bool same_encoding(const struct pt_event *a, const struct pt_event *b)
+{
+	const struct pt_encoding *x = a->encodings, *y = b->encodings;
+
+	if (!a->nr_encodings || a->nr_encodings != b->nr_encodings || a->scale != b->scale ||
+	    x->type != y->type || strcmp(x->pmu_name, y->pmu_name) != 0)
+		return false;
+	/* An event that this machine lacks may have no code at all. */
+	if (!x->config[0] && x->type >= PERF_TYPE_RAW)
+		return a->symbol && b->symbol && !pt_casecmp(a->symbol, b->symbol);
+	return !memcmp(x->config, y->config, sizeof(x->config));
+}
+
+/* Whether @name is @text but for modifiers, or for the cpu/.../ that perf may or may not print. */
+static bool same_name(const char *name, const char *text)
+{
+	static const char prefix[] = "cpu/";
+	bool wrapped = !strncmp(name, prefix, strlen(prefix));
+	size_t len = strlen(text);
+
+	if (!strncmp(text, prefix, strlen(prefix)) && text[len - 1] == '/' &&
+	    len > strlen(prefix)) {
+		text += strlen(prefix);
+		len -= strlen(prefix) + 1;
+	}
+	name += wrapped ? strlen(prefix) : 0;
+	if (!len || pt_ncasecmp(name, text, len))
+		return false;
+	return !name[len] || name[len] == (wrapped ? '/' : ':') || text[len - 1] == '/';
+}
+
+/*
+ * An ordinary user's counts are all :u, and a formula that names no modifier still means them. So
+ * the modifiers need only agree where there is a choice.
+ */
+static int find_recorded(struct pt_plan *plan, const char *text)
+{
+	struct pt_arena scratch = { 0 };
+	struct pt_events parsed = { 0 };
+	const struct pt_event *wanted = NULL;
+	int found = find_by_name(plan, text);
+	int alike = -ENOENT, nr_alike = 0;
+
+	if (found < 0 && !pt_events_parse(plan->catalog, &scratch, text, &parsed) && parsed.nr == 1)
+		wanted = parsed.items;
+	for (int i = 0; found < 0 && i < plan->events.nr; i++) {
+		const struct pt_event *event = &plan->events.items[i];
+
+		if (!same_name(event->name, text) && !(wanted && same_encoding(event, wanted)))
+			continue;
+		if (!((event->modifiers ^ (wanted ? wanted->modifiers : 0)) & PT_CONTEXT)) {
+			found = i;
+		} else if (!wanted || !(wanted->modifiers & PT_LEVELS_GIVEN)) {
+			nr_alike += alike < 0 ||
+				    plan->events.items[alike].modifiers != event->modifiers;
+			alike = alike < 0 ? i : alike;
+		}
+	}
+	free(parsed.items);
+	pt_arena_free(&scratch);
+	return found < 0 && nr_alike == 1 ? alike : found;
+}
+
+/* Where an event's modifier letters start, or its end if it has none. */
+static const char *modifiers_of(const char *name)
+{
+	const char *mark = strrchr(name, '/') ?: strrchr(name, ':');
+
+	if (mark && !mark[1 + strspn(mark + 1, "ukhIGHpPSDWebR")])
+		return mark + 1;
+	return name + strlen(name);
+}
+
+/* Spells @name as an event: on the binding's PMU, with its index and its modifiers. */
+static const char *spell_event(const struct pt_binding *binding, const char *name,
+			       struct pt_strbuf *buf)
+{
+	const char *letters = modifiers_of(name);
+	bool bare = !strchr(name, '/');
+	bool wrap = bare && binding->core && probe_event(binding->plan, name).on_core;
+	const char *suffix = binding->suffix ?: "";
+
+	if (wrap)
+		pt_buf_printf(buf, "%s/", binding->core);
+	for (const char *at = name; at < letters - (bare && letters[-1] == ':'); at++) {
+		if (*at == '?')
+			pt_buf_u64(buf, binding->index);
+		else
+			pt_buf_putc(buf, *at);
+	}
+	if (wrap)
+		pt_buf_putc(buf, '/');
+	else if (bare && (*letters || *suffix))
+		pt_buf_putc(buf, ':');
+	pt_buf_puts(buf, letters);
+	/* Levels that the formula names are part of its meaning. */
+	for (; *suffix; suffix++)
+		if (!strchr(letters, *suffix) &&
+		    !(strchr("ukh", *suffix) && strpbrk(letters, "ukh")))
+			pt_buf_putc(buf, *suffix);
+	return pt_buf_str(buf);
+}
+
+static int set_missing(struct pt_plan *plan, const char *text, const char *why,
+		       struct pt_operand *operand)
+{
+	operand->missing = pt_sprintf(&plan->arena, "%s: %s", text, why);
+	return operand->missing ? 0 : -ENOMEM;
+}
+
+static void set_event(const struct pt_binding *binding, int index, struct pt_operand *operand)
+{
+	const struct pt_event *event = &binding->plan->events.items[index];
+	const struct pt_encoding *first = event->nr_encodings ? event->encodings : NULL;
+
+	operand->name = event->name;
+	operand->events[operand->nr_events++] = index;
+	operand->use.unscaled = event->scale != 1 && !binding->keep_scale;
+	if (pt_event_is(event, PT_TYPE_TOOL, PT_TOOL_USER_TIME) ||
+	    pt_event_is(event, PT_TYPE_TOOL, PT_TOOL_SYSTEM_TIME))
+		operand->factor = 1.0 / PT_NSEC_PER_SEC;
+	if (first && first->core)
+		operand->instances = 1;
+	else if (first && !first->unsupported)
+		operand->instances = event->nr_encodings;
+}
+
+static int bind_event(struct pt_binding *binding, const char *text, struct pt_operand *operand)
+{
+	struct pt_plan *plan = binding->plan;
+	int index;
+
+	if (strchr(modifiers_of(text), 'R'))
+		return set_missing(plan, text, "a retirement latency takes sampling, not counting",
+				   operand);
+	if (plan->formulas->recorded) {
+		index = find_recorded(plan, text);
+		if (index < 0 && (binding->lenient || probe_event(plan, text).known))
+			return set_missing(plan, text, "it is not among the saved counts", operand);
+		if (index < 0)
+			return pt_fail_within(index, "not among the saved counts");
+	} else {
+		index = pt_plan_operand(plan, text, binding->hidden);
+	}
+	/* The user may have given an event this name with name=. */
+	if (index == -ENOENT)
+		index = find_by_name(plan, text);
+	if (index >= 0) {
+		set_event(binding, index, operand);
+		return 0;
+	}
+	if (!binding->lenient || index == -ENOMEM || index == -E2BIG)
+		return index;
+	return set_missing(plan, text,
+			   index == -ENOENT ? "this machine has no such event" : pmutab_error(),
+			   operand);
+}
+
+static int bind_operand(void *context, const char *name, struct pt_operand *operand)
+{
+	struct pt_strbuf buf = { 0 };
+	const char *text = spell_event(context, name, &buf);
+	int err = buf.failed ? pt_nomem() : bind_event(context, text, operand);
+
+	pt_buf_free(&buf);
+	return err;
+}
+
+static bool has_event(const struct pt_binding *binding, const char *name)
+{
+	struct pt_plan *plan = binding->plan;
+	struct pt_strbuf buf = { 0 };
+	const char *text = spell_event(binding, name, &buf);
+	bool found = plan->formulas->recorded ? find_recorded(plan, text) >= 0 :
+						probe_event(plan, text).countable;
+
+	pt_buf_free(&buf);
+	return found;
+}
+
+static int bind_constant(void *context, struct pt_node *node)
+{
+	const struct pt_binding *binding = context;
+	struct pt_plan *plan = binding->plan;
+	const char *unknown = node->text;
+
+	if (node->op == PT_OP_HAS_EVENT) {
+		node->number = has_event(binding, node->text);
+	} else if (node->op == PT_OP_CPUID) {
+		node->number = pt_cpuid_is(plan->catalog, node->text);
+		unknown = "the CPU's identity";
+	} else if (pt_is_literal(node->text)) {
+		node->number = pt_literal(plan, &plan->formulas->literals, node->text);
+	} else {
+		return pt_fail(-EINVAL, "unknown literal '%s'", node->text);
+	}
+	node->op = isnan(node->number) ? PT_OP_MISSING : PT_OP_NUMBER;
+	if (node->op == PT_OP_MISSING)
+		node->text = pt_sprintf(&plan->arena, "%s is not known on this machine", unknown);
+	return node->text ? 0 : -ENOMEM;
+}
+
+static const char *find_definition(void *context, const char *name)
+{
+	struct pt_binding *binding = context;
+
+	return binding->definition ? binding->definition(binding, name) : NULL;
+}
+
+static bool is_name(void *context, const char *name)
+{
+	const struct pt_binding *binding = context;
+	struct pt_plan *plan = binding->plan;
+
+	return find_definition(context, name) || pt_plan_knows_event(plan, name) ||
+	       (plan->formulas->recorded && find_recorded(plan, name) >= 0);
+}
+
+int pt_bind(struct pt_binding *binding, const char *name, const char *const formulas[PT_NR_ROOTS],
+	    struct pt_metric **metric, struct pt_program **program)
+{
+	const struct pt_names names = { binding, is_name, find_definition, bind_constant,
+					bind_operand };
+	struct pt_arena *arena = &binding->plan->arena;
+	struct pt_metric *made = pt_alloc(arena, 1, sizeof(*made));
+	int err;
+
+	if (!made || !pt_plan_formulas(binding->plan))
+		return -ENOMEM;
+	made->name = pt_strdup(arena, name);
+	if (!made->name)
+		return -ENOMEM;
+	made->label = made->name;
+	made->unit = "";
+	made->decimals = 2;
+	err = pt_program_compile(arena, &names, formulas, made, program);
+	if (err)
+		return pt_fail_within(err, "%s", name);
+	made->beside = made->nr_operands ? made->operands[0] : -1;
+	*metric = made;
+	return 0;
+}
+
+int pt_metric_bind(struct pt_plan *plan, const char *name, const char *formula, const char *suffix,
+		   struct pt_metric **metric)
+{
+	struct pt_binding binding = { .plan = plan, .suffix = suffix, .hidden = true };
+	const char *formulas[PT_NR_ROOTS] = { formula };
+	struct pt_program *program;
+
+	return pt_bind(&binding, name, formulas, metric, &program);
+}
