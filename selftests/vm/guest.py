@@ -15,7 +15,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn
 
-from support.paths import ROOT
 from support.process import Result, SetupError, Word
 from support.tool import compile_c, scratch
 
@@ -49,7 +48,7 @@ class Guest:
         files: Files = {f"boot/{path.name}": path for path in self.kernel.boot_modules}
         if tools:
             files |= self.userland.with_libraries(self.userland.tools(programs))
-        if module and (ROOT / "Kbuild").exists():
+        if module:
             files["pmutab.ko"] = self.kernel.build_module().path
         for source in map(Path, copy):
             if not source.exists():
