@@ -19,6 +19,7 @@ struct pt_core {
 struct pmutab_catalog {
 	const char *root; /* NULL for this machine */
 	struct pt_arena arena;
+	bool no_suggestions; /* spare the search when unknown names are expected */
 
 	/* Private. */
 	const char *forced_cpuid;
@@ -36,6 +37,9 @@ int pt_catalog_cores(struct pmutab_catalog *catalog, const struct pt_core **core
 
 /* NULL if there is none. */
 struct pt_pmu *pt_catalog_pmu(struct pmutab_catalog *catalog, const char *name);
+
+/* The reason that a core has no PMU. */
+const char *pt_catalog_why_no_pmu(const struct pmutab_catalog *catalog);
 
 /* What was imported for the first core's model. Gives -ENOENT if nothing was. */
 int pt_catalog_imported(struct pmutab_catalog *catalog, const struct pt_imported **imported);

@@ -23,6 +23,8 @@ struct pt_pmu {
 	struct pt_term *terms;
 	const char **event_names;
 	int nr_terms, nr_event_names;
+	bool has_metadata, common_events_read;
+	uint64_t common_events[2]; /* of an Arm core: its PMCEID bits */
 };
 
 /* A file in events/, and those beside it. */
@@ -43,7 +45,7 @@ uint64_t pt_pmu_known_bits(struct pt_pmu *pmu, int word);
 
 /* The names in events/, sorted without regard to case. Gives their number. */
 int pt_pmu_event_names(struct pt_pmu *pmu, const char *const **names);
-/* In any letter case. Gives -ENOENT if there is none. */
+/* In any letter case. Gives -ENOENT, with no message, if there is none. */
 int pt_pmu_alias(struct pt_pmu *pmu, const char *name, struct pt_alias *alias);
 
 /* Whether @name, such as "uncore_imc" or "imc", means this PMU, such as uncore_imc_3. */
