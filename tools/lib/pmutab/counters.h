@@ -33,6 +33,9 @@ enum pt_schedule_flags {
 	PT_SCHEDULE_PASSES = 1 << 3, /* deal the groups into passes that need no multiplexing */
 };
 
+/* The pass of the hidden event that is counted in all of them, to show whether the runs differ. */
+#define PT_EVERY_PASS (-1)
+
 /*
  * Tries the plan's events on this machine, and settles them: which are unsupported and why, which
  * can only count user space, and which form groups. It may add hidden events, so it comes last,
@@ -62,9 +65,11 @@ struct pt_group {
 	/* Private. */
 	struct pt_reading *carried;
 	const struct pt_group *clocks;
-	int nr_clocks, cgroup_fd;
-	const char *failure;
-	bool stopped, gap;
+	int nr_clocks;
+	const char **refusals; /* a member each: why it did not open, or NULL */
+	bool evicted; /* it is pinned, and lost its counters */
+	bool stopped; /* its CPU went offline */
+	bool gap, gap_since_mark; /* and ran again before it was reopened */
 };
 
 struct pt_counters {
@@ -72,13 +77,14 @@ struct pt_counters {
 	struct pt_target target;
 	struct pt_group *groups;
 	int nr_groups;
+	bool cpu_went_offline;
 
 	/* Private. */
 	struct pt_arena arena;
 	uint64_t *buffer;
-	int *cgroup_fds;
-	int nr_cgroups, pass;
-	bool enabled;
+	struct pt_reading *joined; /* an event each */
+	int pass;
+	bool enabled, awaiting_exec;
 };
 
 /*
@@ -87,11 +93,12 @@ struct pt_counters {
  */
 int pt_counters_init(struct pt_counters *counters, const struct pt_plan *plan,
 		     const struct pt_target *target, int pass);
-/* Opens them, disabled. */
+/* Opens them, disabled. A member that the kernel refuses counts as unsupported. */
 int pt_counters_open(struct pt_counters *counters);
 /* Only closes descriptors, so a forked child may call it without disturbing its parent. */
 void pt_counters_close(struct pt_counters *counters);
 
+/* With @on_exec, the first call starts only what cannot wait for the exec: uncore PMUs. */
 int pt_counters_enable(struct pt_counters *counters, bool on);
 
 /* Takes a snapshot into each group's @now. Reopens the groups of a CPU that came back online. */

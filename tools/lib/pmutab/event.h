@@ -63,6 +63,7 @@ struct pt_event {
 	const char *filter, *cgroup;
 	struct pt_metric *formula; /* of a preset */
 	const char *note; /* something the user should know, whatever the state */
+	const char *split; /* why it is not in the group that was wanted for it, or NULL */
 	bool hidden; /* counted only as an operand */
 	int pass;
 };

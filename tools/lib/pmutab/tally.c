@@ -158,7 +158,7 @@ static void add_count_rows(const struct pt_tally *tally, int scope, struct pt_ro
 		row[PT_COL_RAW] = opened ? pt_uint(count->sum.raw) : pt_null();
 		row[PT_COL_ENABLED] = opened ? pt_uint(count->sum.enabled) : pt_null();
 		row[PT_COL_RUNNING] = opened ? pt_uint(count->sum.running) : pt_null();
-		row[PT_COL_NOTE] = optional_text(event->note);
+		row[PT_COL_NOTE] = optional_text(event->split ?: event->note);
 		row[PT_COL_CGROUP] = optional_text(event->cgroup);
 		if (tally->spreads)
 			row[PT_COL_SPREAD] = pt_real(tally->spreads[count - tally->counts]);
