@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A listing's way out: rows, the descriptions under them, the pager and the closing notes. */
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "escape.h"
+#include "list.h"
+#include "text.h"
+
+#define INDENT 4
+#define PROSE_WIDTH 80
+#define MAX_REASONS 4
+#define DEFAULT_PAGER "exec $(command -v less || command -v more || echo cat)"
+
+static const struct pt_column columns[LIST_NR_COLUMNS] = {
+	[LIST_KIND] = { "kind" },
+	[LIST_NAME] = { "name", "NAME" },
+	[LIST_PMU] = { "pmu", "PMU" },
+	[LIST_MODEL] = { "model", "MODEL" },
+	[LIST_CONFIG] = { "config", "CONFIG" },
+	[LIST_CONFIG1] = { "config1", "CONFIG1" },
+	[LIST_SOURCE] = { "source", "SOURCE" },
+	[LIST_ARCH] = { "arch", "ARCH" },
+	[LIST_EVENTS] = { "events", "EVENTS" },
+	[LIST_AVAILABLE] = { "available", "OPENS" },
+	[LIST_GROUPS] = { "groups", "GROUPS" },
+	[LIST_FORMULA] = { "formula", "FORMULA" },
+	[LIST_REASON] = { "reason" },
+	[LIST_TOPIC] = { "topic" },
+	[LIST_DESCRIPTION] = { "description" },
+	[LIST_DETAILS] = { "details" },
+};
+
+struct reason {
+	const char *text;
+	int nr_rows;
+};
+
+struct list_output {
+	FILE *stream;
+	struct pt_rows rows;
+	struct pt_strbuf notes; /* each ends in a NUL */
+
+	/* Text is gathered first, since what follows a row is not the renderer's business. */
+	FILE *table_stream;
+	char *table;
+	size_t table_size;
+	struct pt_strbuf prose; /* for each row, ending in a NUL */
+	struct pt_strbuf names;
+	struct reason reasons[MAX_REASONS];
+	int nr_other_reasons;
+};
+
+void list_note(struct list *list, const char *fmt, ...)
+{
+	struct pt_strbuf *notes = &list->output->notes;
+	char note[1024];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(note, sizeof(note), fmt, args);
+	va_end(args);
+	if (!list->names_only && !memmem(pt_buf_str(notes), notes->len, note, strlen(note) + 1))
+		pt_buf_add(notes, note, strlen(note) + 1);
+}
+
+static const char *text_of(const struct pt_cell *cell)
+{
+	return cell->type == PT_CELL_TEXT ? cell->text : "";
+}
+
+static void add_paragraph(struct pt_strbuf *prose, const char *text)
+{
+	struct pt_strbuf word = { 0 };
+	int column = 0;
+
+	for (text += strspn(text, " \t\r\n"); *text; text += strspn(text, " \t\r\n")) {
+		int width;
+
+		word.len = 0;
+		pt_buf_add(&word, text, strcspn(text, " \t\r\n"));
+		text += strcspn(text, " \t\r\n");
+		width = pt_text_width(word.data, word.len);
+		if (column && column + 1 + width > PROSE_WIDTH) {
+			pt_buf_putc(prose, '\n');
+			column = 0;
+		}
+		pt_buf_pad(prose, column ? 1 : INDENT);
+		column += (column ? 1 : INDENT) + width;
+		pt_escape_terminal(prose, pt_buf_str(&word));
+	}
+	if (column)
+		pt_buf_putc(prose, '\n');
+	prose->failed |= word.failed;
+	pt_buf_free(&word);
+}
+
+/* The details often repeat the description before going on. */
+static void add_prose(struct list *list, const struct pt_cell *cells)
+{
+	const char *description = text_of(&cells[LIST_DESCRIPTION]);
+	const char *details = text_of(&cells[LIST_DETAILS]), *topic = text_of(&cells[LIST_TOPIC]);
+	bool repeats = !strncmp(details, description, strlen(description));
+	struct pt_strbuf *prose = &list->output->prose, first = { 0 };
+
+	if (*topic)
+		pt_buf_printf(&first, "[%s] ", topic);
+	pt_buf_puts(&first, repeats ? details : description);
+	add_paragraph(prose, pt_buf_str(&first));
+	add_paragraph(prose, repeats ? "" : details);
+	pt_buf_putc(prose, '\0');
+	prose->failed |= first.failed;
+	pt_buf_free(&first);
+}
+
+static void count_reason(struct list *list, const char *text)
+{
+	struct reason *reason;
+
+	pt_for_each(reason, list->output->reasons, MAX_REASONS) {
+		if (!reason->text)
+			reason->text = pt_strdup(&list->arena, text);
+		if (reason->text && !strcmp(reason->text, text)) {
+			reason->nr_rows++;
+			return;
+		}
+	}
+	list->output->nr_other_reasons++;
+}
+
+void list_add(struct list *list, const struct pt_cell *cells)
+{
+	struct list_output *output = list->output;
+
+	if (!list_finds(list, cells))
+		return;
+	list->nr_rows++;
+	if (list->names_only) {
+		pt_escape_terminal(&output->names, cells[LIST_NAME].text);
+		pt_buf_putc(&output->names, '\n');
+		return;
+	}
+	pt_rows_add(&output->rows, cells);
+	if (!output->table_stream)
+		return;
+	if (list->verbose)
+		add_prose(list, cells);
+	if (*text_of(&cells[LIST_REASON]))
+		count_reason(list, cells[LIST_REASON].text);
+}
+
+int list_output_open(struct list *list)
+{
+	struct list_output *output = pt_alloc(&list->arena, 1, sizeof(*output));
+	int err = output ? cli_open_output(list->options.output, false, stdout, &output->stream) :
+			   -ENOMEM;
+
+	if (err)
+		return err;
+	if (list->options.format == PT_FORMAT_TEXT) {
+		output->table_stream = open_memstream(&output->table, &output->table_size);
+		if (!output->table_stream)
+			return pt_nomem();
+	}
+	pt_rows_init(&output->rows, output->table_stream ?: output->stream, list->options.format,
+		     columns, LIST_NR_COLUMNS);
+	list->output = output;
+	return 0;
+}
+
+/* Puts each row's prose after its line. The first line holds the headings. */
+static void interleave(const struct list_output *output, struct pt_strbuf *text)
+{
+	const char *line = output->table, *prose = output->prose.data;
+
+	for (bool heading = true; *line; heading = false) {
+		size_t len = strcspn(line, "\n") + 1;
+
+		pt_buf_add(text, line, len);
+		line += len;
+		if (prose && !heading) {
+			pt_buf_puts(text, prose);
+			prose += strlen(prose) + 1;
+		}
+	}
+}
+
+static bool overflows_terminal(FILE *stream, const char *text)
+{
+	struct winsize size;
+	int nr_lines = 0;
+
+	if (ioctl(fileno(stream), TIOCGWINSZ, &size))
+		return false;
+	for (; nr_lines < size.ws_row && (text = strchr(text, '\n')); text++)
+		nr_lines++;
+	return nr_lines >= size.ws_row;
+}
+
+/* A reader who quits the pager early has lost nothing, so only its exit status counts. */
+static int page(const char *pager, struct pt_strbuf *text)
+{
+	FILE *pipe;
+
+	setenv("LESS", "FRSX", 0);
+	pipe = popen(pager, "we"); /* NOLINT(cert-env33-c): PAGER is a shell command. */
+	if (!pipe)
+		return pt_fail_errno("cannot run the pager");
+	signal(SIGINT, SIG_IGN);
+	fwrite(text->data, 1, text->len, pipe);
+	fflush(pipe);
+	return pclose(pipe) > 0 ? pt_fail(-EIO, "the pager failed; try --no-pager") : 0;
+}
+
+static int print_table(struct list *list)
+{
+	struct list_output *output = list->output;
+	const char *pager = getenv("PAGER") ?: DEFAULT_PAGER;
+	struct pt_strbuf text = { 0 };
+	int err;
+
+	if (output->prose.failed)
+		return pt_nomem();
+	interleave(output, &text);
+	if (!list->no_pager && *pager && output->stream == stdout && text.len && !text.failed &&
+	    overflows_terminal(stdout, pt_buf_str(&text)))
+		err = page(pager, &text);
+	else
+		err = pt_buf_write(&text, output->stream);
+	pt_buf_free(&text);
+	return err;
+}
+
+static int print_rows(struct list *list)
+{
+	struct list_output *output = list->output;
+	int err;
+
+	if (list->names_only)
+		return pt_buf_write(&output->names, output->stream);
+	err = pt_rows_finish(&output->rows);
+	return err || !output->table_stream ? err : print_table(list);
+}
+
+static void print_notes(struct list_output *output)
+{
+	const char *notes = pt_buf_str(&output->notes);
+	const struct reason *reason;
+
+	for (size_t at = 0; !output->notes.failed && at < output->notes.len;
+	     at += strlen(notes + at) + 1)
+		cli_message("%s", notes + at);
+	pt_for_each(reason, output->reasons, MAX_REASONS)
+		if (reason->nr_rows)
+			cli_message("%d of these cannot be counted here: %s", reason->nr_rows,
+				    reason->text);
+	if (output->nr_other_reasons)
+		cli_message("%d more cannot be counted here; --format csv gives each reason",
+			    output->nr_other_reasons);
+}
+
+int list_output_close(struct list *list, bool discard)
+{
+	struct list_output *output = list->output;
+	int err = discard ? 0 : print_rows(list);
+
+	if (!discard && !err)
+		err = cli_close_output(output->stream);
+	if (!discard && !err)
+		print_notes(output);
+	if (output->table_stream)
+		fclose(output->table_stream);
+	free(output->table);
+	pt_buf_free(&output->rows.buf);
+	pt_buf_free(&output->prose);
+	pt_buf_free(&output->names);
+	pt_buf_free(&output->notes);
+	return err;
+}

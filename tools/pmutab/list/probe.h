@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Whether an event opens here, found by opening it. */
+#ifndef PMUTAB_LIST_PROBE_H
+#define PMUTAB_LIST_PROBE_H
+
+#include "event.h"
+
+struct prober {
+	struct pmutab_catalog *catalog;
+	struct pt_arena *arena;
+
+	/* Private. */
+	bool user_only;
+	const char *denials[2]; /* of a task's event, and of a CPU's */
+	const struct pt_pmu *held_pmu;
+	int held_fd;
+};
+
+/* Gives NULL if the event opens, and otherwise why not. */
+const char *probe(struct prober *prober, const struct pt_encoding *encoding);
+void prober_close(struct prober *prober);
+
+#endif /* PMUTAB_LIST_PROBE_H */
