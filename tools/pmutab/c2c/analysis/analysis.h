@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finds the cache lines that threads contend for, and who touches what in each. */
+#ifndef C2C_ANALYSIS_ANALYSIS_H
+#define C2C_ANALYSIS_ANALYSIS_H
+
+#include "c2c/analysis/counts.h"
+#include "c2c/analysis/tasks.h"
+#include "c2c/analysis/verdict.h"
+
+/* The idle task has id 0 on every CPU, so it is told apart as this bit and its CPU. */
+#define IDLE_THREAD (1U << 31)
+
+enum ranking {
+	RANK_DEFAULT,
+	RANK_HITM,
+	RANK_LOCAL_HITM,
+	RANK_REMOTE_HITM,
+	RANK_PEER,
+	RANK_SAMPLES, /* for a recording with no HITM or peer flag */
+};
+
+/* What tells accesses at one offset apart. */
+enum access_field {
+	BY_PID = 1,
+	BY_TID = 2,
+	BY_IP = 4,
+	BY_OBJECT = 8,
+};
+
+enum latency {
+	LATENCY_REMOTE_HITM,
+	LATENCY_LOCAL_HITM,
+	LATENCY_REMOTE_PEER,
+	LATENCY_LOCAL_PEER,
+	LATENCY_OTHER_LOAD,
+	NR_LATENCIES
+};
+
+struct analysis_options {
+	enum ranking ranking;
+	unsigned int coalesce;
+	bool double_lines;
+	bool show_all;
+};
+
+/* Where and when an address was sampled, which is what it takes to name it. */
+struct origin {
+	uint32_t pid, tid;
+	uint64_t ip, addr, time;
+};
+
+/* Lists are spelled as "0-3,8", and are empty where the recording does not say. */
+struct placement {
+	size_t nr_cpus;
+	size_t nr_physical_lines;
+	char *cpus, *cpu_nodes, *memory_nodes;
+};
+
+struct chain {
+	const uint64_t *ips; /* innermost first */
+	size_t length;
+	uint64_t samples;
+};
+
+struct access {
+	struct {
+		uint32_t line, offset;
+		uint32_t pid, tid;
+		uint64_t ip, object;
+	} key;
+	struct origin first;
+	unsigned int varies; /* the access_fields in which later samples differed from the first */
+	struct counts counts;
+	struct {
+		uint64_t cycles, loads;
+	} latency[NR_LATENCIES];
+	struct placement placement;
+	struct chain *chains; /* commonest first */
+	size_t nr_chains;
+};
+
+struct line {
+	struct origin first; /* its addr is the start of the line */
+	bool shared_memory;
+	struct counts counts;
+	uint64_t rank;
+	struct placement placement;
+	struct verdict verdict;
+	struct access *accesses; /* by offset */
+	size_t nr_accesses;
+	struct touch *touches; /* by thread, then offset */
+	size_t nr_touches;
+};
+
+struct analysis {
+	struct reader *reader;
+	struct analysis_options options;
+	struct tasks tasks;
+	uint32_t line_size; /* doubled by double_lines */
+	struct counts total, on_shared_lines;
+	uint64_t dropped[NR_DROPS];
+	struct line *lines; /* highest rank first */
+	size_t nr_lines;
+	struct table accesses, touches;
+	struct pool chains;
+};
+
+/* Call analysis_free() whatever the result. */
+int analyse(struct analysis *a, struct reader *reader, const struct analysis_options *options);
+void analysis_free(struct analysis *a);
+
+/* The counts whose sum is a line's rank. */
+uint32_t analysis_ranked_counts(const struct analysis *a);
+
+#endif

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Samples are weighed, not just noted: a main thread that reads two counters once
+ * must not turn a million falsely shared updates into true sharing.
+ */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "c2c/analysis/verdict.h"
+
+#define MAX_OFFSETS (2 * MAX_LINE_SIZE)
+/* Under one part in this many is too little to change a verdict. */
+#define NEGLIGIBLE 20
+/* With fewer samples each, a thread's absence from an offset may be chance. */
+#define SAMPLES_TO_SHOW_ABSENCE 4
+/* How long after its last sample a thread is taken to go on using a line. */
+#define LINGER_NS 100000000ULL
+
+/* One thread's use of the line. */
+struct user {
+	const struct touch *touches;
+	size_t nr_touches;
+	uint64_t from, until;
+};
+
+struct share {
+	uint64_t samples, writes;
+};
+
+/* The accesses that include one byte. */
+struct cell {
+	struct share all;
+	uint64_t starting; /* the samples that start at this byte, so that each is weighed once */
+	uint64_t busiest; /* the samples of the thread that has most */
+	const struct user *owner;
+	uint32_t size; /* of the widest access that starts here */
+	size_t nr_users;
+};
+
+struct court {
+	const struct judging *how;
+	struct verdict verdict;
+	uint64_t heaviest_pair;
+};
+
+static uint64_t writes_of(const struct court *court, const struct touch *touch)
+{
+	return court->how->infer_writes ? touch->transfers : touch->writes;
+}
+
+static bool covers(const struct touch *touch, uint32_t offset)
+{
+	return offset - touch->key.offset < MAX(touch->key.size, 1);
+}
+
+static struct share share_at(const struct court *court, const struct user *user, uint32_t offset)
+{
+	struct share share = {};
+
+	for (size_t i = 0; i < user->nr_touches; i++) {
+		if (covers(&user->touches[i], offset)) {
+			share.samples += user->touches[i].samples;
+			share.writes += writes_of(court, &user->touches[i]);
+		}
+	}
+	return share;
+}
+
+static void survey(const struct court *court, const struct user *users, size_t count,
+		   uint32_t offset, struct cell *cell)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct share share = share_at(court, &users[i], offset);
+
+		cell->all.samples += share.samples;
+		cell->all.writes += share.writes;
+		cell->nr_users += share.samples > 0;
+		if (share.samples > cell->busiest) {
+			cell->busiest = share.samples;
+			cell->owner = &users[i];
+		}
+	}
+}
+
+static bool has_one_owner(const struct cell *cell)
+{
+	return (cell->all.samples - cell->busiest) * NEGLIGIBLE < cell->all.samples;
+}
+
+/* Whether this thread's use of other bytes disturbs the cell's users for nothing. */
+static bool is_rival(const struct court *court, const struct user *user, const struct cell *cell,
+		     uint32_t offset)
+{
+	if (has_one_owner(cell))
+		return user != cell->owner;
+	if (!cell->all.writes)
+		return true;
+	return cell->all.samples >= SAMPLES_TO_SHOW_ABSENCE * cell->nr_users &&
+	       !share_at(court, user, offset).samples;
+}
+
+static void note_pair(struct court *court, uint64_t weight, uint32_t a, uint32_t b)
+{
+	if (weight <= court->heaviest_pair)
+		return;
+	court->heaviest_pair = weight;
+	court->verdict.apart[0] = MIN(a, b);
+	court->verdict.apart[1] = MAX(a, b);
+}
+
+static void weigh_cell(struct court *court, const struct user *users, size_t count,
+		       const struct cell *cell, uint32_t offset)
+{
+	uint64_t rivalry = 0;
+
+	if (cell->all.writes && has_one_owner(cell))
+		court->verdict.true_weight += 2 * (cell->all.samples - cell->busiest);
+	else if (cell->all.writes)
+		court->verdict.true_weight += cell->starting;
+
+	for (const struct user *user = users; user < users + count; user++) {
+		if (!is_rival(court, user, cell, offset))
+			continue;
+		for (size_t i = 0; i < user->nr_touches; i++) {
+			const struct touch *touch = &user->touches[i];
+			uint64_t weight =
+				cell->all.writes ? touch->samples : writes_of(court, touch);
+
+			if (covers(touch, offset) || touch->key.offset - offset < cell->size)
+				continue;
+			rivalry += weight;
+			note_pair(court, MIN(weight, cell->starting), offset, touch->key.offset);
+		}
+	}
+	court->verdict.false_weight += MIN(cell->starting, rivalry);
+}
+
+/* Weighs threads that used the line at the same time. */
+static void weigh_group(struct court *court, const struct user *users, size_t count)
+{
+	struct cell cells[MAX_OFFSETS] = {};
+
+	court->verdict.nr_threads += count;
+	for (const struct user *user = users; user < users + count; user++) {
+		for (size_t i = 0; i < user->nr_touches; i++) {
+			const struct touch *touch = &user->touches[i];
+			struct cell *cell = &cells[touch->key.offset];
+
+			cell->starting += touch->samples;
+			cell->size = MAX(cell->size, touch->key.size);
+		}
+	}
+	for (uint32_t offset = 0; offset < MAX_OFFSETS; offset++) {
+		if (!cells[offset].starting)
+			continue;
+		survey(court, users, count, offset, &cells[offset]);
+		weigh_cell(court, users, count, &cells[offset], offset);
+	}
+}
+
+static struct user make_user(const struct judging *how, const struct touch *touches, size_t limit)
+{
+	struct user user = { .touches = touches, .from = UNKNOWN_TIME };
+	uint64_t last = 0;
+
+	for (; user.nr_touches < limit; user.nr_touches++) {
+		const struct touch *touch = &touches[user.nr_touches];
+
+		if (touch->key.thread != touches->key.thread)
+			break;
+		user.from = MIN(user.from, touch->first);
+		last = MAX(last, touch->last);
+	}
+	user.until = tasks_thread_end(how->tasks, touches->key.thread, last);
+	if (!how->moved && user.until - last > LINGER_NS)
+		user.until = last + LINGER_NS;
+	return user;
+}
+
+static int compare_users(const void *left, const void *right)
+{
+	const struct user *a = left, *b = right;
+
+	return COMPARE(a->from, b->from) ?: COMPARE(a->touches, b->touches);
+}
+
+static enum sharing decide(uint64_t false_weight, uint64_t true_weight)
+{
+	uint64_t weight = false_weight + true_weight;
+
+	if (!weight)
+		return SHARING_NONE;
+	if (true_weight * NEGLIGIBLE < weight)
+		return SHARING_FALSE;
+	return false_weight * NEGLIGIBLE < weight ? SHARING_TRUE : SHARING_MIXED;
+}
+
+struct verdict judge(const struct touch *touches, size_t count, const struct judging *how)
+{
+	struct court court = { .how = how, .verdict.writes_inferred = how->infer_writes };
+	struct user *users = zalloc(count, sizeof(*users));
+	size_t nr_users = 0;
+
+	for (size_t at = 0; at < count; at += users[nr_users++].nr_touches)
+		users[nr_users] = make_user(how, touches + at, count - at);
+
+	/* A thread that inherits a finished thread's stack or slot does not share with it. */
+	sort(users, nr_users, sizeof(*users), compare_users);
+	for (size_t first = 0, end = 0; first < nr_users; first = end) {
+		uint64_t until = users[first].until;
+
+		for (end = first + 1; end < nr_users && users[end].from <= until; end++)
+			until = MAX(until, users[end].until);
+		if (end - first > 1)
+			weigh_group(&court, users + first, end - first);
+	}
+	free(users);
+	court.verdict.sharing = decide(court.verdict.false_weight, court.verdict.true_weight);
+	return court.verdict;
+}

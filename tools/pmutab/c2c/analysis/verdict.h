@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Decides whether the threads that use a line want the same bytes of it. */
+#ifndef C2C_ANALYSIS_VERDICT_H
+#define C2C_ANALYSIS_VERDICT_H
+
+#include "c2c/analysis/tasks.h"
+
+/* One thread's samples at one place in a line. */
+struct touch {
+	struct {
+		uint32_t line, thread;
+		uint32_t offset, size; /* the size is 0 if the hardware did not give it */
+	} key;
+	uint32_t pid;
+	uint64_t samples, writes;
+	uint64_t transfers; /* loads served from another core's cache */
+	uint64_t first, last;
+};
+
+enum sharing {
+	SHARING_NONE,
+	SHARING_FALSE,
+	SHARING_TRUE,
+	SHARING_MIXED,
+};
+
+struct verdict {
+	enum sharing sharing;
+	size_t nr_threads;
+	/* Samples that conflict with another thread's over other bytes, and over the same. */
+	uint64_t false_weight, true_weight;
+	/* The two offsets with the most false sharing between them, in order. */
+	uint32_t apart[2];
+	bool writes_inferred;
+};
+
+struct judging {
+	const struct tasks *tasks;
+	/* The hardware saw the line move, so threads need not be sampled at the same time. */
+	bool moved;
+	/* No write was sampled, yet there were some: take the loads that saw them instead. */
+	bool infer_writes;
+};
+
+/* The touches must be sorted by thread. */
+struct verdict judge(const struct touch *touches, size_t count, const struct judging *how);
+
+#endif

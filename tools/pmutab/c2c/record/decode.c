@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A timer interrupt waits for the slow instruction in flight, so a contended access
+ * is usually the one before the sampled address. It is taken only if the thread must
+ * have come from it, and its address registers must still hold what it used. Failing
+ * that, the instruction about to run is taken, whose registers are always right.
+ */
+#include <stdlib.h>
+
+#include "base.h"
+#include "c2c/containers.h"
+#include "c2c/record/decode.h"
+
+/* Near the stack pointer lie the thread's own locals, which are seldom what it waited for. */
+#define RED_ZONE 128
+#define FRAME_SIZE 4096
+
+const struct isa *native_isa(void)
+{
+#if defined(__x86_64__)
+	return &isa_x86_64;
+#elif defined(__aarch64__)
+	return &isa_arm64;
+#else
+	return NULL;
+#endif
+}
+
+static bool mnemonic_matches(const char *mnemonic, const char *words, bool whole)
+{
+	while (*words) {
+		size_t length = strcspn(words, " ");
+
+		if (!strncmp(mnemonic, words, length) && !(whole && mnemonic[length]))
+			return true;
+		words += length + (words[length] == ' ');
+	}
+	return false;
+}
+
+bool mnemonic_is(const char *mnemonic, const char *words)
+{
+	return mnemonic_matches(mnemonic, words, true);
+}
+
+bool mnemonic_starts(const char *mnemonic, const char *words)
+{
+	return mnemonic_matches(mnemonic, words, false);
+}
+
+int decoder_open(struct decoder *d, const struct isa *isa)
+{
+	cs_err err = cs_open(isa->arch, isa->mode, &d->capstone);
+
+	if (err)
+		return pt_fail(-ENOTSUP, "cannot start capstone: %s", cs_strerror(err));
+	cs_option(d->capstone, CS_OPT_DETAIL, CS_OPT_ON);
+	d->isa = isa;
+	d->scratch = must(cs_malloc(d->capstone));
+	return 0;
+}
+
+void decoder_close(struct decoder *d)
+{
+	cs_free(d->scratch, 1);
+	cs_close(&d->capstone);
+}
+
+static int compare_to_instruction(const void *address, const void *insn)
+{
+	return COMPARE(*(const uint64_t *)address, ((const struct instruction *)insn)->address);
+}
+
+static struct instruction *instruction_at(const struct function *f, uint64_t address)
+{
+	if (!f->count)
+		return NULL;
+	return bsearch(&address, f->instructions, f->count, sizeof(*f->instructions),
+		       compare_to_instruction);
+}
+
+struct function decode_function(struct decoder *d, const uint8_t *code, size_t size,
+				uint64_t address)
+{
+	struct function f = {};
+
+	for (size_t at = 0; at < size;) {
+		struct instruction insn = { .address = address + at };
+
+		if (!d->isa->decode(d->capstone, d->scratch, code + at, size - at, &insn)) {
+			f.targets_unknown = true;
+			break;
+		}
+		*APPEND(f.instructions, f.count) = insn;
+		at += insn.size;
+	}
+	for (size_t i = 0; i < f.count; i++) {
+		const struct instruction *insn = &f.instructions[i];
+		struct instruction *target = instruction_at(&f, insn->jump_target);
+
+		if (insn->jump_target && target)
+			target->is_target = true;
+		f.targets_unknown |= insn->jumps_by_table;
+		f.jumps_by_register |= insn->jumps_by_register;
+	}
+	return f;
+}
+
+static bool may_have_jumped(const struct function *f, const struct instruction *insn,
+			    const struct stop *stop)
+{
+	if (insn->is_target || f->targets_unknown)
+		return true;
+	/* After a jump through a register, that register holds this address. */
+	for (int i = 0; i < MAX_REGISTERS && f->jumps_by_register; i++)
+		if (stop->registers[i] == stop->address + stop->bias)
+			return true;
+	return false;
+}
+
+static bool read_register(const struct stop *stop, int number, uint32_t overwritten,
+			  uint64_t *value)
+{
+	*value = number >= 0 ? stop->registers[number] : 0;
+	return number == NO_REGISTER || (number >= 0 && !(overwritten >> number & 1));
+}
+
+static bool evaluate(const struct isa *isa, const struct instruction *insn, const struct stop *stop,
+		     bool has_run, struct recovered *access)
+{
+	const struct operand *m = &insn->memory;
+	uint32_t overwritten = has_run ? insn->overwritten : 0;
+	uint64_t base, index;
+
+	if (!insn->accesses_memory || !read_register(stop, m->base, overwritten, &base) ||
+	    !read_register(stop, m->index, overwritten, &index))
+		return false;
+	if (m->extension != EXTEND_NONE)
+		index = m->extension == EXTEND_SIGNED ? (uint64_t)(int32_t)index : (uint32_t)index;
+	if (has_run)
+		base -= m->base_change;
+	if (m->in_object)
+		base += stop->bias;
+	access->addr = (base + index * m->scale + m->displacement) & isa->address_mask;
+	access->ip = insn->address + stop->bias;
+	access->operand = m;
+	return true;
+}
+
+static bool is_local(const struct isa *isa, const struct stop *stop, uint64_t addr)
+{
+	return addr - (stop->registers[isa->stack_pointer] - RED_ZONE) < FRAME_SIZE;
+}
+
+enum drop recover_access(const struct isa *isa, const struct function *f, const struct stop *stop,
+			 struct recovered *access)
+{
+	const struct instruction *next = instruction_at(f, stop->address), *previous;
+	struct recovered coming;
+	bool has_previous;
+
+	if (!next)
+		return DROP_NO_CODE;
+	previous = next > f->instructions && !next[-1].leaves ? next - 1 : NULL;
+	has_previous = previous && !may_have_jumped(f, next, stop) &&
+		       evaluate(isa, previous, stop, true, access);
+	if (has_previous && !is_local(isa, stop, access->addr))
+		return DROP_NONE;
+	if (evaluate(isa, next, stop, false, &coming) &&
+	    !(has_previous && is_local(isa, stop, coming.addr))) {
+		*access = coming;
+		return DROP_NONE;
+	}
+	if (has_previous)
+		return DROP_NONE;
+	if (next->accesses_memory || (previous && previous->accesses_memory))
+		return DROP_NO_ADDRESS;
+	return DROP_NO_ACCESS;
+}

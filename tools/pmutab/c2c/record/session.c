@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "c2c/containers.h"
+#include "c2c/record/record.h"
+#include "common/workload.h"
+#include "syscall.h"
+#include "sysroot.h"
+#include "text.h"
+
+/* What perf_event_mlock_kb allows anyone by default, for each CPU. */
+#define RING_SIZE (512 << 10)
+
+struct threads {
+	pid_t *ids;
+	size_t count;
+};
+
+static int add_threads_of(struct session *s, pid_t pid, struct threads *threads)
+{
+	const char **names;
+	int count = pt_sys_list(NULL, &s->arena, &names, "/proc/%d/task", pid);
+	uint64_t tid;
+
+	if (count < 0)
+		return pt_fail(-ESRCH, "there is no process %d", pid);
+	for (int i = 0; i < count; i++)
+		if (pt_parse_u64(names[i], &tid))
+			*APPEND(threads->ids, threads->count) = (pid_t)tid;
+	return 0;
+}
+
+static int open_as_precise_as_possible(struct perf_event_attr *attr, pid_t tid, int cpu, int group,
+				       bool settled)
+{
+	for (;;) {
+		int fd = pt_perf_open(attr, tid, cpu, group, 0);
+
+		if (settled || (fd != -EINVAL && fd != -EOPNOTSUPP))
+			return fd;
+		if (attr->precise_ip > 1)
+			attr->precise_ip--;
+		else if (attr->build_id) /* before Linux 5.12 */
+			attr->build_id = 0;
+		else
+			return fd;
+	}
+}
+
+static int explain(int err, const struct written_event *event, pid_t tid)
+{
+	int64_t limit;
+
+	if (err == -EACCES || err == -EPERM || err == -ENOSYS)
+		return pt_fail(err, "cannot open %s: %s", event->name, pt_perf_denial(err, tid));
+	if (err == -EINVAL &&
+	    !pt_sys_read_int(NULL, &limit, "/proc/sys/kernel/perf_event_max_sample_rate") &&
+	    event->attr.sample_freq > (uint64_t)limit)
+		return pt_fail(-ERANGE,
+			       "-F is above kernel.perf_event_max_sample_rate, which is %lld",
+			       (long long)limit);
+	return pt_fail(err, "cannot open %s: %s", event->name, strerror(-err));
+}
+
+/* All the events on one CPU write to one ring. */
+static int attach_to_ring(struct session *s, int fd, int cpu_index)
+{
+	struct pollfd *owner = &s->polled[cpu_index + 1];
+	void *ring;
+	int err;
+
+	if (s->rings[cpu_index]) {
+		err = pt_perf_ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, owner->fd);
+		return err ? pt_fail(err, "cannot share a sample buffer: %s", strerror(-err)) : 0;
+	}
+	ring = mmap(NULL, s->ring_size + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (ring == MAP_FAILED) {
+		pt_set_errno_error(
+			"cannot map a sample buffer (see kernel.perf_event_mlock_kb and 'ulimit -l')");
+		return -ENOMEM;
+	}
+	s->rings[cpu_index] = ring;
+	*owner = (struct pollfd){ .fd = fd, .events = POLLIN };
+	return 0;
+}
+
+static int open_on(struct session *s, pid_t tid, int cpu_index)
+{
+	int cpu = s->cpus.cpus[cpu_index], fd = -1;
+
+	for (size_t i = 0; i < s->sampling->count; i++) {
+		const struct sampler *sampler = &s->sampling->samplers[i];
+		struct written_event *event = &s->sampling->events[i];
+		uint64_t *id;
+		int err;
+
+		if (sampler->pmu && sampler->pmu->cpus && !pt_cpulist_has(sampler->pmu->cpus, cpu))
+			continue;
+		fd = open_as_precise_as_possible(&event->attr, tid, cpu,
+						 sampler->follows_leader ? fd : -1, event->nr_ids);
+		if (fd == -ESRCH) /* the thread has just ended */
+			return 0;
+		if (fd < 0)
+			return explain(fd, event, tid);
+		*APPEND(s->fds, s->nr_fds) = fd;
+		id = APPEND(event->ids, event->nr_ids);
+		pt_perf_ioctl(fd, PERF_EVENT_IOC_ID, (unsigned long)id);
+		err = attach_to_ring(s, fd, cpu_index);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int open_all(struct session *s, const struct threads *threads)
+{
+	int err = workload_reserve_descriptors(
+		(int)MIN(threads->count * s->cpus.nr * s->sampling->count, INT32_MAX));
+
+	s->rings = zalloc(s->cpus.nr, sizeof(void *));
+	s->polled = zalloc(s->cpus.nr + 1, sizeof(*s->polled));
+	for (int i = 0; i <= s->cpus.nr; i++)
+		s->polled[i].fd = -1;
+	for (size_t i = 0; i < threads->count && !err; i++)
+		for (int cpu = 0; cpu < s->cpus.nr && !err; cpu++)
+			err = open_on(s, threads->ids[i], cpu);
+	return err ?: s->nr_fds ? 0 : pt_fail(-ESRCH, "the process has ended");
+}
+
+int session_open(struct session *s, struct sampling *sampling, const struct record_options *o,
+		 pid_t child)
+{
+	struct threads threads = {};
+	int err;
+
+	*s = (struct session){ .sampling = sampling, .ring_size = MAX(RING_SIZE, getpagesize()) };
+	err = pt_cpulist_online(&s->arena, NULL, &s->cpus);
+	for (size_t i = 0; i < o->nr_pids && !err; i++)
+		err = add_threads_of(s, o->pids[i], &threads);
+	if (!o->nr_pids)
+		*APPEND(threads.ids, threads.count) = o->system_wide ? -1 : child;
+	for (size_t i = 0; i < sampling->count; i++) {
+		struct perf_event_attr *attr = &sampling->events[i].attr;
+
+		attr->inherit = !o->system_wide;
+		/* A group runs when its leader does. */
+		attr->disabled = !sampling->samplers[i].follows_leader;
+		attr->enable_on_exec = attr->disabled && !o->system_wide && !o->nr_pids;
+	}
+	if (!err)
+		err = open_all(s, &threads);
+	free(threads.ids);
+	return err;
+}
+
+void session_enable(struct session *s, bool on)
+{
+	for (size_t i = 0; i < s->nr_fds; i++)
+		pt_perf_ioctl(s->fds[i], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/* Records are whole words, so a word never wraps around the ring's end. */
+static const void *ring_word(const struct session *s, const char *data, uint64_t position)
+{
+	return data + (position & (s->ring_size - 1));
+}
+
+static void count_records(struct session *s, const char *data, uint64_t tail, uint64_t head)
+{
+	while (tail < head) {
+		const struct perf_event_header *header = ring_word(s, data, tail);
+
+		if (header->type == PERF_RECORD_SAMPLE)
+			s->samples++;
+		else if (header->type == PERF_RECORD_LOST)
+			s->lost += *(const uint64_t *)ring_word(s, data, tail + 16);
+		else if (header->type == PERF_RECORD_LOST_SAMPLES)
+			s->lost += *(const uint64_t *)ring_word(s, data, tail + 8);
+		tail += header->size;
+	}
+}
+
+static bool drain_ring(struct session *s, struct perf_event_mmap_page *ring, struct writer *w)
+{
+	const char *data = (const char *)ring + getpagesize();
+	uint64_t head = *(volatile __u64 *)&ring->data_head, tail = ring->data_tail;
+	size_t start = tail & (s->ring_size - 1), size = head - tail;
+	size_t before_wrap = MIN(size, s->ring_size - start);
+
+	/* Pairs with the kernel's barrier between writing records and moving the head. */
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	count_records(s, data, tail, head);
+	writer_add(w, data + start, before_wrap);
+	writer_add(w, data, size - before_wrap);
+	/* The records must be read before the kernel may overwrite them. */
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	ring->data_tail = head;
+	return size;
+}
+
+void session_drain(struct session *s, struct writer *w)
+{
+	bool any = false;
+
+	for (int i = 0; i < s->cpus.nr; i++) {
+		if (s->rings[i])
+			any |= drain_ring(s, s->rings[i], w);
+		/* Its thread has ended, though others still write to the ring. */
+		if (s->polled[i + 1].revents & (POLLHUP | POLLERR))
+			s->polled[i + 1].fd = -1;
+	}
+	if (any)
+		writer_add_record(w, RECORD_FINISHED_ROUND, 0, NULL, 0);
+}
+
+void session_close(struct session *s)
+{
+	for (int i = 0; i < s->cpus.nr && s->rings; i++)
+		if (s->rings[i])
+			munmap(s->rings[i], s->ring_size + getpagesize());
+	for (size_t i = 0; i < s->nr_fds; i++)
+		close(s->fds[i]);
+	free(s->fds);
+	free(s->rings);
+	free(s->polled);
+	pt_arena_free(&s->arena);
+	*s = (struct session){};
+}

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One line in the text report: its verdict, a picture of its bytes, and its accesses. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "c2c/report/print.h"
+
+#define PICTURE_WIDTH 64
+#define RULER_STEP 8
+#define CHAINS_SHOWN 3
+
+static void paint(char *picture, const struct touch *touch, const struct description *d,
+		  uint32_t line_size)
+{
+	uint32_t scale = MAX(line_size / PICTURE_WIDTH, 1), offset = touch->key.offset;
+	uint64_t size = touch->key.size ?: MAX(d->at[offset].size, 1);
+	uint64_t last = offset + MIN(size, line_size - offset) - 1;
+
+	for (size_t i = offset / scale; i <= last / scale; i++)
+		if (picture[i] != 'W')
+			picture[i] = touch->writes ? 'W' : 'r';
+}
+
+static void add_thread(struct report *r, struct pt_rows *rows, const struct touch *touch,
+		       const char *picture)
+{
+	uint32_t tid = touch->key.thread & IDLE_THREAD ? 0 : touch->key.thread;
+	struct pt_cell row[] = {
+		pt_uint(tid),
+		pt_text(tasks_thread_name(&r->analysis.tasks, tid, touch->last)),
+		pt_text(picture),
+	};
+
+	pt_rows_add(rows, row);
+}
+
+static void print_picture(struct report *r, const struct line *line, const struct description *d,
+			  FILE *out)
+{
+	uint32_t line_size = r->analysis.line_size, width = MIN(line_size, PICTURE_WIDTH);
+	const struct touch *touch = line->touches, *end = touch + line->nr_touches;
+	char ruler[PICTURE_WIDTH + 1], picture[PICTURE_WIDTH + 1] = "";
+	const struct pt_column columns[] = {
+		{ .heading = "TID" },
+		{ .heading = "Thread" },
+		{ .heading = ruler },
+	};
+	struct pt_rows rows;
+
+	for (uint32_t at = 0; at < width; at += RULER_STEP)
+		snprintf(ruler + at, RULER_STEP + 1, "%-*u", RULER_STEP, at * (line_size / width));
+	pt_rows_init(&rows, out, PT_FORMAT_TEXT, columns, ARRAY_SIZE(columns));
+	while (touch < end) {
+		uint32_t thread = touch->key.thread;
+
+		memset(picture, '.', width);
+		for (; touch < end && touch->key.thread == thread; touch++)
+			paint(picture, touch, d, line_size);
+		add_thread(r, &rows, touch - 1, picture);
+	}
+	pt_rows_finish(&rows);
+}
+
+static const enum count shares[] = {
+	REMOTE_HITM,  LOCAL_HITM,    REMOTE_PEER,   LOCAL_PEER,
+	STORE_L1_HIT, STORE_L1_MISS, STORE_UNKNOWN,
+};
+
+enum {
+	OFFSET,
+	MEMBER,
+	PID,
+	TID,
+	LOAD_COUNT,
+	STORE_COUNT,
+	SHARE_OF_SAMPLES,
+	SHARE,
+	LATENCY = SHARE + ARRAY_SIZE(shares),
+	CPUS = LATENCY + NR_LATENCIES,
+	CPU_LIST,
+	NODES,
+	IP,
+	OBJECT,
+	SOURCE,
+	FUNCTION,
+	NR_COLUMNS
+};
+
+static const struct pt_column access_columns[NR_COLUMNS] = {
+	[OFFSET] = { .heading = "Offset" },
+	[MEMBER] = { .heading = "Member" },
+	[PID] = { .heading = "PID" },
+	[TID] = { .heading = "TID" },
+	[LOAD_COUNT] = { .heading = "Loads" },
+	[STORE_COUNT] = { .heading = "Stores" },
+	[SHARE_OF_SAMPLES] = { .heading = "%", .decimals = 1 },
+	[SHARE] = { .heading = "RmtHITM%", .decimals = 1 },
+	{ .heading = "LclHITM%", .decimals = 1 },
+	{ .heading = "RmtPeer%", .decimals = 1 },
+	{ .heading = "LclPeer%", .decimals = 1 },
+	{ .heading = "StL1Hit%", .decimals = 1 },
+	{ .heading = "StL1Miss%", .decimals = 1 },
+	{ .heading = "StUnknown%", .decimals = 1 },
+	[LATENCY + LATENCY_REMOTE_HITM] = { .heading = "RmtCyc" },
+	[LATENCY + LATENCY_LOCAL_HITM] = { .heading = "LclCyc" },
+	[LATENCY + LATENCY_REMOTE_PEER] = { .heading = "RmtPeerCyc" },
+	[LATENCY + LATENCY_LOCAL_PEER] = { .heading = "LclPeerCyc" },
+	[LATENCY + LATENCY_OTHER_LOAD] = { .heading = "LdCyc" },
+	[CPUS] = { .heading = "CPUs" },
+	[CPU_LIST] = { .heading = "CPU list" },
+	[NODES] = { .heading = "Nodes" },
+	[IP] = { .heading = "Instruction" },
+	[OBJECT] = { .heading = "Object" },
+	[SOURCE] = { .heading = "Source" },
+	[FUNCTION] = { .heading = "Function" },
+};
+
+static void add_access(struct report *r, const struct line *line, const struct access *access,
+		       const struct description *d, struct pt_rows *rows)
+{
+	const uint64_t *count = access->counts.of, *whole = line->counts.of;
+	struct access_cells cells = describe_access(r, access);
+	struct pt_cell row[NR_COLUMNS] = {
+		[OFFSET] = pt_uint(access->key.offset),
+		[MEMBER] = pt_text(d->at[access->key.offset].member),
+		[PID] = cells.pid,
+		[TID] = cells.tid,
+		[LOAD_COUNT] = count_if_any(count[LOADS]),
+		[STORE_COUNT] = count_if_any(count[STORES]),
+		[SHARE_OF_SAMPLES] = percent_of(count[SAMPLES], whole[SAMPLES]),
+		[CPUS] = count_if_any(access->placement.nr_cpus),
+		[CPU_LIST] = text_if_any(r->list_cpus ? access->placement.cpus : NULL),
+		[NODES] = text_if_any(access->placement.cpu_nodes),
+		[IP] = cells.ip,
+		[OBJECT] = cells.object,
+		[SOURCE] = cells.source,
+		[FUNCTION] = cells.function,
+	};
+
+	if (cells.object.type == PT_CELL_TEXT)
+		row[OBJECT] = pt_text(basename(cells.object.text));
+	for (size_t i = 0; i < ARRAY_SIZE(shares) && !r->analysis.reader->timer; i++)
+		row[SHARE + i] =
+			percent_of(count[shares[i]], count[shares[i]] ? whole[shares[i]] : 0);
+	memcpy(&row[LATENCY], cells.latency, sizeof(cells.latency));
+	pt_rows_add(rows, row);
+}
+
+static void print_chains(struct report *r, const struct line *line, FILE *out)
+{
+	static const struct pt_column columns[] = {
+		{ .heading = "Offset" },
+		{ .heading = "TID" },
+		{ .heading = "Samples" },
+		{ .heading = "Call chain" },
+	};
+	const struct access *access;
+	struct pt_rows rows;
+	bool any = false;
+
+	pt_rows_init(&rows, out, PT_FORMAT_TEXT, columns, ARRAY_SIZE(columns));
+	pt_for_each(access, line->accesses, line->nr_accesses) {
+		for (size_t i = 0; i < MIN(access->nr_chains, CHAINS_SHOWN); i++) {
+			char *frames = describe_chain(r, access, &access->chains[i], " < ");
+			struct pt_cell row[] = {
+				pt_uint(access->key.offset),
+				describe_access(r, access).tid,
+				pt_uint(access->chains[i].samples),
+				pt_text(frames),
+			};
+
+			pt_rows_add(&rows, row);
+			free(frames);
+			any = true;
+		}
+	}
+	if (any)
+		fputc('\n', out);
+	pt_rows_finish(&rows);
+}
+
+static const char *memory_name(const struct description *d)
+{
+	if (d->symbol)
+		return d->symbol;
+	if (!d->memory)
+		return "unknown memory";
+	return strcmp(d->memory, "//anon") ? d->memory : "anonymous memory";
+}
+
+void print_line(struct report *r, size_t index, FILE *out)
+{
+	const struct line *line = &r->analysis.lines[index];
+	struct description d;
+	struct pt_rows rows;
+
+	describe(r, line, &d);
+	say(out, "Line %zu: %s sharing at %#" PRIx64 ", in %s%s", index, sharing_name(line),
+	    line->first.addr, memory_name(&d), line->shared_memory ? " (a shared mapping)" : "");
+	say(out, "Evidence: %s", d.evidence);
+	if (d.fix)
+		say(out, "Fix: %s", d.fix);
+	fputc('\n', out);
+	print_picture(r, line, &d, out);
+	fputc('\n', out);
+	pt_rows_init(&rows, out, PT_FORMAT_TEXT, access_columns, NR_COLUMNS);
+	for (size_t i = 0; i < line->nr_accesses; i++)
+		add_access(r, line, &line->accesses[i], &d, &rows);
+	pt_rows_finish(&rows);
+	print_chains(r, line, out);
+	description_free(&d);
+}

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Follows a variable's DWARF type down to the member or element at an offset. */
+#include <dwarf.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "c2c/symbols/names.h"
+
+#define MAX_NESTING 64
+#define MAX_DIMENSIONS 16
+
+struct variable {
+	uint64_t address;
+	Dwarf_Die die;
+};
+
+/* A type, and an offset into a value of it. */
+struct descent {
+	Dwarf_Die type;
+	uint64_t offset;
+	FILE *path;
+};
+
+static bool fixed_address(Dwarf_Die *die, uint64_t *address)
+{
+	Dwarf_Attribute location, indexed;
+	Dwarf_Addr found;
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_getlocation(dwarf_attr(die, DW_AT_location, &location), &ops, &count) ||
+	    count != 1)
+		return false;
+	*address = ops->number;
+	if (ops->atom != DW_OP_addrx && ops->atom != DW_OP_GNU_addr_index)
+		return ops->atom == DW_OP_addr;
+	if (dwarf_getlocation_attr(&location, ops, &indexed) || dwarf_formaddr(&indexed, &found))
+		return false;
+	*address = found;
+	return true;
+}
+
+static void collect_variables(struct object *object, Dwarf_Die *scope, int depth)
+{
+	Dwarf_Die child;
+	uint64_t address;
+
+	if (depth > MAX_NESTING || dwarf_child(scope, &child))
+		return;
+	do {
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_variable && fixed_address(&child, &address))
+			*APPEND(object->variables, object->nr_variables) =
+				(struct variable){ address, child };
+		else if (tag == DW_TAG_namespace || tag == DW_TAG_module ||
+			 tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)
+			collect_variables(object, &child, depth + 1);
+	} while (!dwarf_siblingof(&child, &child));
+}
+
+static int compare_variables(const void *a, const void *b)
+{
+	return COMPARE(((const struct variable *)a)->address,
+		       ((const struct variable *)b)->address);
+}
+
+static struct variable *find_variable(struct object *object, uint64_t address)
+{
+	struct variable wanted = { .address = address };
+	Dwarf_Die unit, split;
+	Dwarf_CU *cu = NULL;
+	uint8_t kind;
+
+	if (!object->variables_read && object->dwarf) {
+		while (!dwarf_get_units(object->dwarf, cu, &cu, NULL, &kind, &unit, &split))
+			collect_variables(object,
+					  kind == DW_UT_skeleton && split.cu ? &split : &unit, 0);
+		sort(object->variables, object->nr_variables, sizeof(wanted), compare_variables);
+		object->variables_read = true;
+	}
+	if (!object->nr_variables)
+		return NULL;
+	return bsearch(&wanted, object->variables, object->nr_variables, sizeof(wanted),
+		       compare_variables);
+}
+
+/* The type of a variable, member or array element, without typedefs and qualifiers. */
+static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
+{
+	Dwarf_Attribute attribute;
+
+	if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) ||
+	    dwarf_peel_type(type, type) < 0)
+		return false;
+	/* With -fdebug-types-section, this is a stub that points at the real type. */
+	return !dwarf_attr(type, DW_AT_signature, &attribute) ||
+	       dwarf_formref_die(&attribute, type);
+}
+
+static uint64_t size_of(Dwarf_Die *type)
+{
+	Dwarf_Word size;
+
+	return dwarf_aggregate_size(type, &size) ? 0 : size;
+}
+
+static bool number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word *value)
+{
+	Dwarf_Attribute attribute;
+
+	return !dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), value);
+}
+
+static size_t read_dimensions(Dwarf_Die *array, uint64_t *lengths)
+{
+	size_t count = 0;
+	Dwarf_Die range;
+
+	if (dwarf_child(array, &range))
+		return 0;
+	do {
+		Dwarf_Word length = 0;
+
+		if (!number_of(&range, DW_AT_count, &length) &&
+		    number_of(&range, DW_AT_upper_bound, &length))
+			length++;
+		lengths[count++] = length;
+	} while (count < MAX_DIMENSIONS && !dwarf_siblingof(&range, &range));
+	return count;
+}
+
+static bool enter_element(struct descent *d)
+{
+	uint64_t lengths[MAX_DIMENSIONS], strides[MAX_DIMENSIONS], stride;
+	size_t count = read_dimensions(&d->type, lengths);
+	Dwarf_Die element;
+
+	if (!count || !type_of(&d->type, &element))
+		return false;
+	stride = size_of(&element);
+	for (size_t i = count; i--; stride *= lengths[i]) {
+		if (!stride)
+			return false;
+		strides[i] = stride;
+	}
+	for (size_t i = 0; i < count; i++) {
+		fprintf(d->path, "[%" PRIu64 "]", d->offset / strides[i]);
+		d->offset %= strides[i];
+	}
+	d->type = element;
+	return true;
+}
+
+static bool is_empty_class(Dwarf_Die *type)
+{
+	int tag = dwarf_tag(type);
+
+	return (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) && size_of(type) == 1;
+}
+
+static bool member_covers(Dwarf_Die *member, uint64_t offset, struct descent *inner)
+{
+	int tag = dwarf_tag(member);
+	Dwarf_Word start = 0, first_bit, bits;
+	uint64_t size;
+
+	if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
+	    dwarf_hasattr(member, DW_AT_declaration) || !type_of(member, &inner->type) ||
+	    (tag == DW_TAG_inheritance && is_empty_class(&inner->type)))
+		return false;
+	size = size_of(&inner->type);
+	if (number_of(member, DW_AT_data_bit_offset, &first_bit) &&
+	    number_of(member, DW_AT_bit_size, &bits)) {
+		start = first_bit / 8;
+		size = (first_bit % 8 + bits + 7) / 8;
+	} else if (dwarf_hasattr(member, DW_AT_data_member_location) &&
+		   !number_of(member, DW_AT_data_member_location, &start)) {
+		return false; /* a virtual base has no fixed place */
+	}
+	inner->offset = offset - start;
+	return inner->offset < size;
+}
+
+static bool enter_member(struct descent *d)
+{
+	struct descent inner = *d;
+	Dwarf_Die member;
+
+	if (dwarf_child(&d->type, &member))
+		return false;
+	do {
+		const char *name = dwarf_diename(&member);
+
+		if (!member_covers(&member, d->offset, &inner))
+			continue;
+		/* The insides of std::atomic and std::array are not what the user wrote. */
+		if (name && strncmp(name, "_M_", 3) != 0)
+			fprintf(d->path, ".%s", name);
+		*d = inner;
+		return true;
+	} while (!dwarf_siblingof(&member, &member));
+	return false;
+}
+
+/* Stops at a named union, since nothing says which of its members is in use. */
+static bool descend(struct descent *d, bool named)
+{
+	switch (dwarf_tag(&d->type)) {
+	case DW_TAG_array_type:
+		return enter_element(d);
+	case DW_TAG_structure_type:
+	case DW_TAG_class_type:
+		return enter_member(d);
+	case DW_TAG_union_type:
+		return !named && enter_member(d);
+	default:
+		return false;
+	}
+}
+
+char *member_path(const struct location *at, uint64_t offset, const char **name, uint64_t *size)
+{
+	struct variable *variable = find_variable(at->object, at->address);
+	struct descent d = { .offset = offset };
+	long length = -1;
+	size_t path_size;
+	char *path;
+
+	if (!variable || !type_of(&variable->die, &d.type))
+		return NULL;
+	*name = dwarf_diename(&variable->die);
+	d.path = must(open_memstream(&path, &path_size));
+	for (int depth = 0; depth < MAX_NESTING; depth++) {
+		bool named = ftell(d.path) > length;
+
+		length = ftell(d.path);
+		if (!descend(&d, named))
+			break;
+	}
+	if (d.offset)
+		fprintf(d.path, "+%#" PRIx64, d.offset);
+	fclose(d.path);
+	*size = 0;
+	if (dwarf_tag(&d.type) != DW_TAG_structure_type && size_of(&d.type) > d.offset)
+		*size = size_of(&d.type) - d.offset;
+	return must(path);
+}
