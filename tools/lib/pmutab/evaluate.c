@@ -92,6 +92,14 @@ static void inherit_state(const struct pt_step *step, const struct pt_count *cou
 				count->reason;
 }
 
+static bool is_in_scope(const struct run *run, const struct pt_step *step)
+{
+	for (int i = 0; i < step->nr_args; i++)
+		if (count_of(run, step, i)->sources)
+			return true;
+	return false;
+}
+
 static double load(const struct run *run, const struct pt_step *step)
 {
 	double sum = 0;
@@ -112,7 +120,9 @@ static double load(const struct run *run, const struct pt_step *step)
 		nr++;
 	}
 	if (!nr)
-		return step->use.optional ? 0 : NAN;
+		return step->use.optional || (run->metric->sums_cores && !is_in_scope(run, step)) ?
+			       0 :
+			       NAN;
 	return (nr > 1 ? sum / nr : sum) * step->number;
 }
 

@@ -36,6 +36,7 @@ struct pt_metric {
 	int *operands;
 	int nr_operands;
 	bool no_group; /* its operands must not be scheduled as a group */
+	bool sums_cores; /* an operand of another kind of core than the scope's counts as 0 */
 
 	const struct pt_program *program;
 };

@@ -103,12 +103,25 @@ static int mark_absent(struct pt_plan *plan, struct pt_event *event, const char 
 	return 0;
 }
 
+static const struct pt_core *chosen_core(const struct pt_plan *plan)
+{
+	const struct pt_core *cores;
+	int nr = plan->only_core ? pt_catalog_cores(plan->catalog, &cores) : 0;
+
+	for (int i = 0; i < nr; i++)
+		if (is_core_named(&cores[i], plan->only_core))
+			return &cores[i];
+	return NULL;
+}
+
 static int bind_preset(struct pt_plan *plan, int index)
 {
 	struct pt_event *event = &plan->events.items[index];
+	const struct pt_core *cores;
 	struct pt_metric *formula;
 	struct pt_preset preset;
-	int err = pt_preset_find(plan->catalog, &plan->arena, event->symbol, &preset);
+	int err = pt_preset_find_on(plan->catalog, &plan->arena, event->symbol, chosen_core(plan),
+				    &preset);
 
 	if (err)
 		return err;
@@ -120,6 +133,7 @@ static int bind_preset(struct pt_plan *plan, int index)
 		return mark_absent(plan, event, pt_strdup(&plan->arena, pmutab_error()));
 	if (err)
 		return err;
+	formula->sums_cores = pt_catalog_cores(plan->catalog, &cores) > 1;
 	event->formula = formula;
 	event->note = preset.note;
 	return 0;

@@ -39,6 +39,8 @@ static bool has_user_list(const struct pt_core *core)
 static const struct preset_rule *rule_of(const struct pt_core *core, int index)
 {
 	const struct pt_model *model = core->model;
+	/* A hybrid model whose small cores are switched off has a plain "cpu" PMU. */
+	const char *pmu = strcmp(core->name, "cpu") ? core->name : "cpu_core";
 	const struct preset_table *table;
 
 	/* A user's list replaces the CPU's events, and not what they mean. */
@@ -46,7 +48,7 @@ static const struct preset_rule *rule_of(const struct pt_core *core, int index)
 		model = core->cpuid ? pt_model_by_cpuid(core->cpuid) : NULL;
 	pt_for_each(table, preset_tables + 1, model ? ARRAY_SIZE(preset_tables) - 1 : 0) {
 		if (!strcmp(preset_text + table->model, pt_model_name(model)) &&
-		    (!table->pmu || !strcmp(preset_text + table->pmu, core->name)))
+		    (!table->pmu || !strcmp(preset_text + table->pmu, pmu)))
 			return &preset_rules[preset_sets[table->set][index]];
 	}
 	return &preset_rules[preset_sets[preset_tables->set][index]];
@@ -170,12 +172,11 @@ static int find_absence(struct pmutab_catalog *catalog, struct pt_arena *arena,
 }
 
 static int resolve(struct pmutab_catalog *catalog, struct pt_arena *arena, int index,
-		   struct pt_preset *preset)
+		   const struct pt_core *cores, struct pt_preset *preset)
 {
-	const struct pt_core *cores;
 	const struct preset_rule *first;
 	bool same_formula = true, same_note = true;
-	int nr = pt_catalog_cores(catalog, &cores);
+	int nr = cores ? 1 : pt_catalog_cores(catalog, &cores);
 	int err = 0;
 
 	if (nr < 0)
@@ -201,8 +202,8 @@ static int resolve(struct pmutab_catalog *catalog, struct pt_arena *arena, int i
 	return err;
 }
 
-int pt_preset_find(struct pmutab_catalog *catalog, struct pt_arena *arena, const char *name,
-		   struct pt_preset *preset)
+int pt_preset_find_on(struct pmutab_catalog *catalog, struct pt_arena *arena, const char *name,
+		      const struct pt_core *core, struct pt_preset *preset)
 {
 	for (int i = 0; i < NR_PRESETS; i++) {
 		if (pt_casecmp(name, preset_text + preset_names[i].name) != 0)
@@ -211,7 +212,13 @@ int pt_preset_find(struct pmutab_catalog *catalog, struct pt_arena *arena, const
 			.name = text_at(preset_names[i].name),
 			.description = text_at(preset_names[i].description),
 		};
-		return resolve(catalog, arena, i, preset);
+		return resolve(catalog, arena, i, core, preset);
 	}
 	return pt_fail(-ENOENT, "%s is not a preset; see 'pmutab list --presets'", name);
+}
+
+int pt_preset_find(struct pmutab_catalog *catalog, struct pt_arena *arena, const char *name,
+		   struct pt_preset *preset)
+{
+	return pt_preset_find_on(catalog, arena, name, NULL, preset);
 }

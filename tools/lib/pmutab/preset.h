@@ -17,6 +17,10 @@ struct pt_preset {
 int pt_preset_find(struct pmutab_catalog *catalog, struct pt_arena *arena, const char *name,
 		   struct pt_preset *preset);
 
+/* The same for one kind of core alone, unless @core is NULL. */
+int pt_preset_find_on(struct pmutab_catalog *catalog, struct pt_arena *arena, const char *name,
+		      const struct pt_core *core, struct pt_preset *preset);
+
 /* The names in alphabetical order; NULL past the last. */
 const char *pt_preset_name(int index);
 

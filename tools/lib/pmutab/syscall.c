@@ -22,12 +22,12 @@ int pt_perf_ioctl(int fd, unsigned long request, unsigned long arg)
 }
 
 /* The kernel rejects unknown flags before it checks any right; a filter answers before that. */
-static bool call_is_filtered(void)
+bool pt_perf_is_filtered(void)
 {
 	return pt_perf_open(NULL, 0, -1, -1, ~0UL) != -EINVAL;
 }
 
-static bool may_count_own_user_time(void)
+bool pt_perf_may_count_self(void)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -52,9 +52,9 @@ const char *pt_perf_denial(int err, pid_t pid)
 			return "this kernel has no perf_event_open (CONFIG_PERF_EVENTS is off)";
 		paranoid = 2;
 	}
-	if (call_is_filtered())
+	if (pt_perf_is_filtered())
 		return "a seccomp filter blocks perf_event_open, as in a container; allow that call, for example with --cap-add PERFMON";
-	if (!may_count_own_user_time())
+	if (!pt_perf_may_count_self())
 		return paranoid > 2 ?
 			       "kernel.perf_event_paranoid is above 2, which forbids all counting; set it to 2 or less, or run as root" :
 			       "a security module (SELinux, AppArmor or BPF) denies perf_event_open";

@@ -13,6 +13,10 @@ int pt_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
 		 unsigned long flags);
 int pt_perf_ioctl(int fd, unsigned long request, unsigned long arg);
 
+/* Whether the call never reaches perf, and whether the least demanding event opens. */
+bool pt_perf_is_filtered(void);
+bool pt_perf_may_count_self(void);
+
 /* The real cause of an EACCES, EPERM or ENOSYS from pt_perf_open(), with its cure. */
 const char *pt_perf_denial(int err, pid_t pid);
 

@@ -63,7 +63,7 @@ void pt_tally_free(struct pt_tally *tally)
 /* A preset is a count, so it takes the times, or the lack of a value, of its worst operand. */
 static struct pt_count preset_count(const struct pt_metric *formula, const struct pt_inputs *inputs)
 {
-	struct pt_count count = { .sources = 1 };
+	struct pt_count count = { 0 };
 	struct pt_value value;
 
 	pt_metric_evaluate(formula, inputs, &value);
@@ -72,11 +72,17 @@ static struct pt_count preset_count(const struct pt_metric *formula, const struc
 	for (int i = 0; i < formula->nr_operands; i++) {
 		const struct pt_count *operand = &inputs->counts[formula->operands[i]];
 
+		if (!operand->sources)
+			continue;
 		if (!pt_has_value(value.state) && !pt_has_value(operand->state))
 			return *operand;
-		if (!i || pt_coverage(&operand->sum) < pt_coverage(&count.sum))
+		if (!count.sum.enabled || pt_coverage(&operand->sum) < pt_coverage(&count.sum))
 			count.sum = operand->sum;
+		count.sources = 1;
 	}
+	if (!count.sources && formula->nr_operands)
+		return count;
+	count.sources = 1;
 	count.state = value.state;
 	count.reason = value.reason;
 	if (!pt_has_value(value.state))

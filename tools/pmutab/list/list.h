@@ -17,6 +17,7 @@ enum list_column {
 	LIST_ARCH,
 	LIST_EVENTS,
 	LIST_AVAILABLE,
+	LIST_APPROXIMATE,
 	LIST_GROUPS,
 	LIST_FORMULA,
 	/* In text, these are not columns: the reason goes in a note, the rest under the row. */
@@ -61,5 +62,6 @@ int list_output_close(struct list *list, bool discard);
 /* The listings. Each runs a second time, matching within names, if no name matched whole. */
 int list_events(struct list *list);
 int list_models(struct list *list);
+int list_presets(struct list *list);
 
 #endif /* PMUTAB_LIST_H */

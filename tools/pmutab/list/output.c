@@ -26,6 +26,7 @@ static const struct pt_column columns[LIST_NR_COLUMNS] = {
 	[LIST_ARCH] = { "arch", "ARCH" },
 	[LIST_EVENTS] = { "events", "EVENTS" },
 	[LIST_AVAILABLE] = { "available", "OPENS" },
+	[LIST_APPROXIMATE] = { "approximate", "APPROX" },
 	[LIST_GROUPS] = { "groups", "GROUPS" },
 	[LIST_FORMULA] = { "formula", "FORMULA" },
 	[LIST_REASON] = { "reason" },
