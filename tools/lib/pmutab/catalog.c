@@ -25,6 +25,9 @@ static int choose_table(struct pmutab_catalog *catalog, const struct pmutab_cata
 		return pt_fail(-EINVAL,
 			       "give only one of a CPU identity, a model and an event list");
 	if (opts->cpuid) {
+		err = pt_cpuid_check(opts->cpuid);
+		if (err)
+			return err;
 		catalog->forced_cpuid = pt_strdup(&catalog->arena, opts->cpuid);
 		catalog->forced_model = pt_model_by_cpuid(opts->cpuid);
 		return catalog->forced_cpuid ? 0 : -ENOMEM;

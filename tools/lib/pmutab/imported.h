@@ -6,6 +6,7 @@
 #include "base.h"
 
 struct pt_imported;
+struct pt_pmu;
 
 /* Strings are never NULL, and last until the file is closed. */
 struct pt_imported_event {
@@ -47,5 +48,8 @@ int pt_imported_find(const struct pt_imported *imported, const char *name);
 
 /* An SoC's event or metric applies only to a PMU whose identifier file matches its @compat. */
 bool pt_imported_compatible(const char *root, const char *pmu, const char *compat);
+
+/* Whether an uncore event counts on @pmu. */
+bool pt_imported_is_for(const struct pt_imported_event *event, const struct pt_pmu *pmu);
 
 #endif /* PT_IMPORTED_H */

@@ -142,7 +142,7 @@ static bool find_imported(const struct request *request, const struct pt_pmu *pm
 	index = pt_imported_find(imported, request->name);
 	while (index >= 0 && pt_imported_event(imported, index++, row) &&
 	       !pt_casecmp(row->name, request->name))
-		if (!row->core && (!pmu || pt_pmu_matches(pmu, row->pmu)))
+		if (!row->core && (!pmu || pt_imported_is_for(row, pmu)))
 			return true;
 	return false;
 }

@@ -72,9 +72,9 @@ static struct pt_cell text_or_null(const char *text)
 
 static void add_item(struct walk *walk, const struct item *item)
 {
-	static const struct pt_imported_event nothing = { .topic = "",
-							  .description = "",
-							  .details = "" };
+	static const struct pt_imported_event nothing = {
+		.terms = "", .topic = "", .description = "", .details = ""
+	};
 	const struct pt_imported_event *about = item->about ?: &nothing;
 	const uint64_t *config = item->encoding ? item->encoding->config : NULL;
 	struct pt_cell cells[LIST_NR_COLUMNS] = {
@@ -87,6 +87,7 @@ static void add_item(struct walk *walk, const struct item *item)
 		[LIST_SOURCE] = pt_text(item->source),
 		[LIST_AVAILABLE] = pt_null(),
 		[LIST_REASON] = pt_null(),
+		[LIST_TERMS] = text_or_null(about->terms),
 		[LIST_TOPIC] = text_or_null(about->topic),
 		[LIST_DESCRIPTION] = text_or_null(about->description),
 		[LIST_DETAILS] = text_or_null(about->details),
@@ -309,8 +310,7 @@ static struct pt_pmu *first_instance(const struct walk *walk, const struct pt_im
 	struct pt_pmu *pmu;
 
 	pt_for_each(pmu, walk->pmus, walk->nr_pmus)
-		if (!pmu->core && pt_pmu_matches(pmu, event->pmu) &&
-		    pt_imported_compatible(walk->list->catalog->root, pmu->name, event->compat))
+		if (!pmu->core && pt_imported_is_for(event, pmu))
 			return pmu;
 	return NULL;
 }

@@ -20,11 +20,12 @@ enum list_column {
 	LIST_APPROXIMATE,
 	LIST_GROUPS,
 	LIST_FORMULA,
-	/* In text, these are not columns: the reason goes in a note, the rest under the row. */
+	/* In text, these are not columns: the reason goes in a note, and prose under the row. */
 	LIST_REASON,
 	LIST_TOPIC,
 	LIST_DESCRIPTION,
 	LIST_DETAILS,
+	LIST_TERMS,
 	LIST_NR_COLUMNS,
 };
 

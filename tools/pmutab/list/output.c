@@ -33,6 +33,7 @@ static const struct pt_column columns[LIST_NR_COLUMNS] = {
 	[LIST_TOPIC] = { "topic" },
 	[LIST_DESCRIPTION] = { "description" },
 	[LIST_DETAILS] = { "details" },
+	[LIST_TERMS] = { "terms" },
 };
 
 struct reason {
