@@ -126,18 +126,38 @@ static const char *modifiers_of(const char *name)
 	return name + strlen(name);
 }
 
+/* A name that nothing knows is taken for one of the kernel's core events, such as slots. */
+static bool is_core_event(struct pt_plan *plan, const char *name)
+{
+	struct probe probe = probe_event(plan, name);
+
+	return probe.known ? probe.on_core : find_by_name(plan, name) < 0;
+}
+
+/* With its small cores off, a hybrid CPU's big ones are on a plain "cpu" PMU. */
+static const char *rename_big_core(const struct pt_binding *binding, const char *name,
+				   struct pt_strbuf *buf)
+{
+	if (!binding->core || strcmp(binding->core, "cpu") != 0 ||
+	    strncmp(name, "cpu_core/", strlen("cpu_core/")) != 0)
+		return name;
+	pt_buf_puts(buf, "cpu");
+	return strchr(name, '/');
+}
+
 /* Spells @name as an event: on the binding's PMU, with its index and its modifiers. */
 static const char *spell_event(const struct pt_binding *binding, const char *name,
 			       struct pt_strbuf *buf)
 {
 	const char *letters = modifiers_of(name);
 	bool bare = !strchr(name, '/');
-	bool wrap = bare && binding->core && probe_event(binding->plan, name).on_core;
+	bool wrap = bare && binding->core && is_core_event(binding->plan, name);
 	const char *suffix = binding->suffix ?: "";
+	const char *end = letters - (bare && letters[-1] == ':');
 
 	if (wrap)
 		pt_buf_printf(buf, "%s/", binding->core);
-	for (const char *at = name; at < letters - (bare && letters[-1] == ':'); at++) {
+	for (const char *at = rename_big_core(binding, name, buf); at < end; at++) {
 		if (*at == '?')
 			pt_buf_u64(buf, binding->index);
 		else
@@ -207,7 +227,7 @@ static int bind_event(struct pt_binding *binding, const char *text, struct pt_op
 	if (!binding->lenient || index == -ENOMEM || index == -E2BIG)
 		return index;
 	return set_missing(plan, text,
-			   index == -ENOENT ? "this machine has no such event" : pmutab_error(),
+			   index == -ENOENT ? "no such event is known here" : pmutab_error(),
 			   operand);
 }
 
@@ -221,7 +241,7 @@ static int bind_operand(void *context, const char *name, struct pt_operand *oper
 	return err;
 }
 
-static bool has_event(const struct pt_binding *binding, const char *name)
+bool pt_has_event(const struct pt_binding *binding, const char *name)
 {
 	struct pt_plan *plan = binding->plan;
 	struct pt_strbuf buf = { 0 };
@@ -233,17 +253,26 @@ static bool has_event(const struct pt_binding *binding, const char *name)
 	return found;
 }
 
+static int bind_cpuid(struct pt_plan *plan, struct pt_node *node)
+{
+	double match = pt_cpuid_is(plan->catalog, node->text);
+
+	node->op = PT_OP_NUMBER;
+	node->number = match == 1;
+	if (!isnan(match))
+		return 0;
+	return pt_plan_note(plan, "a formula depends on the exact CPU, which --cpuid would give");
+}
+
 static int bind_constant(void *context, struct pt_node *node)
 {
 	const struct pt_binding *binding = context;
 	struct pt_plan *plan = binding->plan;
-	const char *unknown = node->text;
 
 	if (node->op == PT_OP_HAS_EVENT) {
-		node->number = has_event(binding, node->text);
+		node->number = pt_has_event(binding, node->text);
 	} else if (node->op == PT_OP_CPUID) {
-		node->number = pt_cpuid_is(plan->catalog, node->text);
-		unknown = "the CPU's identity";
+		return bind_cpuid(plan, node);
 	} else if (pt_is_literal(node->text)) {
 		node->number = pt_literal(plan, &plan->formulas->literals, node->text);
 	} else {
@@ -251,7 +280,8 @@ static int bind_constant(void *context, struct pt_node *node)
 	}
 	node->op = isnan(node->number) ? PT_OP_MISSING : PT_OP_NUMBER;
 	if (node->op == PT_OP_MISSING)
-		node->text = pt_sprintf(&plan->arena, "%s is not known on this machine", unknown);
+		node->text =
+			pt_sprintf(&plan->arena, "%s is not known on this machine", node->text);
 	return node->text ? 0 : -ENOMEM;
 }
 
@@ -262,20 +292,25 @@ static const char *find_definition(void *context, const char *name)
 	return binding->definition ? binding->definition(binding, name) : NULL;
 }
 
-static bool is_name(void *context, const char *name)
+static bool is_event(void *context, const char *name)
 {
 	const struct pt_binding *binding = context;
 	struct pt_plan *plan = binding->plan;
 
-	return find_definition(context, name) || pt_plan_knows_event(plan, name) ||
+	return pt_plan_knows_event(plan, name) ||
 	       (plan->formulas->recorded && find_recorded(plan, name) >= 0);
+}
+
+static bool is_name(void *context, const char *name)
+{
+	return is_event(context, name) || find_definition(context, name);
 }
 
 int pt_bind(struct pt_binding *binding, const char *name, const char *const formulas[PT_NR_ROOTS],
 	    struct pt_metric **metric, struct pt_program **program)
 {
-	const struct pt_names names = { binding, is_name, find_definition, bind_constant,
-					bind_operand };
+	const struct pt_names names = { binding,	 is_name,	is_event,
+					find_definition, bind_constant, bind_operand };
 	struct pt_arena *arena = &binding->plan->arena;
 	struct pt_metric *made = pt_alloc(arena, 1, sizeof(*made));
 	int err;

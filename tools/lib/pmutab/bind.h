@@ -15,6 +15,7 @@ struct pt_formulas {
 	 */
 	bool recorded;
 	struct pt_user_metric *user_metrics; /* the last defined comes first */
+	const struct pt_definitions *definitions;
 };
 
 /* Made when first needed; NULL if that fails. */
@@ -38,5 +39,8 @@ int pt_bind(struct pt_binding *binding, const char *name, const char *const form
 
 /* Whether @name parses as an event, or is the name of one in the plan. */
 bool pt_plan_knows_event(struct pt_plan *plan, const char *name);
+
+/* What has_event(@name) gives. */
+bool pt_has_event(const struct pt_binding *binding, const char *name);
 
 #endif /* PT_BIND_H */

@@ -111,6 +111,14 @@ static int merge(struct compiler *c, const char *name, const char *formula)
 	return node == -EINVAL && c->depth ? pt_fail_within(node, "in %s", name) : node;
 }
 
+static bool is_open(const struct compiler *c, const char *formula)
+{
+	for (int i = 0; i < c->nr_merged; i++)
+		if (c->merged[i].formula == formula)
+			return c->merged[i].node < 0;
+	return false;
+}
+
 static int add_leaf(struct compiler *c, struct pt_node *node)
 {
 	const struct pt_names *names = c->names;
@@ -119,7 +127,8 @@ static int add_leaf(struct compiler *c, struct pt_node *node)
 	if (node->op == PT_OP_NAME || node->op == PT_OP_LITERAL) {
 		const char *formula = names->definition(names->context, node->text);
 
-		if (formula)
+		if (formula && !(is_open(c, formula) && names->is_event &&
+				 names->is_event(names->context, node->text)))
 			return merge(c, node->text, formula);
 	}
 	if (node->op == PT_OP_NAME && !pt_casecmp(node->text, "duration_time")) {
@@ -241,7 +250,6 @@ static int make_steps(struct compiler *c, int *map, struct pt_program *program)
 
 			if (err)
 				return err;
-			program->indexed |= strchr(node->text, '?') != NULL;
 		}
 	}
 	return 0;

@@ -42,7 +42,6 @@ struct pt_program {
 	struct pt_step *steps;
 	int nr_steps;
 	int roots[PT_NR_ROOTS]; /* steps, or -1 */
-	bool indexed; /* a name has a ? in it */
 
 	/* For the caller to set once it is compiled. */
 	double scale; /* multiplies the value; thresholds see it unscaled */
@@ -66,6 +65,7 @@ struct pt_operand {
 struct pt_names {
 	void *context;
 	pt_name_test *is_name; /* may be NULL */
+	pt_name_test *is_event; /* likewise; in its own formula, such a name is the event */
 	/* The formula that a name or literal stands for, or NULL. Each is compiled once. */
 	const char *(*definition)(void *context, const char *name);
 	/* Turns a literal, has_event() or strcmp_cpuid_str() into a number or PT_OP_MISSING. */

@@ -86,7 +86,8 @@ struct player {
 	int counted; /* the event behind it, which for a preset is another */
 	int next; /* the next player with this key, or -1 */
 	int last; /* in the first of them */
-	bool has_topdown; /* a topdown metric that was asked for uses it */
+	bool asked; /* a metric that was asked for uses it */
+	bool has_topdown; /* and that is a topdown metric */
 };
 
 /* A metric that has a built-in name, and so may share it with one for another context. */
@@ -103,6 +104,7 @@ struct pairing {
 	uint32_t mask;
 	struct namesake *namesakes;
 	int nr_namesakes;
+	int nr_asked; /* the metrics that the plan had before */
 
 	/* What is being compiled. */
 	int self;
@@ -209,8 +211,12 @@ static int enter_players(struct pairing *p)
 	for (int i = 0; i < plan->nr_metrics; i++) {
 		const struct pt_metric *metric = plan->metrics[i];
 
-		for (int j = 0; strstr(metric->name, "tma_") && j < metric->nr_operands; j++)
-			p->players[metric->operands[j]].has_topdown = true;
+		for (int j = 0; j < metric->nr_operands; j++) {
+			struct player *player = &p->players[metric->operands[j]];
+
+			player->asked = true;
+			player->has_topdown |= strstr(metric->name, "tma_") != NULL;
+		}
 	}
 	return err;
 }
@@ -286,7 +292,7 @@ static bool never_applies(const struct pt_metric *metric)
 static int compile(struct pairing *p, const char *const *formulas, struct pt_metric **metric,
 		   struct pt_program **program)
 {
-	const struct pt_names names = { p, NULL, find_term, test_role, bind_role };
+	const struct pt_names names = { p, NULL, NULL, find_term, test_role, bind_role };
 	struct pt_metric made = { .beside = p->self };
 	int err = pt_program_compile(&p->plan->arena, &names, formulas, &made, program);
 
@@ -298,6 +304,16 @@ static int compile(struct pairing *p, const char *const *formulas, struct pt_met
 		return -ENOMEM;
 	**metric = made;
 	return pt_plan_add_metric(p->plan, *metric);
+}
+
+/* Whether -M has already put this metric in the plan. */
+static bool was_asked_for(const struct pairing *p, const char *name)
+{
+	for (int i = 0; p->players[p->self].asked && i < p->nr_asked; i++)
+		if (p->plan->metrics[i]->beside == p->self &&
+		    !strcmp(p->plan->metrics[i]->name, name))
+			return true;
+	return false;
 }
 
 static int note_namesake(struct pairing *p, struct pt_metric *metric, int kind)
@@ -323,6 +339,8 @@ static int add_ratio(struct pairing *p, const struct ratio *ratio, bool has_cloc
 	struct pt_metric *metric;
 	int err;
 
+	if (was_asked_for(p, ratio->name))
+		return 0;
 	p->ratio = ratio;
 	err = compile(p, formulas, &metric, &program);
 	if (err || !metric)
@@ -341,16 +359,25 @@ static int add_ratio(struct pairing *p, const struct ratio *ratio, bool has_cloc
 	return note_namesake(p, metric, (int)(ratio - ratios));
 }
 
-static int name_rate(struct pairing *p, struct pt_metric *metric)
+static const struct rate_name *find_rate_name(enum pt_role role)
+{
+	const struct rate_name *known;
+
+	pt_for_each(known, rate_names, ARRAY_SIZE(rate_names)) {
+		if (known->role == role)
+			return known;
+	}
+	return NULL;
+}
+
+static int name_rate(struct pairing *p, const struct rate_name *known, struct pt_metric *metric)
 {
 	const char *event = p->plan->events.items[p->self].name;
 	char *name;
 
-	for (size_t i = 0; i < ARRAY_SIZE(rate_names); i++) {
-		if (rate_names[i].role == p->players[p->self].key.role) {
-			metric->name = rate_names[i].name;
-			return note_namesake(p, metric, (int)(ARRAY_SIZE(ratios) + i));
-		}
+	if (known) {
+		metric->name = known->name;
+		return note_namesake(p, metric, (int)(ARRAY_SIZE(ratios) + (known - rate_names)));
 	}
 	name = pt_alloc(&p->plan->arena, strlen(event) + sizeof(RATE_SUFFIX), 1);
 	if (!name)
@@ -363,10 +390,13 @@ static int name_rate(struct pairing *p, struct pt_metric *metric)
 static int add_rate(struct pairing *p, bool extra)
 {
 	const char *formulas[PT_NR_ROOTS] = { RATE_FORMULA };
+	const struct rate_name *known = find_rate_name(p->players[p->self].key.role);
 	struct pt_program *program;
 	struct pt_metric *metric;
 	int err;
 
+	if (known && was_asked_for(p, known->name))
+		return 0;
 	p->ratio = NULL;
 	err = compile(p, formulas, &metric, &program);
 	if (err || !metric)
@@ -380,7 +410,7 @@ static int add_rate(struct pairing *p, bool extra)
 	/* A clock never waits for a counter, so a group would gain nothing. */
 	metric->no_group = true;
 	program->scale = PT_NSEC_PER_SEC;
-	return name_rate(p, metric);
+	return name_rate(p, known, metric);
 }
 
 /* Where perf has a ratio for an event but lacks an operand, it leaves a blank and not a rate. */
@@ -400,7 +430,7 @@ static int add_ratios_beside(struct pairing *p, int index)
 		reserved |= is_in_layout(&ratios[i], has_clock);
 		err = add_ratio(p, &ratios[i], has_clock);
 	}
-	if (err || !has_clock || (reserved && p->plan->nr_metrics > nr_before))
+	if (err || !has_clock || (reserved && (player->asked || p->plan->nr_metrics > nr_before)))
 		return err;
 	return add_rate(p, reserved);
 }
@@ -442,7 +472,7 @@ static int tell_namesakes_apart(struct pairing *p)
 
 int pt_plan_add_ratios(struct pt_plan *plan)
 {
-	struct pairing pairing = { .plan = plan };
+	struct pairing pairing = { .plan = plan, .nr_asked = plan->nr_metrics };
 	int err = plan->events.nr ? enter_players(&pairing) : 0;
 
 	for (int i = 0; i < plan->events.nr && !err; i++)

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "escape.h"
+#include "topdown_tree.h"
+
+#define BAR_WIDTH 30
+#define LABEL_WIDTH 22
+#define VALUE_WIDTH 7
+
+/* One tree: a run of the plan's metrics, for one kind of core and one cgroup. */
+struct tree {
+	const struct pt_plan *plan;
+	const struct pt_value *values;
+	int first, end;
+	int bottleneck, branch; /* the marked node and its parent; -1 if none */
+};
+
+static const char *cgroup_of(const struct pt_plan *plan, int metric)
+{
+	int beside = plan->metrics[metric]->beside;
+
+	return beside < 0 ? NULL : plan->events.items[beside].cgroup;
+}
+
+/* On a hybrid CPU a name starts with its PMU's: cpu_atom/tma_retiring/. */
+static size_t pmu_length(const char *name)
+{
+	return strchr(name, '/') ? strcspn(name, "/") : 0;
+}
+
+static bool in_same_tree(const struct pt_plan *plan, int a, int b)
+{
+	const char *name = plan->metrics[a]->name;
+
+	return plan->metrics[b]->level && cgroup_of(plan, a) == cgroup_of(plan, b) &&
+	       !strncmp(name, plan->metrics[b]->name, pmu_length(name));
+}
+
+static bool is_usable(const struct pt_value *value)
+{
+	return !value->absent && value->state < PMUTAB_SUSPECT;
+}
+
+/* The largest share of lost slots at @level, from @first on. Red means past its threshold. */
+static int worst(const struct tree *tree, int first, int level)
+{
+	int found = -1;
+
+	for (int i = first; i < tree->end && tree->plan->metrics[i]->level >= level; i++) {
+		const struct pt_value *value = &tree->values[i];
+
+		if (tree->plan->metrics[i]->level != level)
+			continue;
+		if (!is_usable(value))
+			return -1;
+		if (value->colour == PT_RED &&
+		    (found < 0 || value->value > tree->values[found].value))
+			found = i;
+	}
+	return found;
+}
+
+static void print_bar(struct pt_strbuf *buf, const struct pt_value *value, bool colour)
+{
+	double share = value->value < 0 ? 0 : value->value > 100 ? 1 : value->value / 100;
+	int filled = (int)(share * BAR_WIDTH + 0.5);
+
+	colour = colour && value->colour != PT_PLAIN;
+	pt_buf_puts(buf, " [");
+	if (colour)
+		pt_buf_puts(buf, value->colour == PT_GREEN ? "\033[32m" : "\033[31m");
+	for (int i = 0; i < filled; i++)
+		pt_buf_putc(buf, '#');
+	if (colour)
+		pt_buf_puts(buf, "\033[m");
+	pt_buf_pad(buf, BAR_WIDTH - filled);
+	pt_buf_putc(buf, ']');
+}
+
+static void print_node(struct pt_strbuf *buf, const struct tree *tree, int index, bool colour)
+{
+	const struct pt_metric *metric = tree->plan->metrics[index];
+	const struct pt_value *value = &tree->values[index];
+	bool last = index + 1 == tree->end || tree->plan->metrics[index + 1]->level < metric->level;
+	size_t start;
+
+	pt_buf_pad(buf, 3);
+	start = buf->len;
+	if (metric->level > 1)
+		pt_buf_puts(buf, last ? " `- " : " |- ");
+	pt_buf_puts(buf, metric->label);
+	pt_buf_align(buf, start, -LABEL_WIDTH);
+	if (!pt_has_value(value->state)) {
+		pt_buf_puts(buf, " <undefined> ");
+		pt_escape_terminal(buf, value->reason);
+		pt_buf_putc(buf, '\n');
+		return;
+	}
+	start = buf->len;
+	pt_buf_fixed(buf, value->value, metric->decimals);
+	pt_buf_putc(buf, '%');
+	pt_buf_align(buf, start, VALUE_WIDTH);
+	print_bar(buf, value, colour);
+	if (value->state == PMUTAB_SCALED)
+		pt_buf_printf(buf, " (scaled from %d%% of the time)", (int)(value->coverage * 100));
+	else if (value->state == PMUTAB_SUSPECT)
+		pt_buf_printf(buf, " (suspect: %s)", value->reason);
+	if (index == tree->bottleneck)
+		pt_buf_puts(buf, " <== bottleneck");
+	else if (index == tree->branch)
+		pt_buf_puts(buf, " <==");
+	pt_buf_putc(buf, '\n');
+}
+
+static void print_heading(struct pt_strbuf *buf, const struct tree *tree, const char *scope)
+{
+	const char *name = tree->plan->metrics[tree->first]->name;
+	const char *cgroup = cgroup_of(tree->plan, tree->first);
+
+	pt_buf_puts(buf, "\n Topdown, as shares of the pipeline's slots");
+	if (pmu_length(name))
+		pt_buf_printf(buf, " on %.*s", (int)pmu_length(name), name);
+	if (strcmp(scope, "all") != 0) {
+		pt_buf_puts(buf, " for ");
+		pt_escape_terminal(buf, scope);
+	}
+	if (cgroup) {
+		pt_buf_puts(buf, " in ");
+		pt_escape_terminal(buf, cgroup);
+	}
+	pt_buf_puts(buf, ":\n");
+}
+
+static void print_tree(struct pt_strbuf *buf, struct tree *tree, const char *scope, bool colour)
+{
+	if (tree->values[tree->first].absent)
+		return;
+	tree->branch = worst(tree, tree->first, 1);
+	tree->bottleneck = tree->branch < 0 ? -1 : worst(tree, tree->branch + 1, 2);
+	if (tree->bottleneck < 0)
+		tree->bottleneck = tree->branch;
+	print_heading(buf, tree, scope);
+	for (int i = tree->first; i < tree->end; i++)
+		if (!tree->values[i].absent)
+			print_node(buf, tree, i, colour);
+}
+
+void print_topdown_tree(struct pt_strbuf *buf, const struct pt_tally *tally, int scope, bool colour)
+{
+	const struct pt_plan *plan = tally->plan;
+	struct tree tree = { .plan = plan, .values = pt_tally_values(tally, scope) };
+
+	for (; tree.first < plan->nr_metrics; tree.first = tree.end) {
+		tree.end = tree.first + 1;
+		if (!plan->metrics[tree.first]->level)
+			continue;
+		while (tree.end < plan->nr_metrics && in_same_tree(plan, tree.first, tree.end))
+			tree.end++;
+		print_tree(buf, &tree, tally->scopes[scope].label, colour);
+	}
+}
