@@ -18,6 +18,7 @@ struct pt_target {
 	int nr_tids;
 	bool inherit; /* follow new threads and children */
 	bool on_exec; /* start at the next exec, not at pt_counters_enable() */
+	bool partial; /* other counters cover the CPUs in an uncore PMU's mask that @cpus lacks */
 	bool no_scale; /* report raw counts under multiplexing */
 };
 

@@ -288,7 +288,8 @@ static int lay_out_system_wide(struct layout *layout, const struct shape *shape)
 		    is_first_of_package(shape->encoding->pmu->root, mask, i))
 			err = add_group(layout, shape, place, -1, mask->cpus[i]);
 	}
-	if (!err && chosen && chosen->nr && layout->counters->nr_groups == before)
+	if (!err && chosen && chosen->nr && !layout->counters->target.partial &&
+	    layout->counters->nr_groups == before)
 		err = add_group(layout, shape, 0, -1, chosen->cpus[0]);
 	return err;
 }

@@ -28,6 +28,15 @@ const struct pt_column pt_result_columns[PT_NR_RESULT_COLUMNS] = {
 	[PT_COL_NODE] = { "node" },
 	[PT_COL_REGION] = { "region" },
 	[PT_COL_CALLS] = { "calls" },
+	[PT_COL_THREAD] = { "thread" },
+	[PT_COL_RANK] = { "rank" },
+	[PT_COL_HOST] = { "host" },
+	[PT_COL_PID] = { "pid" },
+	[PT_COL_RANKS] = { "ranks" },
+	[PT_COL_MINIMUM] = { "minimum" },
+	[PT_COL_MEAN] = { "mean" },
+	[PT_COL_MAXIMUM] = { "maximum" },
+	[PT_COL_SLOWEST_RANK] = { "slowest_rank" },
 };
 
 int pt_tally_init(struct pt_tally *tally, const struct pt_plan *plan, const struct pt_scope *scopes,
@@ -142,6 +151,7 @@ static void add_count_rows(const struct pt_tally *tally, int scope, struct pt_ro
 {
 	const struct pt_count *counts = pt_tally_counts(tally, scope);
 	const struct pt_location *at = &tally->scopes[scope].at;
+	const struct pt_cell common_note = row[PT_COL_NOTE];
 
 	row[PT_COL_KIND] = pt_text("count");
 	row[PT_COL_ELAPSED] = tally->elapsed ? pt_uint(tally->elapsed) : pt_null();
@@ -164,7 +174,7 @@ static void add_count_rows(const struct pt_tally *tally, int scope, struct pt_ro
 		row[PT_COL_RAW] = opened ? pt_uint(count->sum.raw) : pt_null();
 		row[PT_COL_ENABLED] = opened ? pt_uint(count->sum.enabled) : pt_null();
 		row[PT_COL_RUNNING] = opened ? pt_uint(count->sum.running) : pt_null();
-		row[PT_COL_NOTE] = optional_text(event->split ?: event->note);
+		row[PT_COL_NOTE] = common_note.type ? common_note : optional_text(event->split ?: event->note);
 		row[PT_COL_CGROUP] = optional_text(event->cgroup);
 		if (tally->spreads)
 			row[PT_COL_SPREAD] = pt_real(tally->spreads[count - tally->counts]);

@@ -127,7 +127,7 @@ PMUTAB_API int pmutab_set_read(struct pmutab_set *set);
 /* The events in the order given, then the metrics; NULL past the last. */
 PMUTAB_API const struct pmutab_value *pmutab_set_value(const struct pmutab_set *set, int index);
 
-/* 1 if the last read or reset needed no system call, else 0. */
+/* 1 if the last read took the counters from user space, with no system call; else 0. */
 PMUTAB_API int pmutab_set_read_in_user_space(const struct pmutab_set *set);
 
 #ifdef __cplusplus
