@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Counters on every CPU and cgroup as they come and go, and totals that only grow. */
+#ifndef PMUTAB_EXPORT_COLLECTOR_H
+#define PMUTAB_EXPORT_COLLECTOR_H
+
+#include "cgroups.h"
+#include "counters.h"
+
+/* What one set of labels stands for: a CPU, a cgroup, or a cgroup on one CPU. */
+struct account {
+	int cpu; /* or -1 */
+	bool live; /* it was counted in the last collection */
+	struct pt_count *totals; /* by event; no sources until it has counted */
+	struct pt_value *metrics; /* since the collection before */
+};
+
+/* The whole machine, or one cgroup. */
+struct subject {
+	const char *cgroup; /* or NULL */
+	struct account *accounts; /* one for each of the collector's CPUs, or one in all */
+	int nr_accounts;
+
+	/* Private. */
+	ino_t inode;
+	struct source **sources; /* likewise by CPU */
+	int nr_sources;
+	struct pt_arena arena;
+};
+
+struct collector {
+	/* The caller fills these in, with the plan scheduled. */
+	struct pt_plan *plan;
+	const struct pt_cpulist *only_cpus; /* or NULL */
+	struct cgroup_finder *finder; /* or NULL */
+	bool per_cpu;
+	bool frozen; /* open nothing more */
+	int spare_descriptors;
+
+	struct subject **subjects;
+	int nr_subjects;
+	int nr_unopened; /* pairs of a subject and a CPU that should be counted and are not */
+
+	/* Private. */
+	int *cpus; /* all that were ever online, in order of appearance */
+	int nr_cpus;
+	struct pt_tally part, whole;
+	uint64_t collected;
+	char *last_complaint;
+};
+
+/* Opens what is there now, and fails if any of it cannot be opened. */
+int collector_start(struct collector *collector);
+/* Reads all counters, and catches up with the machine's CPUs and cgroups. */
+int collector_update(struct collector *collector);
+void collector_free(struct collector *collector);
+
+#endif /* PMUTAB_EXPORT_COLLECTOR_H */
