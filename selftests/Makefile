@@ -7,12 +7,13 @@ OUTPUT := $(BUILD)/selftests
 KSELFTEST := $(OUTPUT)/kselftest
 PYTHON := /usr/bin/python3
 TARGETS ?=
+INSTALL_PATH ?= $(BUILD)/kselftest_install
 
 C_TESTS := $(basename $(wildcard */*_test.c))
 FUZZERS := $(basename $(wildcard */*_fuzz.c))
 
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
-TEST_CFLAGS := -pthread -isystem $(KSELFTEST) -DFIXTURES='"$(ROOT)/selftests/fixtures"'
+TEST_CFLAGS := -pthread -isystem $(KSELFTEST) -DFIXTURES='"selftests/fixtures"'
 
 # Each flavour has its own build of the library.
 asan-cc := gcc
@@ -69,8 +70,26 @@ endef
 $(foreach test,$(C_TESTS),$(eval $(call program,$(test),$(notdir $(test)),asan)))
 $(foreach test,$(FUZZERS),$(eval $(call program,$(test),$(notdir $(test)),fuzz)))
 
+# For run_kselftest.sh. Tests read the lists and the built tool, so the tree travels with them.
+installed-tests := $(C_TESTS) $(wildcard cli/*_test.py live/*_test.py module/*.sh)
+installed-tree := $(INSTALL_PATH)/pmutab
+
+install: tools $(addprefix $(OUTPUT)/,$(C_TESTS)) | $(KSELFTEST)
+	rm -rf $(installed-tree)
+	mkdir -p $(installed-tree) $(addprefix $(INSTALL_PATH)/,$(sort $(dir $(installed-tests))))
+	cp -R $(KSELFTEST)/run_kselftest.sh $(KSELFTEST)/kselftest $(INSTALL_PATH)
+	cd $(ROOT) && cp -a --parents Documentation Kbuild Makefile arch drivers include selftests \
+		tools $(notdir $(wildcard $(ROOT)/pmutab.ko)) build/bin build/lib build/libexec \
+		$(addprefix build/selftests/,$(C_TESTS)) $(installed-tree)
+	sed -i 's|$(ROOT)|$${pcfiledir}/../../..|' $(installed-tree)/build/lib/pkgconfig/pmutab.pc
+	for test in $(installed-tests); do \
+		ln -sf ../pmutab/selftests/support/launch $(INSTALL_PATH)/$$test && \
+		echo timeout=600 >$(INSTALL_PATH)/$${test%/*}/settings && \
+		echo $$test | tr / : || exit; \
+	done >$(INSTALL_PATH)/kselftest-list.txt
+
 clean:
 	rm -rf $(OUTPUT) $(BUILD)/asan $(BUILD)/fuzz
 
-.PHONY: all run_tests tools clean FORCE
+.PHONY: all run_tests tools install clean FORCE
 .DELETE_ON_ERROR:

@@ -6,6 +6,7 @@ apt runs with a state of its own, the machine's mirror and Debian's archive keys
 
 import functools
 import os
+import platform
 import re
 import tempfile
 import time
@@ -34,6 +35,10 @@ def mirror() -> str:
 
 def host_architecture() -> str:
     return call("dpkg", "--print-architecture").strip()
+
+
+def host_suite() -> str:
+    return platform.freedesktop_os_release().get("VERSION_CODENAME", "")
 
 
 def unpack(debs: Iterable[Path], root: Path) -> None:

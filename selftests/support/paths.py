@@ -8,9 +8,7 @@ from pathlib import Path
 SELFTESTS = Path(__file__).resolve().parent.parent
 ROOT = SELFTESTS.parent
 FIXTURES = SELFTESTS / "fixtures"
-# `make -C selftests install` makes a tree that carries its own build.
-INSTALLED = (SELFTESTS / "kselftest-list.txt").exists()
-BUILD = (SELFTESTS if INSTALLED else ROOT) / "build"
+BUILD = ROOT / "build"
 PMUTAB = BUILD / "bin" / "pmutab"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "pmutab"
 
