@@ -58,7 +58,8 @@ def _fetch_headers(spec: Spec, folder: Path) -> None:
     archive = Archive(spec.suite, spec.architecture)
     packages = _kernel_packages(archive, f"linux-headers-{spec.flavour}")
     tools = {name for name in packages if name.startswith("linux-kbuild")}
-    archive.extract(sorted(packages - tools), folder)
+    archive.extract(sorted(name for name in packages if re.match("linux-(base|headers)", name)),
+                    folder)
     Archive(spec.suite, host_architecture()).extract(tools, folder)
     if spec.suite.startswith("trixie"):
         _wrap_host_tools(folder)

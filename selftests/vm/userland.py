@@ -83,16 +83,22 @@ class Userland:
             packages)
         self.libdir = f"usr/lib/{spec.triplet.replace('i686', 'i386')}"
 
-    def _make_variables(self) -> list[str]:
-        variables = [f"O={self.build}", f"CROSS_COMPILE={self.spec.triplet}-", f"CC={self.spec.cc}"]
+    @property
+    def flags(self) -> list[str]:
+        """Compile and link against the guest's own libraries, ahead of the compiler's glibc."""
         if not self.spec.libraries:
-            return variables
+            return []
         libdir = self.root / self.libdir
-        return variables + [
-            f"EXTRA_CFLAGS=--sysroot={self.root}",
-            f"LDFLAGS=--sysroot={self.root} -L{libdir} -Wl,-rpath-link,{libdir}",
-            f"PKG_CONFIG=env PKG_CONFIG_SYSROOT_DIR={self.root} "
-            f"PKG_CONFIG_LIBDIR={libdir}/pkgconfig:{self.root}/usr/share/pkgconfig pkg-config",
+        return [f"--sysroot={self.root}", f"-isystem{self.root}/usr/include/{self.spec.triplet}",
+                f"-isystem{self.root}/usr/include", f"-B{libdir}", f"-L{libdir}",
+                f"-Wl,-rpath-link,{libdir}"]
+
+    def _make_variables(self) -> list[str]:
+        return [
+            f"O={self.build}", f"CROSS_COMPILE={self.spec.triplet}-", f"CC={self.spec.cc}",
+            f"EXTRA_CFLAGS={' '.join(self.flags)}",
+            f"PKG_CONFIG=env PKG_CONFIG_SYSROOT_DIR={self.root} PKG_CONFIG_LIBDIR="
+            f"{self.root}/{self.libdir}/pkgconfig:{self.root}/usr/share/pkgconfig pkg-config",
         ]
 
     def tools(self, programs: bool | Iterable[str]) -> Files:
