@@ -170,8 +170,10 @@ class Guest:
     def compile(self, source: Word, *flags: Word, libpmutab: bool = False,
                 path: str | None = None) -> str:
         """Cross-compile as support.compile_c() does, and return the path in the guest."""
-        return self.put(compile_c(source, *self.userland.flags, *flags, libpmutab=libpmutab,
-                                  cc=self.spec.cc, build=self.userland.build), path)
+        if libpmutab:
+            flags += tuple(self.userland.flags)
+        return self.put(compile_c(source, *flags, libpmutab=libpmutab, cc=self.spec.cc,
+                                  build=self.userland.build), path)
 
     def close(self) -> None:
         self.process.kill()
