@@ -9,7 +9,7 @@
 int out_of_memory_status = EXIT_FAILURE;
 
 #define FIRST_CAPACITY 4
-#define FIRST_SLOTS 64
+#define FIRST_SLOTS 256
 
 void *must(void *allocation)
 {
@@ -92,48 +92,100 @@ static inline bool same_key(const void *a, const void *b, size_t size)
 	return true;
 }
 
-static inline uint32_t *find_slot(const struct table *table, const void *key)
-{
-	size_t mask = table->nr_slots - 1;
-	size_t at = hash_words(key, table->key_size) & mask;
+/* A search for a key. It passes over slots with another tag, and leaves their entries alone. */
+struct probe {
+	uint32_t at, mask, tag;
+};
 
-	while (table->slots[at] &&
-	       !same_key(table_at(table, table->slots[at] - 1), key, table->key_size))
-		at = (at + 1) & mask;
-	return &table->slots[at];
+static inline struct probe start_probe(const struct table *table, const void *key)
+{
+	uint32_t hash = hash_words(key, table->key_size), mask = table->nr_slots - 1;
+
+	return (struct probe){ hash & mask, mask, hash & ~mask };
+}
+
+/* Stops at an empty slot, or gives the entry of the next slot that has the probe's tag. */
+static inline void *next_match(const struct table *table, struct probe *p)
+{
+	for (; table->slots[p->at]; p->at = (p->at + 1) & p->mask) {
+		uint32_t slot = table->slots[p->at];
+
+		if ((slot & ~p->mask) == p->tag) {
+			p->at = (p->at + 1) & p->mask;
+			return table_at(table, (slot & p->mask) - 1);
+		}
+	}
+	return NULL;
+}
+
+static inline void *find_entry(const struct table *table, const void *key, struct probe *p)
+{
+	void *entry;
+
+	*p = start_probe(table, key);
+	do {
+		entry = next_match(table, p);
+	} while (entry && !same_key(entry, key, table->key_size));
+	return entry;
 }
 
 void *table_find(const struct table *table, const void *key)
 {
-	uint32_t slot = table->count ? *find_slot(table, key) : 0;
+	struct probe p;
 
-	return slot ? table_at(table, slot - 1) : NULL;
+	return table->count ? find_entry(table, key, &p) : NULL;
+}
+
+void table_prefetch(const struct table *table, const void *keys, size_t count, size_t stride)
+{
+	struct probe probes[PREFETCH_BATCH];
+
+	if (!table->count)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		probes[i] = start_probe(table, (const char *)keys + i * stride);
+		__builtin_prefetch(&table->slots[probes[i].at]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const char *entry = next_match(table, &probes[i]);
+
+		if (entry) {
+			__builtin_prefetch(entry);
+			__builtin_prefetch(entry + table->entry_size - 1);
+		}
+	}
 }
 
 static void rehash(struct table *table)
 {
-	if (table->count >= INT32_MAX)
+	if (table->nr_slots > INT32_MAX)
 		must(NULL);
 	free(table->slots);
 	table->nr_slots = table->nr_slots ? 2 * table->nr_slots : FIRST_SLOTS;
 	table->slots = zalloc(table->nr_slots, sizeof(*table->slots));
-	for (size_t i = 0; i < table->count; i++)
-		*find_slot(table, table_at(table, i)) = i + 1;
+	for (size_t i = 0; i < table->count; i++) {
+		struct probe p = start_probe(table, table_at(table, i));
+
+		while (table->slots[p.at])
+			p.at = (p.at + 1) & p.mask;
+		table->slots[p.at] = p.tag | (i + 1);
+	}
 }
 
 void *table_get(struct table *table, const void *key)
 {
-	uint32_t *slot;
+	struct probe p;
+	void *entry;
 
 	if (table->count >= table->nr_slots / 2)
 		rehash(table);
-	slot = find_slot(table, key);
-	if (!*slot) {
-		table->entries = array_grow(table->entries, table->count, table->entry_size);
-		memcpy(table_at(table, table->count), key, table->key_size);
-		*slot = ++table->count;
-	}
-	return table_at(table, *slot - 1);
+	entry = find_entry(table, key, &p);
+	if (entry)
+		return entry;
+	table->entries = array_grow(table->entries, table->count, table->entry_size);
+	entry = memcpy(table_at(table, table->count), key, table->key_size);
+	table->slots[p.at] = p.tag | ++table->count;
+	return entry;
 }
 
 void table_free(struct table *table)

@@ -35,7 +35,7 @@ struct table {
 	size_t count;
 	size_t key_size;
 	size_t entry_size;
-	uint32_t *slots; /* an entry's index plus one */
+	uint32_t *slots; /* an entry's index plus one, under spare bits of its hash */
 	size_t nr_slots;
 };
 
@@ -56,6 +56,12 @@ uint64_t hash_bytes(const void *bytes, size_t size);
 void *table_find(const struct table *table, const void *key);
 /* Finds the key's entry, or adds one that is zero but for the key. */
 void *table_get(struct table *table, const void *key);
+/*
+ * Starts to fetch the entries of up to PREFETCH_BATCH keys that lie @stride bytes apart.
+ * In a large table, waiting for memory once a batch is several times as fast as twice a key.
+ */
+#define PREFETCH_BATCH 64
+void table_prefetch(const struct table *table, const void *keys, size_t count, size_t stride);
 void table_free(struct table *table);
 
 /* Keeps one copy of each distinct run of bytes, so that equal runs have equal addresses. */

@@ -14,11 +14,12 @@
 #define CONFLICT_PART 100
 #define MIN_TIMER_CONFLICTS 4
 #define SOURCE_CACHE_BITS 8
+#define SHARED_MEMORY (1ULL << 63)
 
 /* A line of one address space, or of one piece of shared memory. */
 struct line_key {
 	uint64_t position;
-	uint32_t space, shared_memory;
+	uint64_t space;
 };
 
 struct tally {
@@ -26,6 +27,12 @@ struct tally {
 	uint32_t thread;
 	uint32_t samples, local_hitm, remote_hitm, peer;
 	bool written, several_threads;
+};
+
+/* A sample that waits for its line's tally to be fetched. */
+struct waiting {
+	struct line_key key;
+	uint32_t thread, set;
 };
 
 struct candidate {
@@ -48,9 +55,9 @@ static inline struct line_key key_of(struct analysis *a, const struct sample *s)
 
 		if (map && map->shared)
 			return (struct line_key){ (s->addr - map->start + map->offset) & mask,
-						  map->space, true };
+						  map->space | SHARED_MEMORY };
 	}
-	return (struct line_key){ s->addr & mask, image->space, false };
+	return (struct line_key){ s->addr & mask, image->space };
 }
 
 static uint32_t count_sample(struct analysis *a, struct cached_source *cache,
@@ -92,9 +99,18 @@ static void tally_sample(struct tally *tally, uint32_t thread, uint32_t set)
 	tally->peer += !!(set & PEERS);
 }
 
+static void tally_batch(struct table *tallies, const struct waiting *batch, size_t count)
+{
+	table_prefetch(tallies, batch, count, sizeof(*batch));
+	for (size_t i = 0; i < count; i++)
+		tally_sample(table_get(tallies, &batch[i].key), batch[i].thread, batch[i].set);
+}
+
 static int tally_lines(struct analysis *a, struct table *tallies)
 {
 	struct cached_source cache[1 << SOURCE_CACHE_BITS] = {};
+	struct waiting batch[PREFETCH_BATCH];
+	size_t waiting = 0;
 	struct sample s;
 	int ret;
 
@@ -102,14 +118,16 @@ static int tally_lines(struct analysis *a, struct table *tallies)
 	while ((ret = reader_next_sample(a->reader, &s)) > 0) {
 		uint32_t set = count_sample(a, cache, &s);
 
-		if (!(set & UNUSABLE)) {
-			struct line_key key = key_of(a, &s);
-
-			tally_sample(table_get(tallies, &key), sample_thread(&s), set);
-		} else if (a->reader->timer) {
+		if (!(set & UNUSABLE))
+			batch[waiting++] = (struct waiting){ key_of(a, &s), sample_thread(&s), set };
+		else if (a->reader->timer)
 			count_dropped(a, s.raw);
+		if (waiting == PREFETCH_BATCH) {
+			tally_batch(tallies, batch, waiting);
+			waiting = 0;
 		}
 	}
+	tally_batch(tallies, batch, waiting);
 	for (size_t i = 0; i < 1 << SOURCE_CACHE_BITS; i++)
 		counts_add(&a->total, cache[i].set, cache[i].samples);
 	return ret;
@@ -177,7 +195,7 @@ static void choose_candidates(struct analysis *a, const struct table *tallies,
 		table_get(candidates, &tally->key);
 		line = APPEND(a->lines, a->nr_lines);
 		line->rank = rank;
-		line->shared_memory = tally->key.shared_memory;
+		line->shared_memory = tally->key.space & SHARED_MEMORY;
 	}
 }
 
