@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "source.h"
 
@@ -110,7 +111,7 @@ static int add_file(struct source *source, struct archive *archive, struct archi
 	return err ? pt_fail_within(err, "%s", path) : 0;
 }
 
-/* @folder is the one that @archive walks, with its final slash; NULL for a tarball. */
+/* @folder is the one that @archive walks, or NULL for a tarball. */
 static int read_entries(struct source *source, struct archive *archive, const char *folder)
 {
 	for (;;) {
@@ -127,7 +128,7 @@ static int read_entries(struct source *source, struct archive *archive, const ch
 			archive_read_disk_descend(archive);
 			continue;
 		}
-		path = folder && path ? path + strnlen(path, strlen(folder)) :
+		path = folder && path ? path + strnlen(path, strlen(folder) + 1) :
 					below_events_folder(path);
 		ret = path && is_wanted(path) ? add_file(source, archive, entry, path) : 0;
 		if (ret)
@@ -142,13 +143,13 @@ static bool find_arch_folder(const char *given, char folder[PATH_MAX])
 					      "" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(places) * NR_ARCHES; i++) {
-		char mapfile[2 * PATH_MAX];
-		struct stat status;
+		char path[2 * PATH_MAX];
 
-		snprintf(folder, PATH_MAX, "%s/%s", given, places[i / NR_ARCHES]);
-		snprintf(mapfile, sizeof(mapfile), "%s%s/mapfile.csv", folder,
-			 arches[i % NR_ARCHES]);
-		if (!stat(mapfile, &status))
+		snprintf(path, sizeof(path), "%s/%s", given, places[i / NR_ARCHES]);
+		if (!realpath(path, folder))
+			continue;
+		snprintf(path, sizeof(path), "%s/%s/mapfile.csv", folder, arches[i % NR_ARCHES]);
+		if (!access(path, F_OK))
 			return true;
 	}
 	return false;
@@ -190,7 +191,8 @@ static int read_tarball(struct source *source, const char *path)
 	if (archive_read_open_filename(archive, path, BLOCK_SIZE) == ARCHIVE_OK)
 		err = read_entries(source, archive, NULL);
 	else
-		err = pt_fail_within(archive_failure(archive), "cannot read it as a tarball");
+		err = pt_fail(-EIO, "cannot read it as a tarball: %s",
+			      archive_error_string(archive) ?: "out of memory");
 	archive_read_free(archive);
 	return err;
 }

@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""pmutab import, on a small pmu-events folder, and what list then shows."""
+
+import resource
+import shutil
+import tarfile
+import unittest
+
+from support import FIXTURES, SELFTESTS, main, make_sysroot, pmutab, scratch
+
+SAMPLE = FIXTURES / "pmu-events"
+DEVICES = "sys/bus/event_source/devices"
+FP_FILE = "arch/x86/icelakex/floating-point.json"
+
+
+class Import(unittest.TestCase):
+    def setUp(self):
+        self.home = scratch()
+        self.file = self.home / "pmutab" / "imported.bin"
+        self.summary = self.tool("import", "--format", "json", SAMPLE)
+        self.first = self.file.read_bytes()
+
+    def tool(self, *arguments, **options):
+        return pmutab(*arguments, env={"XDG_DATA_HOME": self.home}, **options)
+
+    def listed(self, *arguments):
+        return self.tool("list", "--format", "json", *arguments).rows()
+
+    def copy(self):
+        return shutil.copytree(SAMPLE, scratch() / "pmu-events")
+
+    def tarball(self, folder):
+        path = scratch() / "linux.tar.xz"
+        with tarfile.open(path, "w:xz", preset=0) as tar:
+            tar.add(folder, "linux-9.9/tools/perf/pmu-events")
+        return path
+
+    def test_it_says_what_it_read(self):
+        row = self.summary.row("import", arch="x86")
+        self.assertEqual([row[key] for key in ("models", "core_events", "uncore_events", "metrics")],
+                         [2, 3, 2, 1])
+
+    def test_descriptions_show_with_verbose(self):
+        arguments = ("list", "--model", "icelakex", "assists.fp")
+        self.assertNotIn("helping", self.tool(*arguments).stdout)
+        self.assertIn("\n    [floating point] A sample about helping.\n"
+                      "    A longer sample on walruses.\n", self.tool(*arguments, "-v").stdout)
+
+    def test_search_needs_every_word(self):
+        for words, names in (("WALRUS helping", ["assists.fp"]), ("walrus reads", []),
+                             ("sample reads", ["unc_m_cas_count.rd"])):
+            found = self.listed("--model", "icelakex", "--search", words)
+            self.assertEqual([row["name"] for row in found], names)
+
+    def test_each_kind_of_core_has_its_own_words(self):
+        found = self.listed("--sysroot", make_sysroot("tables/alderlake.txt"), "baclears.any")
+        self.assertEqual([row["description"] for row in found],
+                         ["On the big core.", "On the small core."])
+        found = self.listed("--sysroot", make_sysroot("tables/big-little.txt"), "l1d_cache_rd")
+        self.assertEqual([row["description"] for row in found],
+                         ["The words of the little core.", "The standard words."])
+
+    def test_a_renamed_folder_is_found_and_a_pattern_lends_nothing(self):
+        self.assertEqual(self.listed("--model", "neoverse-n1", "l1d_cache_wr")[0]["description"],
+                         "The model's own words.")
+        self.assertIn("nothing for alderlaken", self.tool("list", "-v", "--model=alderlaken").stderr)
+
+    def test_uncore_events_show_where_their_pmu_is_or_on_request(self):
+        def imported(*arguments):
+            found = self.listed("--sysroot", make_sysroot("tables/icelakex.txt"), *arguments)
+            return [(row["name"], row["pmu"], row["config"], row["terms"]) for row in found
+                    if row["source"] == "imported"]
+
+        here = ("unc_m_cas_count.rd", "uncore_imc", "0xf04", "event=0x4,umask=0xf")
+        self.assertEqual(imported(), [here])
+        self.assertEqual(imported("--uncore"),
+                         [("unc_cha_wide", "uncore_cha", None, "event=0x35,umask=0xc817fe01"), here])
+
+    def test_soc_events_need_a_matching_identifier(self):
+        root = make_sysroot(
+            f"{DEVICES}/arm_cmn_0/type = 30\n{DEVICES}/arm_cmn_0/identifier = 43602\n"
+            f"{DEVICES}/arm_cmn_0/format/type = config:0-15\n"
+            f"{DEVICES}/arm_cmn_0/format/eventid = config:16-26\n"
+            f"{DEVICES}/hisi_sccl3_ddrc1/type = 31\n")
+        found = self.listed("--sysroot", root, "--model", "neoverse-n1", "mesh*", "flux*")
+        self.assertEqual([(row["name"], row["config"]) for row in found],
+                         [("flux_rd", "0x1"), ("mesh_old", "0x10005")])
+
+    def test_every_form_of_the_source_gives_the_same_file(self):
+        tree, linked, windows = scratch(), self.copy(), self.copy()
+        shutil.copytree(SAMPLE, tree / "tools/perf/pmu-events")
+        (tree / "arch/x86").mkdir(parents=True)
+        (linked / FP_FILE).rename(linked / "arch/x86/shared.json")
+        (linked / FP_FILE).symlink_to("../shared.json")
+        for path in (*windows.rglob("*.json"), *windows.rglob("*.csv")):
+            path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+        for source in (tree, f"{SAMPLE}/arch/", linked, self.tarball(linked), windows):
+            with self.subTest(source):
+                self.file.unlink()
+                self.tool("import", source)
+                self.assertEqual(self.file.read_bytes(), self.first)
+
+    def assert_refused(self, source, cause, **options):
+        self.assertIn(cause, self.tool("import", source, status=1, **options).stderr)
+        self.assertEqual(list(self.file.parent.iterdir()), [self.file])
+        self.assertEqual(self.file.read_bytes(), self.first)
+
+    def test_bad_json_is_named_and_the_earlier_import_stays(self):
+        for text, cause in (('[\n{"EventName": }]', "floating-point.json:2: "),
+                            ("{}", "expected an array"), ("[1]", "item 1"),
+                            ('[{"ArchStdEvent": "walrus"}]', "walrus is not defined"),
+                            ('[{"MetricName": "m"}]', "m: the metric has no MetricExpr"),
+                            ('[{"EventName": "E", "Unit": "x", "UMask": "z"}]', 'E: UMask "z"')):
+            with self.subTest(text):
+                folder = self.copy()
+                (folder / FP_FILE).write_text(text)
+                self.assert_refused(folder, cause)
+
+    def test_a_source_that_is_not_one_leaves_the_earlier_import(self):
+        cut = self.tarball(SAMPLE)
+        cut.write_bytes(cut.read_bytes()[:-200])
+        for source, cause in ((scratch(), "not a pmu-events folder"), (cut, str(cut)),
+                              (scratch() / "absent", "No such file"), (__file__, "tarball"),
+                              (self.tarball(scratch()), "no pmu-events")):
+            self.assert_refused(source, cause)
+
+    def test_a_failed_write_leaves_the_earlier_import(self):
+        self.assert_refused(SAMPLE, "File too large",
+                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99)))
+
+    def test_a_damaged_or_newer_file_costs_only_the_descriptions(self):
+        for content, cause in ((b"", "damaged"), (self.first[:-9], "damaged"),
+                               (self.first[:8] + b"\2" + self.first[9:], "format 2")):
+            self.file.write_bytes(content)
+            result = self.tool("list", "--model", "icelakex", "assists.fp")
+            self.assertIn("assists.fp", result.stdout)
+            self.assertIn(cause, result.stderr)
+
+    def test_a_file_of_format_1_stays_readable(self):
+        shutil.copy(SELFTESTS / "fuzz/seeds/imported/format-1", self.file)
+        self.assertEqual(self.listed("--model", "icelakex", "assists.fp")[0]["description"],
+                         "A sample about helping.")
+
+    def test_a_description_cannot_drive_the_terminal(self):
+        folder = self.copy()
+        (folder / FP_FILE).write_text(r'[{"EventName":"assists.fp", "BriefDescription":"\u001b[2J"}]')
+        self.tool("import", folder)
+        self.assertIn(r"\x1b[2J", self.tool("list", "-v", "--model=icelakex", "assists.fp").stdout)
+
+    def test_the_default_data_folder_is_under_home(self):
+        pmutab("import", SAMPLE, env={"XDG_DATA_HOME": "", "HOME": self.home})
+        self.assertEqual((self.home / ".local/share/pmutab/imported.bin").read_bytes(), self.first)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""pmutab import on Linux's real data."""
+
+import importlib
+import json
+import sys
+import unittest
+
+from support import linux_tarball, main, pmu_events, rows, scratch
+
+
+def totals(found, *fields):
+    return [sum(row[field] for row in found) for field in fields]
+
+
+def terms_of(text):
+    pairs = (term.partition("=") for term in text.split(","))
+    return {key: int(value, 0) for key, _, value in pairs}
+
+
+class Linux(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.env = {"XDG_DATA_HOME": scratch()}
+        cls.summary = rows("import", pmu_events("7.3"), env=cls.env)
+
+    def listed(self, *arguments):
+        return rows("list", "--sysroot", scratch(), *arguments, env=self.env)
+
+    def test_all_of_7_3(self):
+        self.assertEqual(totals(self.summary, "models", "core_events", "uncore_events", "metrics"),
+                         [88, 27610, 27229, 7669])
+
+    def test_all_of_6_1_from_debians_tarball(self):
+        env = {"XDG_DATA_HOME": scratch()}
+        found = rows("import", linux_tarball("6.1"), env=env)
+        self.assertEqual(totals(found, "models", "core_events", "uncore_events", "metrics"),
+                         [57, 18105, 18704, 3795])
+        for model, described in (("neoverse-n1", True), ("amdzen3", True), ("amdzen4", False)):
+            events = rows("list", "--model", model, env=env)
+            self.assertEqual(any(row["description"] for row in events), described, model)
+
+    def test_table_events_get_their_descriptions(self):
+        for model in ("arrowlake", "amdzen4", "neoverse-v3", "power10", "bullet-0d"):
+            self.assertEqual([row["name"] for row in self.listed("--model", model)
+                              if row["source"] == "table" and not row["description"]], [], model)
+
+    def test_uncore_events_have_the_pmu_and_terms_that_perf_gives_them(self):
+        sys.dont_write_bytecode = True
+        sys.path.insert(0, str(pmu_events()))
+        jevents = importlib.import_module("jevents")
+        for model in ("ivytown", "skylakex", "graniterapids", "meteorlake", "amdzen5"):
+            events = [jevents.JsonEvent(entry)
+                      for path in (pmu_events() / "arch/x86" / model).glob("*.json")
+                      for entry in json.loads(path.read_text())
+                      if "EventName" in entry and not entry.get("Unit", "cpu_").startswith("cpu_")]
+            ours = {(row["pmu"], row["name"]): terms_of(row["terms"])
+                    for row in self.listed("--model", model, "--uncore") if row["terms"]}
+            self.assertTrue(events and len(ours) == len(events), model)
+            for event in events:
+                self.assertEqual(ours[event.pmu, event.name], terms_of(event.event), event.name)
+
+
+if __name__ == "__main__":
+    main()
