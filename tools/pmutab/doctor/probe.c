@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The checks that open counters to see what the PMU has to spare. */
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "doctor.h"
+#include "event.h"
+#include "syscall.h"
+#include "sysroot.h"
+
+/* More than any core PMU has. */
+#define MAX_COUNTERS 64
+
+/* An event that any general counter can take. On x86, instructions have a counter of their own. */
+#if defined(__x86_64__) || defined(__i386__)
+#define FILLER "branch-misses:u"
+#else
+#define FILLER "instructions:u"
+#endif
+
+/* The size of the kernel's CPU mask is unknown, and may be above that of a cpu_set_t. */
+struct cpu_mask {
+	cpu_set_t sets[PT_MAX_CPUS / CPU_SETSIZE];
+};
+
+static bool move_to(const struct pt_core *core, const struct cpu_mask *allowed)
+{
+	for (int cpu = 0; cpu < PT_MAX_CPUS; cpu++) {
+		struct cpu_mask one = { 0 };
+
+		if (!CPU_ISSET_S(cpu, sizeof(*allowed), allowed->sets) ||
+		    (core->pmu->cpus && !pt_cpulist_has(core->pmu->cpus, cpu)))
+			continue;
+		CPU_SET_S(cpu, sizeof(one), one.sets);
+		return !sched_setaffinity(0, sizeof(one), one.sets);
+	}
+	return false;
+}
+
+void on_each_core(struct doctor *doctor, const char *name,
+		  void (*check)(struct doctor *doctor, const struct pt_core *core,
+				const char *suffix))
+{
+	struct cpu_mask allowed = { 0 };
+	const struct pt_core *core;
+
+	if (doctor->no_probes) {
+		report(doctor, name, STATUS_SKIP, NULL, "%s", doctor->no_probes);
+		return;
+	}
+	sched_getaffinity(0, sizeof(allowed), allowed.sets);
+	pt_for_each(core, doctor->cores, doctor->nr_cores) {
+		char suffix[80] = "";
+
+		if (doctor->nr_cores > 1)
+			snprintf(suffix, sizeof(suffix), "/%s", core->name);
+		if (move_to(core, &allowed) || doctor->nr_cores == 1)
+			check(doctor, core, suffix);
+		else
+			report(doctor, name, STATUS_SKIP, NULL, "you may not run on the CPUs of %s",
+			       core->name);
+	}
+	sched_setaffinity(0, sizeof(allowed), allowed.sets);
+}
+
+static bool encode_filler(struct doctor *doctor, const struct pt_core *core, union pt_attr *attr)
+{
+	struct pt_events events = { 0 };
+	bool found = false;
+
+	if (!pt_events_parse(doctor->catalog, &doctor->catalog->arena, FILLER, &events)) {
+		const struct pt_encoding *encoding;
+
+		pt_for_each(encoding, events.items->encodings, events.items->nr_encodings) {
+			if (encoding->core == core && !encoding->unsupported) {
+				pt_event_attr(events.items, encoding, attr);
+				found = true;
+			}
+		}
+	}
+	free(events.items);
+	return found;
+}
+
+enum fit {
+	REFUSED,
+	FITS_ON_PAPER,
+	RUNS
+};
+
+/*
+ * Pinned, the group goes ahead of all that can be multiplexed, at once. If what others have pinned
+ * leaves it no room, it reads as end of file.
+ */
+static enum fit try_group(union pt_attr *attr, int size)
+{
+	enum fit fit = REFUSED;
+	int fds[MAX_COUNTERS], nr;
+	uint64_t count;
+
+	for (nr = 0; nr < size; nr++) {
+		attr->attr.pinned = !nr;
+		attr->attr.disabled = !nr;
+		/* Without this, arm64 leaves a disabled leader out when it checks the group. */
+		attr->attr.enable_on_exec = !nr;
+		fds[nr] = pt_perf_open(&attr->attr, 0, -1, nr ? fds[0] : -1, 0);
+		if (fds[nr] < 0)
+			break;
+	}
+	if (nr == size && !pt_perf_ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0))
+		fit = read(fds[0], &count, sizeof(count)) > 0 ? RUNS : FITS_ON_PAPER;
+	while (nr--)
+		close(fds[nr]);
+	return fit;
+}
+
+static void count_free(struct doctor *doctor, const struct pt_core *core, const char *suffix)
+{
+	const char *fix = "sudo sysctl kernel.nmi_watchdog=0, and stop other profilers";
+	int total = 0, available = 0;
+	union pt_attr attr;
+	char name[96];
+
+	snprintf(name, sizeof(name), "counters%s", suffix);
+	for (bool more = encode_filler(doctor, core, &attr); more && total < MAX_COUNTERS;) {
+		enum fit fit = try_group(&attr, total + 1);
+
+		more = fit != REFUSED;
+		total += more;
+		available += fit == RUNS;
+	}
+	if (!total)
+		report(doctor, name, STATUS_SKIP, NULL, FILLER " does not open");
+	else if (total == MAX_COUNTERS && available)
+		report(doctor, name, STATUS_OK, NULL,
+		       "%d ran at once; the driver does not say how many there are", available);
+	else if (available == total)
+		report(doctor, name, STATUS_OK, NULL, "%d of %d are free", available, total);
+	else
+		report(doctor, name, available ? STATUS_NOTE : STATUS_FAIL, fix,
+		       "%d of %d are free; the rest are pinned", available, total);
+}
+
+void check_free_counters(struct doctor *doctor)
+{
+	on_each_core(doctor, "counters", count_free);
+}
+
+static bool reads_in_user_space(struct doctor *doctor)
+{
+	struct pmutab_set_opts opts = {
+		.size = sizeof(opts),
+		.events = "instructions:u",
+		.catalog = doctor->catalog,
+	};
+	struct pmutab_set *set;
+	bool works;
+
+	if (pmutab_set_open(&opts, &set))
+		return false;
+	works = !pmutab_set_start(set) && pmutab_set_read(set) > 0 &&
+		pmutab_set_read_in_user_space(set) > 0;
+	pmutab_set_close(set);
+	return works;
+}
+
+void check_user_reads(struct doctor *doctor)
+{
+	const char *name = "user_reads", *core = doctor->cores->name;
+	char fix[160] = "sudo sysctl kernel.perf_user_access=1";
+	int64_t allowed;
+
+	if (!doctor->cores->pmu) {
+		report(doctor, name, STATUS_SKIP, NULL, "needs a core PMU");
+		return;
+	}
+	if (!pt_sys_read_int(doctor->root, &allowed, PT_PMU_DIR "/%s/rdpmc", core)) {
+		snprintf(fix, sizeof(fix), "echo 1 | sudo tee " PT_PMU_DIR "/%s/rdpmc", core);
+	} else if (!pt_sys_exists(doctor->root, PT_PMU_DIR "/%s/format/rdpmc", core) ||
+		   pt_sys_read_int(doctor->root, &allowed, "/proc/sys/kernel/perf_user_access")) {
+		/* x86 shows its setting to root alone. */
+		allowed = -1;
+	}
+	if (!doctor->no_probes && reads_in_user_space(doctor))
+		report(doctor, name, STATUS_OK, NULL, "counters are read with no system call");
+	else if (!allowed)
+		report(doctor, name, STATUS_NOTE, fix, "off, so each read is a system call");
+	else if (doctor->no_probes)
+		report(doctor, name, allowed > 0 ? STATUS_OK : STATUS_SKIP, NULL, "%s",
+		       allowed > 0 ? "allowed" : doctor->no_probes);
+	else
+		report(doctor, name, STATUS_OK, NULL, "not offered, so each read is a system call");
+}
