@@ -12,6 +12,7 @@ static const char help[] =
 	"A PATTERN is a glob in any letter case. If it names nothing, it may be part of a name.\n\n"
 	"      --models             show the built-in tables instead\n"
 	"      --presets            show PAPI's presets and their formulas instead\n"
+	"      --metrics            show what -M takes instead; a PATTERN may name a group\n"
 	"  -v, --verbose            add descriptions; see 'pmutab import'\n"
 	"      --search WORDS       keep what has all WORDS in its name or description\n"
 	"      --pmu PATTERN        keep the events of these PMUs\n"
@@ -31,17 +32,20 @@ enum {
 	OPT_EVENTS,
 	OPT_MODELS,
 	OPT_PRESETS,
+	OPT_METRICS,
 };
 
 static int (*const listings[])(struct list *list) = {
 	[0] = list_events,
 	[OPT_MODELS - OPT_EVENTS] = list_models,
 	[OPT_PRESETS - OPT_EVENTS] = list_presets,
+	[OPT_METRICS - OPT_EVENTS] = list_metrics,
 };
 
 static const struct option long_options[] = {
 	{ "models", no_argument, NULL, OPT_MODELS },
 	{ "presets", no_argument, NULL, OPT_PRESETS },
+	{ "metrics", no_argument, NULL, OPT_METRICS },
 	{ "verbose", no_argument, NULL, 'v' },
 	{ "search", required_argument, NULL, OPT_SEARCH },
 	{ "pmu", required_argument, NULL, OPT_PMU },

@@ -64,5 +64,6 @@ int list_output_close(struct list *list, bool discard);
 int list_events(struct list *list);
 int list_models(struct list *list);
 int list_presets(struct list *list);
+int list_metrics(struct list *list);
 
 #endif /* PMUTAB_LIST_H */

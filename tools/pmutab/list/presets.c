@@ -5,19 +5,6 @@
 #include "preset.h"
 #include "probe.h"
 
-static const char *try_event(struct prober *prober, const struct pt_event *event)
-{
-	const struct pt_encoding *encoding;
-	const char *failure = NULL;
-
-	pt_for_each(encoding, event->encodings, event->nr_encodings) {
-		failure = failure ?: encoding->unsupported;
-		if (!failure && !prober->catalog->root)
-			failure = probe(prober, encoding);
-	}
-	return failure;
-}
-
 /* A preset opens if all that the plan would count for it does. Another machine cannot be asked. */
 static int find_availability(struct prober *prober, const char *name, struct pt_cell *cells)
 {
@@ -29,7 +16,7 @@ static int find_availability(struct prober *prober, const char *name, struct pt_
 	pt_plan_init(&plan, prober->catalog);
 	err = pt_plan_add_events(&plan, name);
 	pt_for_each(event, plan.events.items, err ? 0 : plan.events.nr)
-		failure = failure ?: try_event(prober, event);
+		failure = failure ?: probe_event(prober, event);
 	if (failure) {
 		failure = pt_strdup(prober->arena, failure);
 		err = failure ? 0 : -ENOMEM;

@@ -94,6 +94,19 @@ const char *probe(struct prober *prober, const struct pt_encoding *encoding)
 	return NULL;
 }
 
+const char *probe_event(struct prober *prober, const struct pt_event *event)
+{
+	const struct pt_encoding *encoding;
+	const char *failure = NULL;
+
+	pt_for_each(encoding, event->encodings, event->nr_encodings) {
+		failure = failure ?: encoding->unsupported;
+		if (!failure && !prober->catalog->root)
+			failure = probe(prober, encoding);
+	}
+	return failure;
+}
+
 void prober_close(struct prober *prober)
 {
 	if (prober->held_pmu)

@@ -18,6 +18,8 @@ struct prober {
 
 /* Gives NULL if the event opens, and otherwise why not. */
 const char *probe(struct prober *prober, const struct pt_encoding *encoding);
+/* The same for all its encodings. Under --sysroot, only what sysfs rules out is found. */
+const char *probe_event(struct prober *prober, const struct pt_event *event);
 void prober_close(struct prober *prober);
 
 #endif /* PMUTAB_LIST_PROBE_H */
