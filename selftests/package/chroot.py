@@ -19,8 +19,9 @@ exec chroot "$0" env -i PATH=/usr/local/bin:/usr/bin:/usr/sbin HOME=/root sh -ec
 def bootstrap(packages, folder):
     note(f"making a Debian root with {', '.join(packages)}")
     proxies = call("apt-config", "dump", "Acquire::http::Proxy", "Acquire::https::Proxy")
-    call("mmdebstrap", "--variant=essential", f"--include={','.join(packages)}",
-         *(f"--aptopt={line}" for line in proxies.splitlines()), host_suite(), folder / "root",
+    call("unshare", "--mount", "mmdebstrap", "--variant=essential",
+         f"--include={','.join(packages)}", *(f"--aptopt={line}" for line in proxies.splitlines()),
+         host_suite(), folder / "root",
          f"deb [signed-by={KEYRING}] {mirror()} {host_suite()} main")
 
 
