@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "kselftest_harness.h"
+
+#include "predict/bottleneck.h"
+#include "predict/confirm.h"
+#include "predict/scratch.h"
+#include "predict/source.h"
+#include "table.h"
+#include "text.h"
+
+static const struct {
+	const char *cpu, *model;
+} pipelines[] = {
+#define PIPELINE(cpu, model) { cpu, model },
+#define STALL(models, stall, event)
+#include "arch/arm64/metrics/stalls.h"
+#include "arch/x86/metrics/stalls.h"
+#undef PIPELINE
+#undef STALL
+};
+
+static const struct {
+	const char *models, *stall, *event;
+} stall_rows[] = {
+#define PIPELINE(cpu, model)
+#define STALL(models, stall, event) { models, stall, event },
+#include "arch/arm64/metrics/stalls.h"
+#include "arch/x86/metrics/stalls.h"
+};
+
+TEST(every_confirming_event_is_in_its_models_list)
+{
+	for (size_t row = 0; row < ARRAY_SIZE(stall_rows); row++) {
+		const char *stall = stall_rows[row].stall;
+		bool used = false;
+
+		/* An unknown stall is its own cause. */
+		EXPECT_TRUE(!strcmp(stall, "*") || stall_cause(stall) != stall);
+		for (size_t i = 0; i < ARRAY_SIZE(pipelines); i++) {
+			const struct pt_model *model = pt_model_by_name(pipelines[i].model);
+			struct pt_strbuf events = { 0 };
+			struct pt_table_event found;
+			char *rest;
+
+			ASSERT_NE(NULL, model)
+			TH_LOG("no model %s", pipelines[i].model);
+			if (!confirm_events(pipelines[i].model, stall, ',', &events))
+				continue;
+			for (rest = (char *)pt_buf_str(&events); rest;) {
+				const char *event = strsep(&rest, ",");
+
+				used |= !strcmp(event, stall_rows[row].event);
+				EXPECT_TRUE(pt_table_find(pt_model_table(model, 0), event, &found))
+				TH_LOG("%s lacks %s", pipelines[i].model, event);
+			}
+			pt_buf_free(&events);
+		}
+		EXPECT_TRUE(used)
+		TH_LOG("no CPU matches %s", stall_rows[row].models);
+	}
+}
+
+static char *load_report(void)
+{
+	char *text = NULL;
+
+	pt_read_text_file(FIXTURES "/../fuzz/seeds/mca_report/regions", 1 << 20, &text);
+	return text;
+}
+
+TEST(report_gives_encodings_and_the_critical_chain)
+{
+	static const uint8_t multiply[] = { 0x48, 0x0f, 0xaf, 0xc0 };
+	char *text = load_report();
+	const struct instruction *first;
+	struct report report;
+
+	ASSERT_EQ(0, report_parse(text, &report));
+	ASSERT_EQ(2, report.nr_regions);
+	ASSERT_EQ(2, report.regions[0].nr_instructions);
+	first = report.regions[0].instructions;
+	EXPECT_STREQ("chain", report.regions[0].name);
+	EXPECT_STREQ("imulq %rax, %rax", first->text);
+	EXPECT_EQ(sizeof(multiply), first->size);
+	EXPECT_EQ(0, memcmp(multiply, first->bytes, sizeof(multiply)));
+	EXPECT_TRUE(first[0].critical);
+	EXPECT_FALSE(first[1].critical);
+	EXPECT_EQ(10, first[1].size);
+	report_release(&report);
+	free(text);
+}
+
+TEST(damaged_report_is_refused_or_usable)
+{
+	static const char noise[] = "\n []-.:,09R";
+	char *clean = load_report();
+	unsigned int seed = 1;
+	int refused = 0;
+
+	for (int turn = 0; turn < 1000; turn++) {
+		struct pt_strbuf sentence = { 0 };
+		char *text = strdup(clean);
+		struct report report;
+
+		for (int i = 0; i < 4; i++)
+			text[rand_r(&seed) % strlen(clean)] = noise[rand_r(&seed) % sizeof(noise)];
+		if (report_parse(text, &report)) {
+			refused++;
+		} else {
+			bottleneck_describe(&report.regions[report.nr_regions - 1], &sentence);
+			ASSERT_EQ(0, strncmp("Limited by ", pt_buf_str(&sentence), 11));
+		}
+		pt_buf_free(&sentence);
+		report_release(&report);
+		free(text);
+	}
+	EXPECT_GT(refused, 100);
+	EXPECT_LT(refused, 900);
+	free(clean);
+}
+
+TEST(cleaning_keeps_instructions_on_their_lines)
+{
+	static const char *const lines[][2] = {
+		{ "\taddq %rax, %rbx ", "\taddq %rax, %rbx" },
+		{ "\t.loc 1 5 3 view .LVU1", "" },
+		{ ".local x", ".local x" },
+		{ "\t.cfi_startproc", "" },
+		{ "# 12 \"loop.c\" 1", "" },
+		{ "# 12 apples", "# 12 apples" },
+		{ "// llvm-mca-begin Name", "#  LLVM-MCA-BEGIN Name" },
+		{ "\tmovsx\trdx, DWORD PTR [rdi]", "\tmovsxd\trdx,DWORD PTR [rdi]" },
+		{ "\tmovsx\trdx, r13d", "\tmovsxd\trdx,r13d" },
+		{ "\tmovsx\tedx, r13w", "\tmovsx\tedx, r13w" },
+		{ "mov eax, OFFSET FLAT:.LC2", "mov eax, OFFSET      .LC2" },
+		{ "jmp\t[QWORD PTR .L3[0+rax*8]]", "jmp\t QWORD PTR .L3[0+rax*8 ]" },
+		{ "b.ne 1b; cbz x0,12b", "b.ne _1; cbz x0,_12" },
+		{ "movi v0.8b, 0b1", "movi v0.8b, 0b1" },
+		{ " ", "" },
+	};
+	static const char *const endings[] = { "\n", "\r\n", "\r" };
+	unsigned int seed = 1;
+
+	for (int turn = 0; turn < 200; turn++) {
+		struct pt_strbuf text = { 0 }, expected = { 0 };
+		int regions = 0;
+
+		for (int i = 0; i < 12; i++) {
+			const char *const *line = lines[rand_r(&seed) % ARRAY_SIZE(lines)];
+			const char *ending = endings[rand_r(&seed) % ARRAY_SIZE(endings)];
+			bool ended = i < 11 || turn % 2;
+
+			pt_buf_printf(&text, "%s%s", line[0], ended ? ending : "");
+			pt_buf_printf(&expected, "%s%s", line[1], ended ? "\n" : "");
+			regions += line[0][0] == '/';
+		}
+		ASSERT_EQ(regions, source_clean((char *)pt_buf_str(&text)));
+		ASSERT_STREQ(pt_buf_str(&expected), text.data);
+		pt_buf_free(&text);
+		pt_buf_free(&expected);
+	}
+}
+
+/* A letter for each register from 0: P for a pointer, 0 for zero, and . for a stride. */
+static const char *roles(const struct loop_arch *arch, const char *first, const char *second)
+{
+	struct instruction instructions[] = { { .text = first }, { .text = second } };
+	struct region region = { .instructions = instructions, .nr_instructions = 2 };
+	static uint8_t scratch[SCRATCH_BYTES];
+	uint64_t registers[LOOP_REGISTERS];
+	static char letters[9];
+
+	scratch_registers(arch, &region, scratch, GUESS_NUMBERS_IN_REGISTERS, registers);
+	for (int i = 0; i < 8; i++) {
+		if (registers[i] - (uintptr_t)scratch < SCRATCH_BYTES)
+			letters[i] = 'P';
+		else
+			letters[i] = registers[i] ? '.' : '0';
+	}
+	return letters;
+}
+
+TEST(operands_tell_pointers_from_indices)
+{
+	/* rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi */
+	EXPECT_STREQ("0...P.P.", roles(&loop_x86_64, "movl 8(%rsi,%rax,4), %ecx", "nopl (%rdi)"));
+	EXPECT_STREQ("0...P..P", roles(&loop_x86_64, "movl (%rax,%rdi), %ecx", "incl (%rdi)"));
+	EXPECT_STREQ("P.0.P...", roles(&loop_x86_64, "idivq %rcx", "divsd (%rax), %xmm0"));
+	EXPECT_STREQ(".P0.P...", roles(&loop_x86_64, "leaq (,%rcx,8), %rax", "incl (%rcx,%rdx)"));
+	EXPECT_STREQ(".P0P0...",
+		     roles(&loop_arm64, "ldr x0, [x1, w2, sxtw #3]", "ld1 { v0.4s }, [x3], x4"));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A pass sets the registers, runs some copies of the region, and drains the pipeline. Passes of
+ * two lengths are timed, and the difference is what the extra copies cost: the rest cancels.
+ * Interference only ever adds time, so the quickest of many short samples stands for each.
+ */
+#include <math.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "scratch.h"
+#include "stopwatch.h"
+#include "syscall.h"
+
+/* In the shorter pass: enough to fill the queues, while twice as many fit a micro-op cache. */
+#define PASS_INSTRUCTIONS 256
+#define SAMPLE_NSEC 40000
+#define MAX_PASSES (1 << 16)
+#define MIN_ROUNDS 5
+#define MAX_ROUNDS 300
+#define ROUNDS_NSEC (250 * PT_NSEC_PER_MSEC)
+/* A multiple of every page size, and the most that a pass's code takes. */
+#define SLOT_BYTES ((size_t)1 << 20)
+
+#ifdef __CHECKER__
+#define __builtin___clear_cache(start, end) ((void)(start), (void)(end))
+#endif
+
+enum {
+	SHORT,
+	LONG,
+	LENGTHS
+};
+enum {
+	REGION,
+	ADDITIONS,
+	SUBJECTS
+};
+
+struct subject {
+	uint8_t *code[LENGTHS];
+	int copies; /* in the short pass; the long one has twice as many */
+	uint64_t passes; /* in a sample */
+	double least_nsec[LENGTHS];
+	double least_cycles[LENGTHS];
+};
+
+struct stopwatch {
+	const struct loop_arch *arch;
+	uint64_t registers[LOOP_REGISTERS];
+	uint8_t *symbols;
+	struct subject subjects[SUBJECTS];
+	int counter; /* a descriptor, or negative */
+	int timeout_seconds;
+};
+
+static int assemble(struct stopwatch *watch, const struct instruction *instructions, int nr,
+		    int copies, uint8_t *start)
+{
+	const struct loop_arch *arch = watch->arch;
+	uint8_t *code = start;
+
+	if (mprotect(start, SLOT_BYTES, PROT_READ | PROT_WRITE))
+		return pt_fail_errno("cannot map the loop");
+	if (arch->begin)
+		code += arch->begin(code, watch->registers);
+	for (int i = 0; i < copies * nr; i++) {
+		arch->place(&instructions[i % nr], code, watch->symbols);
+		code += instructions[i % nr].size;
+	}
+	code += arch->end(code);
+	__builtin___clear_cache((char *)start, (char *)code);
+	if (mprotect(start, SLOT_BYTES, PROT_READ | PROT_EXEC))
+		return pt_fail_errno("cannot make the loop executable");
+	return 0;
+}
+
+static int prepare_subject(struct stopwatch *watch, struct subject *subject,
+			   const struct instruction *instructions, int nr, uint8_t *slots)
+{
+	*subject = (struct subject){
+		.code = { slots, slots + SLOT_BYTES },
+		.copies = (PASS_INSTRUCTIONS + nr - 1) / nr,
+		.passes = 1,
+	};
+	return assemble(watch, instructions, nr, subject->copies, subject->code[SHORT]) ?:
+		       assemble(watch, instructions, nr, 2 * subject->copies, subject->code[LONG]);
+}
+
+/* One mapping keeps symbols in reach of the code. The gaps stop a pointer that runs away. */
+static int prepare(struct stopwatch *watch, const struct region *region, unsigned int guess)
+{
+	size_t code_bytes = SLOT_BYTES * SUBJECTS * LENGTHS, gap = 16 * SLOT_BYTES;
+	uint8_t *memory = mmap(NULL, code_bytes + gap + SCRATCH_BYTES + gap, PROT_NONE,
+			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	uint8_t *data = memory == MAP_FAILED ? NULL : memory + code_bytes + gap;
+
+	if (!data || mprotect(data, SCRATCH_BYTES, PROT_READ | PROT_WRITE))
+		return pt_fail_errno("cannot map scratch memory");
+	/* Symbols lie in the scratch memory's first part, below every pointer. */
+	watch->symbols = data;
+	scratch_fill(data, guess);
+	scratch_registers(watch->arch, region, data, guess, watch->registers);
+	return prepare_subject(watch, &watch->subjects[REGION], region->instructions, region->nr_instructions, memory) ?:
+		       prepare_subject(watch, &watch->subjects[ADDITIONS], &watch->arch->addition,
+				       1, memory + SLOT_BYTES * LENGTHS);
+}
+
+/* Pinned, so that it is never multiplexed: it counts all the time, or cannot be read. */
+static int open_counter(int cpu)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_HARDWARE,
+		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.pinned = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+
+	return pt_perf_open(&attr, 0, cpu, -1, 0);
+}
+
+static double read_counter(int fd)
+{
+	uint64_t count;
+
+	return fd >= 0 && read(fd, &count, sizeof(count)) == sizeof(count) ? (double)count : NAN;
+}
+
+static void take_sample(struct stopwatch *watch, struct subject *subject, int length)
+{
+	double cycles, nsec;
+	uint64_t start;
+
+	alarm(watch->timeout_seconds);
+	cycles = read_counter(watch->counter);
+	start = pt_now();
+	watch->arch->run(subject->code[length], watch->registers, subject->passes);
+	nsec = (double)(pt_now() - start);
+	cycles = read_counter(watch->counter) - cycles;
+	/* fmin() passes over NAN: no sample yet, or no count. */
+	subject->least_nsec[length] = fmin(subject->least_nsec[length], nsec);
+	subject->least_cycles[length] = fmin(subject->least_cycles[length], cycles);
+}
+
+static void forget_samples(struct subject *subject)
+{
+	for (int length = 0; length < LENGTHS; length++)
+		subject->least_nsec[length] = subject->least_cycles[length] = NAN;
+}
+
+static void choose_passes(struct stopwatch *watch, struct subject *subject)
+{
+	for (;; subject->passes *= 2) {
+		forget_samples(subject);
+		for (int i = 0; i < 3; i++)
+			take_sample(watch, subject, LONG);
+		if (subject->least_nsec[LONG] >= SAMPLE_NSEC || subject->passes >= MAX_PASSES)
+			break;
+	}
+	forget_samples(subject);
+}
+
+static double per_copy(const struct subject *subject, const double *least)
+{
+	return (least[LONG] - least[SHORT]) / ((double)subject->passes * subject->copies);
+}
+
+/* Gives the CPU, or -1 if the process may still move. */
+static int stay_on_this_cpu(void)
+{
+	int cpu = sched_getcpu();
+	cpu_set_t *set = cpu < 0 ? NULL : CPU_ALLOC(cpu + 1);
+
+	if (!set)
+		return -1;
+	CPU_ZERO_S(CPU_ALLOC_SIZE(cpu + 1), set);
+	CPU_SET_S(cpu, CPU_ALLOC_SIZE(cpu + 1), set);
+	if (sched_setaffinity(0, CPU_ALLOC_SIZE(cpu + 1), set))
+		cpu = -1;
+	CPU_FREE(set);
+	return cpu;
+}
+
+int stopwatch_time(const struct loop_arch *arch, const struct region *region, unsigned int guess,
+		   int timeout_seconds, struct timing *timing)
+{
+	struct stopwatch watch = { .arch = arch, .timeout_seconds = timeout_seconds };
+	struct subject *code = &watch.subjects[REGION], *additions = &watch.subjects[ADDITIONS];
+	int err = prepare(&watch, region, guess);
+	uint64_t deadline;
+
+	if (err)
+		return err;
+	watch.counter = open_counter(stay_on_this_cpu());
+	choose_passes(&watch, code);
+	choose_passes(&watch, additions);
+	deadline = pt_now() + ROUNDS_NSEC;
+	for (int round = 0; round < MAX_ROUNDS && (round < MIN_ROUNDS || pt_now() < deadline);
+	     round++)
+		for (int i = 0; i < SUBJECTS * LENGTHS; i++)
+			take_sample(&watch, &watch.subjects[i / LENGTHS], i % LENGTHS);
+	alarm(0);
+
+	/* Some hypervisors offer a counter that opens and hardly counts. */
+	timing->counted = per_copy(additions, additions->least_cycles) > 0.5 &&
+			  isfinite(per_copy(code, code->least_cycles));
+	if (timing->counted)
+		timing->cycles = per_copy(code, code->least_cycles);
+	else
+		timing->cycles = per_copy(code, code->least_nsec) /
+				 per_copy(additions, additions->least_nsec);
+	return 0;
+}
