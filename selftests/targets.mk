@@ -3,7 +3,7 @@
 
 FUZZ_SECONDS ?= 60
 
-.PHONY: deps check check-host lint fuzz bench demo
+.PHONY: deps check check-host check-debug lint fuzz bench demo
 
 deps:
 	@selftests/install-packages
@@ -13,6 +13,9 @@ check: deps
 
 check-host:
 	@selftests/run cli lib
+
+check-debug: deps
+	@selftests/run module/debug.py
 
 lint:
 	@PYTHONPATH=selftests /usr/bin/python3 -m lint $(FILES)

@@ -6,6 +6,8 @@
 #include <linux/processor.h>
 #include <linux/smp.h>
 
+#include <asm/cpufeature.h>
+
 #include <pmutab/driver.h>
 
 static void __init x86_read_cpu(struct pmutab_cpu *cpu, const char *pmu_name)
@@ -15,6 +17,14 @@ static void __init x86_read_cpu(struct pmutab_cpu *cpu, const char *pmu_name)
 	cpu->id = pt_cpu_id_x86(c->x86_vendor_id, c->x86, c->x86_model, c->x86_stepping);
 	snprintf(cpu->name, sizeof(cpu->name), "%s-%u-%X-%X", c->x86_vendor_id, c->x86,
 		 c->x86_model, c->x86_stepping);
+
+	/*
+	 * Some parts of a hybrid model have big cores only. On the others, a plain
+	 * "cpu" PMU comes from a kernel that is older than the CPU, and spans cores
+	 * that give one code different meanings.
+	 */
+	if (!cpu_has(c, X86_FEATURE_HYBRID_CPU))
+		cpu->hybrid_pmu = "cpu_core";
 }
 
 const struct pmutab_driver pmutab_driver __initconst = {

@@ -20,11 +20,13 @@
  * @name: the identity as perf and "pmutab --cpuid" spell it, for the log
  * @features: for &pmutab_driver.implements, which is given only the bits that
  *	all CPUs of a PMU have
+ * @hybrid_pmu: if set, the list of a hybrid model that a plain "cpu" PMU gets
  */
 struct pmutab_cpu {
 	struct pt_cpu_id id;
 	char name[PMUTAB_CPU_NAME_SIZE];
 	u64 features[PMUTAB_FEATURE_WORDS];
+	const char *hybrid_pmu;
 };
 
 /**

@@ -100,6 +100,13 @@ static const char *__init survey(struct pmutab_pmu *pmu, const struct cpumask *c
 	return model;
 }
 
+static const char *__init list_suffix(const struct pmutab_pmu *pmu)
+{
+	const char *name = dev_name(pmu->dev);
+
+	return !strcmp(name, "cpu") && pmu->cpu.hybrid_pmu ? pmu->cpu.hybrid_pmu : name;
+}
+
 /* Sets @list and the PMU's model, or else sets @list to NULL and explains in the PMU's problem. */
 int __init pmutab_identify(struct pmutab_pmu *pmu, const char *forced_model,
 			   const struct pmutab_list **list)
@@ -123,7 +130,7 @@ int __init pmutab_identify(struct pmutab_pmu *pmu, const char *forced_model,
 	}
 
 	model = survey(pmu, cpus, pmu_name ?: "", forced_model);
-	*list = model ? pmutab_find_list(model, dev_name(pmu->dev)) : NULL;
+	*list = model ? pmutab_find_list(model, list_suffix(pmu)) : NULL;
 	if (*list)
 		strscpy(pmu->model, (*list)->name, strcspn((*list)->name, ".") + 1);
 	else if (model)
