@@ -36,21 +36,13 @@ static int append_event(struct pt_plan *plan, struct pt_event event)
 	return plan->events.nr - 1;
 }
 
-static bool is_core_named(const struct pt_core *core, const char *name)
-{
-	const size_t prefix = strlen("cpu_");
-
-	return !strcmp(core->name, name) ||
-	       (!strncmp(core->name, "cpu_", prefix) && !strcmp(core->name + prefix, name));
-}
-
 static void apply_choices(const struct pt_plan *plan, struct pt_event *event)
 {
 	if (!(event->modifiers & PT_LEVELS_GIVEN) && plan->default_exclude)
 		event->modifiers |= plan->default_exclude | PT_LEVELS_GIVEN;
 	for (int i = 0; plan->only_core && i < event->nr_encodings; i++) {
 		if (event->encodings[i].core &&
-		    is_core_named(event->encodings[i].core, plan->only_core)) {
+		    !strcmp(event->encodings[i].core->name, plan->only_core)) {
 			event->encodings += i;
 			event->nr_encodings = 1;
 		}
@@ -109,7 +101,7 @@ static const struct pt_core *chosen_core(const struct pt_plan *plan)
 	int nr = plan->only_core ? pt_catalog_cores(plan->catalog, &cores) : 0;
 
 	for (int i = 0; i < nr; i++)
-		if (is_core_named(&cores[i], plan->only_core))
+		if (!strcmp(cores[i].name, plan->only_core))
 			return &cores[i];
 	return NULL;
 }

@@ -174,7 +174,8 @@ static void add_count_rows(const struct pt_tally *tally, int scope, struct pt_ro
 		row[PT_COL_RAW] = opened ? pt_uint(count->sum.raw) : pt_null();
 		row[PT_COL_ENABLED] = opened ? pt_uint(count->sum.enabled) : pt_null();
 		row[PT_COL_RUNNING] = opened ? pt_uint(count->sum.running) : pt_null();
-		row[PT_COL_NOTE] = common_note.type ? common_note : optional_text(event->split ?: event->note);
+		row[PT_COL_NOTE] =
+			common_note.type ? common_note : optional_text(event->split ?: event->note);
 		row[PT_COL_CGROUP] = optional_text(event->cgroup);
 		if (tally->spreads)
 			row[PT_COL_SPREAD] = pt_real(tally->spreads[count - tally->counts]);
@@ -231,6 +232,17 @@ void pt_tally_rows(const struct pt_tally *tally, struct pt_rows *rows, const str
 	for (int scope = 0; scope < tally->nr_scopes; scope++) {
 		start_row(tally, scope, common, row);
 		add_count_rows(tally, scope, rows, row);
+		start_row(tally, scope, common, row);
+		add_metric_rows(tally, scope, rows, row);
+	}
+}
+
+void pt_tally_metric_rows(const struct pt_tally *tally, struct pt_rows *rows,
+			  const struct pt_cell *common)
+{
+	struct pt_cell row[PT_NR_RESULT_COLUMNS];
+
+	for (int scope = 0; scope < tally->nr_scopes; scope++) {
 		start_row(tally, scope, common, row);
 		add_metric_rows(tally, scope, rows, row);
 	}

@@ -81,5 +81,7 @@ extern const struct pt_column pt_result_columns[PT_NR_RESULT_COLUMNS];
 /* Adds the count and metric rows. @common, if not NULL, is a row of cells to add to each. */
 void pt_tally_rows(const struct pt_tally *tally, struct pt_rows *rows,
 		   const struct pt_cell *common);
+void pt_tally_metric_rows(const struct pt_tally *tally, struct pt_rows *rows,
+			  const struct pt_cell *common);
 
 #endif /* PT_TALLY_H */

@@ -175,6 +175,7 @@ int workload_start(struct workload *workload)
 	if (!failure)
 		return 0;
 	reap(workload, 0);
+	workload->exec_failed = true;
 	errno = failure;
 	return pt_fail_errno("cannot run %s", workload->name);
 }

@@ -13,6 +13,7 @@ struct workload {
 	pid_t pid; /* 0 if there is none, or once it has ended */
 	int status; /* as a shell gives it */
 	int signal; /* that killed it, or 0 */
+	bool exec_failed;
 	struct rusage usage;
 
 	/* Private. */

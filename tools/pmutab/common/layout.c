@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
+#include <stdlib.h>
+
+#include "common/layout.h"
+#include "escape.h"
+#include "text.h"
+
+#define COLOUR_OFF "\033[m"
+/* The digits of the largest double, and then some. */
+#define NUMBER_MAX 336
+
+struct shown_metric layout_show_metric(const struct pt_metric *metric, double value)
+{
+	static const char prefixes[][2] = { "", "K", "M", "G" };
+	size_t step = 0;
+
+	for (; metric->rate && value > 1000 && step < ARRAY_SIZE(prefixes) - 1; step++)
+		value /= 1000;
+	return (struct shown_metric){ value, metric->label, prefixes[step] };
+}
+
+/* Whether a separator follows the digit that has @after whole digits to its right. */
+static bool ends_group(const char *grouping, size_t after)
+{
+	size_t boundary = 0;
+
+	while (boundary<after && * grouping> 0 && *grouping != CHAR_MAX) {
+		boundary += *grouping;
+		grouping += grouping[1] != '\0';
+	}
+	return after && boundary == after;
+}
+
+/* Respells the number that was added since @start. */
+static void localise(struct results *results, size_t start, bool grouped)
+{
+	struct pt_strbuf *buf = &results->buf;
+	char plain[NUMBER_MAX];
+	size_t whole;
+
+	grouped &= !results->no_grouping && *results->thousands;
+	if (buf->failed || (!grouped && *results->decimal_point == '.'))
+		return;
+	snprintf(plain, sizeof(plain), "%s", pt_buf_str(buf) + start);
+	whole = strcspn(plain, ".");
+	buf->len = start;
+	for (size_t i = 0; plain[i]; i++) {
+		if (plain[i] == '.')
+			pt_buf_puts(buf, results->decimal_point);
+		else
+			pt_buf_putc(buf, plain[i]);
+		if (grouped && i < whole && plain[i] != '-' &&
+		    ends_group(results->grouping, whole - 1 - i))
+			pt_buf_puts(buf, results->thousands);
+	}
+}
+
+void layout_number(struct results *results, double value, int decimals, bool grouped)
+{
+	size_t start = results->buf.len;
+
+	pt_buf_fixed(&results->buf, value, decimals);
+	localise(results, start, grouped);
+}
+
+void layout_integer(struct results *results, uint64_t value)
+{
+	size_t start = results->buf.len;
+
+	pt_buf_u64(&results->buf, value);
+	localise(results, start, true);
+}
+
+void layout_metric_value(struct results *results, const struct pt_metric *metric,
+			 const struct pt_value *value, int width)
+{
+	static const char colours[][6] = {
+		[PT_GREEN] = "\033[32m",
+		[PT_YELLOW] = "\033[33m",
+		[PT_MAGENTA] = "\033[35m",
+		[PT_RED] = "\033[31m",
+	};
+	bool coloured = results->colour && value->colour != PT_PLAIN;
+	struct pt_strbuf *buf = &results->buf;
+	size_t start;
+
+	if (coloured)
+		pt_buf_puts(buf, colours[value->colour]);
+	start = buf->len;
+	if (pt_has_value(value->state)) {
+		layout_number(results, layout_show_metric(metric, value->value).value,
+			      metric->decimals, false);
+		pt_buf_puts(buf, metric->percent_sign ? "%" : "");
+	} else {
+		pt_buf_putc(buf, '-');
+	}
+	pt_buf_align(buf, start, width);
+	if (coloured)
+		pt_buf_puts(buf, COLOUR_OFF);
+}
+
+void layout_text(struct results *results, const char *text)
+{
+	if (results->style == RESULTS_PERF_JSON)
+		pt_escape_json(&results->buf, text);
+	else
+		pt_escape_terminal(&results->buf, text);
+}
+
+static void add_time(struct results *results, const struct pt_tally *tally)
+{
+	struct pt_strbuf *buf = &results->buf;
+	size_t start = buf->len;
+
+	if (results->style == RESULTS_PERF_JSON) {
+		pt_buf_putc(buf, '{');
+		if (!layout_is_interval(tally))
+			return;
+		pt_buf_puts(buf, "\"interval\" : ");
+		pt_buf_fixed(buf, tally->time, 9);
+		pt_buf_puts(buf, ", ");
+		return;
+	}
+	if (layout_is_interval(tally))
+		pt_buf_fixed(buf, tally->time, 9);
+	else if (results->summary_prefix && results->style == RESULTS_PERF_CSV)
+		pt_buf_puts(buf, "summary");
+	else
+		return;
+	pt_buf_align(buf, start, 16);
+	pt_buf_puts(buf, results->separator);
+}
+
+/* perf pads the number that ends a label, not the label. */
+static void add_label(struct results *results, const char *label, int number_width)
+{
+	size_t len = strlen(label), number = len;
+
+	layout_text(results, label);
+	if (results->style == RESULTS_TEXT) {
+		while (number && label[number - 1] >= '0' && label[number - 1] <= '9')
+			number--;
+		pt_buf_pad(&results->buf, number_width - (int)(len - number));
+	}
+}
+
+static void add_group_of_cpus(struct results *results, const char *key, const char *label,
+			      int number_width, int nr_cpus)
+{
+	struct pt_strbuf *buf = &results->buf;
+	size_t start;
+
+	if (results->style == RESULTS_PERF_JSON) {
+		pt_buf_printf(buf, "\"%s\" : ", key);
+		layout_text(results, label);
+		pt_buf_printf(buf, ", \"aggregate-number\" : %d, ", nr_cpus);
+		return;
+	}
+	add_label(results, label, number_width);
+	pt_buf_puts(buf, results->separator);
+	start = buf->len;
+	pt_buf_u64(buf, nr_cpus);
+	pt_buf_align(buf, start, results->style == RESULTS_TEXT ? 4 : 0);
+	pt_buf_puts(buf, results->separator);
+}
+
+static void add_cpu(struct results *results, const struct pt_location *at,
+		    const struct pt_event *event)
+{
+	bool json = results->style == RESULTS_PERF_JSON, text = results->style == RESULTS_TEXT;
+	struct pt_strbuf *buf = &results->buf;
+	size_t start = buf->len;
+
+	if (event && event->modifiers & PT_PER_CORE && !results->per_core_by_thread) {
+		pt_buf_printf(buf, "%sS%d-D%d-C%-*d", json ? "\"core\" : \"" : "", at->socket,
+			      at->die, text ? 3 : 0, at->core);
+	} else {
+		pt_buf_puts(buf, json ? "\"cpu\" : \"" : "CPU");
+		pt_buf_u64(buf, at->cpu);
+		pt_buf_align(buf, start, text ? -10 : 0);
+	}
+	pt_buf_puts(buf, json ? "\", " : results->separator);
+}
+
+static void add_thread(struct results *results, const char *label)
+{
+	const char *hyphen = strrchr(label, '-') ?: label;
+
+	if (results->style == RESULTS_PERF_JSON)
+		pt_buf_puts(&results->buf, "\"thread\" : ");
+	if (results->style == RESULTS_TEXT)
+		pt_buf_pad(&results->buf, 16 - pt_text_width(label, hyphen - label));
+	add_label(results, label, 8);
+	pt_buf_puts(&results->buf, results->style == RESULTS_PERF_JSON ? ", " : results->separator);
+}
+
+void layout_line_start(struct results *results, const struct pt_tally *tally, int index,
+		       const struct pt_event *event, int nr_cpus)
+{
+	const struct pt_scope *scope = &tally->scopes[index];
+
+	add_time(results, tally);
+	switch (results->aggregation) {
+	case PT_AGGR_CPU:
+		add_cpu(results, &scope->at, event);
+		break;
+	case PT_AGGR_CORE:
+		add_group_of_cpus(results, "core", scope->label, 8, nr_cpus);
+		break;
+	case PT_AGGR_DIE:
+		add_group_of_cpus(results, "die", scope->label, 8, nr_cpus);
+		break;
+	case PT_AGGR_SOCKET:
+		add_group_of_cpus(results, "socket", scope->label, 5, nr_cpus);
+		break;
+	case PT_AGGR_NODE:
+		add_group_of_cpus(results, "node", scope->label, 5, nr_cpus);
+		break;
+	case PT_AGGR_THREAD:
+		add_thread(results, scope->label);
+		break;
+	case PT_AGGR_GLOBAL:
+		break;
+	}
+}

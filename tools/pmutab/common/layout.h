@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The parts of perf's layouts that results.c, lines.c and metric_only.c share. */
+#ifndef PMUTAB_LAYOUT_H
+#define PMUTAB_LAYOUT_H
+
+#include "common/results.h"
+
+/* A metric's value as perf shows it. */
+struct shown_metric {
+	double value;
+	const char *label;
+	const char *prefix; /* of the label: K, M or G */
+};
+
+struct shown_metric layout_show_metric(const struct pt_metric *metric, double value);
+
+/* In the locale's notation for text. @grouped asks for thousands to be separated. */
+void layout_number(struct results *results, double value, int decimals, bool grouped);
+void layout_integer(struct results *results, uint64_t value);
+/* A metric's value and percent sign, in colour, right-aligned in @width columns. */
+void layout_metric_value(struct results *results, const struct pt_metric *metric,
+			 const struct pt_value *value, int width);
+
+/* A user's name for something, made safe for the style. */
+void layout_text(struct results *results, const char *text);
+
+/* What starts every line: the interval's time and the scope. @event may be NULL. */
+void layout_line_start(struct results *results, const struct pt_tally *tally, int scope,
+		       const struct pt_event *event, int nr_cpus);
+
+/* In text, adds " [N]" for a footnote. @state is NULL for a plain note. */
+void layout_mark(struct results *results, const char *state, const char *text);
+void layout_mark_metric(struct results *results, const struct pt_value *value);
+
+int layout_lines(struct results *results, const struct pt_tally *tally);
+void layout_metric_headings(struct results *results, const struct pt_tally *tally);
+void layout_metric_lines(struct results *results, const struct pt_tally *tally);
+
+static inline bool layout_is_interval(const struct pt_tally *tally)
+{
+	return !__builtin_isnan(tally->time);
+}
+
+#endif /* PMUTAB_LAYOUT_H */

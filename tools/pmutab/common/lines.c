@@ -1,0 +1,426 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* perf's usual layout: a line for each count, with its ratios beside it. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/layout.h"
+#include "text.h"
+
+#define VALUE_WIDTH 18
+#define NAME_WIDTH 32
+#define MISSING_NAME_WIDTH 25
+#define METRIC_WIDTH 35
+#define METRIC_VALUE_WIDTH 8
+#define SECOND_METRIC_INDENT 49
+#define NO_METRIC (-1)
+
+struct line {
+	struct results *results;
+	const struct pt_tally *tally;
+	int scope, nr_cpus;
+	const struct pt_event *event; /* NULL if the plan shows none */
+	const struct pt_count *count;
+};
+
+/* Each event's metrics form a chain: the first of each event, then the next of each metric. */
+static int *next_metrics(const struct results *results, const struct pt_plan *plan)
+{
+	return results->chains + plan->events.nr + 1;
+}
+
+static int host_of(const struct pt_plan *plan, const struct pt_metric *metric, int last_shown)
+{
+	if (metric->beside >= 0 && metric->beside < plan->events.nr &&
+	    !plan->events.items[metric->beside].hidden)
+		return metric->beside;
+	return last_shown;
+}
+
+static int chain_metrics(struct results *results, const struct pt_tally *tally)
+{
+	const struct pt_plan *plan = tally->plan;
+	int size = plan->events.nr + 1 + plan->nr_metrics + tally->nr_scopes;
+	int last_shown = plan->events.nr;
+
+	if (size > results->chains_size) {
+		results->chains = pt_alloc(&results->arena, size, 2 * sizeof(int));
+		results->chains_size = results->chains ? 2 * size : 0;
+		if (!results->chains)
+			return -ENOMEM;
+	}
+	for (int i = 0; i <= plan->events.nr; i++) {
+		results->chains[i] = NO_METRIC;
+		if (i < plan->events.nr && !plan->events.items[i].hidden)
+			last_shown = i;
+	}
+	for (int i = plan->nr_metrics - 1; i >= 0; i--) {
+		const struct pt_metric *metric = plan->metrics[i];
+		int *first = &results->chains[host_of(plan, metric, last_shown)];
+
+		if (metric->extra || (metric->level && results->has_tree))
+			continue;
+		next_metrics(results, plan)[i] = *first;
+		*first = i;
+	}
+	return 0;
+}
+
+/* The next metric to print, from @index on in its chain. */
+static int printable_metric(const struct line *line, int index, bool fallbacks)
+{
+	const struct pt_plan *plan = line->tally->plan;
+	const struct pt_value *values = pt_tally_values(line->tally, line->scope);
+
+	for (; index != NO_METRIC; index = next_metrics(line->results, plan)[index]) {
+		const struct pt_metric *metric = plan->metrics[index];
+
+		if (metric->fallback == fallbacks && !values[index].absent &&
+		    (pt_has_value(values[index].state) || metric->asked_for))
+			break;
+	}
+	return index;
+}
+
+static void add_value(const struct line *line)
+{
+	const struct pt_count *count = line->count;
+	struct results *results = line->results;
+	double scale = line->event->scale;
+
+	if (!count->sources || !pt_has_value(count->state)) {
+		pt_buf_puts(&results->buf, count->state == PMUTAB_UNSUPPORTED ? "<not supported>" :
+										"<not counted>");
+	} else if (scale == 1 && count->value == (double)count->whole) {
+		layout_integer(results, count->whole);
+		pt_buf_puts(&results->buf, results->style == RESULTS_PERF_JSON ? ".000000" : "");
+	} else if (results->style == RESULTS_PERF_JSON) {
+		pt_buf_fixed(&results->buf, count->value, 6);
+	} else {
+		layout_number(results, count->value,
+			      fabs(scale) < 1e15 && scale != (double)(int64_t)scale ? 2 : 0, true);
+	}
+}
+
+static double spread_of(const struct line *line)
+{
+	double spread = line->tally->spreads[line->count - line->tally->counts];
+
+	return isnan(spread) ? 0 : spread;
+}
+
+/* Outside text, perf rounds this down to a whole number. */
+static double percent_running(const struct pt_count *count)
+{
+	if (count->sum.running >= count->sum.enabled)
+		return 100;
+	return (double)(int)(100 * (double)count->sum.running / (double)count->sum.enabled);
+}
+
+static void add_json_count(const struct line *line)
+{
+	struct results *results = line->results;
+	struct pt_strbuf *buf = &results->buf;
+
+	pt_buf_puts(buf, "\"counter-value\" : \"");
+	add_value(line);
+	pt_buf_puts(buf, "\", \"unit\" : ");
+	layout_text(results, line->event->unit);
+	pt_buf_puts(buf, ", \"event\" : ");
+	layout_text(results, line->event->name);
+	if (results->has_cgroups) {
+		pt_buf_puts(buf, ", \"cgroup\" : ");
+		layout_text(results, line->event->cgroup ?: "");
+	}
+	if (line->tally->spreads) {
+		pt_buf_puts(buf, ", \"variance\" : ");
+		pt_buf_fixed(buf, spread_of(line), 2);
+	}
+	pt_buf_puts(buf, ", \"event-runtime\" : ");
+	pt_buf_u64(buf, line->count->sum.running);
+	pt_buf_puts(buf, ", \"pcnt-running\" : ");
+	pt_buf_fixed(buf, percent_running(line->count), 2);
+	pt_buf_puts(buf, ", ");
+}
+
+static void add_json_metric(struct results *results, const struct pt_metric *metric,
+			    const struct pt_value *value)
+{
+	struct pt_strbuf *buf = &results->buf;
+	struct shown_metric shown = { 0, "", "" };
+	size_t quote;
+
+	if (metric && pt_has_value(value->state))
+		shown = layout_show_metric(metric, value->value);
+	pt_buf_puts(buf, "\"metric-value\" : ");
+	pt_buf_fixed(buf, shown.value, 6);
+	pt_buf_puts(buf, ", \"metric-unit\" : ");
+	quote = buf->len;
+	if (*shown.prefix) {
+		pt_buf_putc(buf, '"');
+		layout_text(results, shown.label);
+		/* The prefix takes the place of the label's own opening quote. */
+		if (!buf->failed)
+			buf->data[quote + 1] = *shown.prefix;
+	} else {
+		layout_text(results, shown.label);
+	}
+	pt_buf_putc(buf, '}');
+}
+
+static void add_csv_count(const struct line *line)
+{
+	struct results *results = line->results;
+	const char *separator = results->separator;
+	struct pt_strbuf *buf = &results->buf;
+
+	add_value(line);
+	pt_buf_puts(buf, separator);
+	layout_text(results, line->event->unit);
+	pt_buf_puts(buf, separator);
+	layout_text(results, line->event->name);
+	pt_buf_puts(buf, separator);
+	if (results->has_cgroups) {
+		layout_text(results, line->event->cgroup ?: "");
+		pt_buf_puts(buf, separator);
+	}
+	if (line->tally->spreads) {
+		pt_buf_fixed(buf, spread_of(line), 2);
+		pt_buf_putc(buf, '%');
+		pt_buf_puts(buf, separator);
+	}
+	pt_buf_u64(buf, line->count->sum.running);
+	pt_buf_puts(buf, separator);
+	pt_buf_fixed(buf, percent_running(line->count), 2);
+}
+
+static void add_csv_metric(struct results *results, const struct pt_metric *metric,
+			   const struct pt_value *value)
+{
+	struct shown_metric shown = { 0, metric ? metric->label : "", "" };
+
+	pt_buf_puts(&results->buf, results->separator);
+	if (metric && pt_has_value(value->state)) {
+		shown = layout_show_metric(metric, value->value);
+		pt_buf_fixed(&results->buf, shown.value, metric->decimals);
+	}
+	pt_buf_puts(&results->buf, results->separator);
+	pt_buf_puts(&results->buf, shown.prefix);
+	layout_text(results, shown.label + strspn(shown.label, " "));
+}
+
+static void add_text_field(struct results *results, const char *text, int width)
+{
+	size_t start = results->buf.len;
+
+	layout_text(results, text);
+	pt_buf_align(&results->buf, start, -width);
+}
+
+static void add_text_count(const struct line *line)
+{
+	bool counted = line->count->sources && pt_has_value(line->count->state);
+	struct results *results = line->results;
+	struct pt_strbuf *buf = &results->buf;
+	size_t start = buf->len;
+
+	add_value(line);
+	pt_buf_align(buf, start, VALUE_WIDTH);
+	pt_buf_putc(buf, ' ');
+	add_text_field(results, line->event->unit, results->unit_width);
+	pt_buf_putc(buf, ' ');
+	add_text_field(results, line->event->name, counted ? NAME_WIDTH : MISSING_NAME_WIDTH);
+	if (results->has_cgroups) {
+		pt_buf_putc(buf, ' ');
+		layout_text(results, line->event->cgroup ?: "");
+	}
+}
+
+static void add_text_metric(struct results *results, const struct pt_metric *metric,
+			    const struct pt_value *value)
+{
+	struct pt_strbuf *buf = &results->buf;
+	struct shown_metric shown;
+	size_t start;
+
+	if (!metric) {
+		pt_buf_pad(buf, METRIC_WIDTH);
+		return;
+	}
+	shown = layout_show_metric(metric, pt_has_value(value->state) ? value->value : 0);
+	pt_buf_puts(buf, " # ");
+	/* perf lines up the decimal points of its ratios, and leaves a column for the % sign. */
+	if (metric->decimals == 2 && !metric->percent_sign && !metric->asked_for) {
+		layout_metric_value(results, metric, value, METRIC_VALUE_WIDTH - 1);
+		pt_buf_putc(buf, ' ');
+	} else {
+		layout_metric_value(results, metric, value, METRIC_VALUE_WIDTH);
+	}
+	pt_buf_putc(buf, ' ');
+	start = buf->len;
+	pt_buf_puts(buf, shown.prefix);
+	layout_text(results, shown.label);
+	pt_buf_align(buf, start, -(METRIC_WIDTH - METRIC_VALUE_WIDTH - (int)strlen(" #  ")));
+}
+
+static void add_text_percent(struct results *results, const char *before, double percent, int width,
+			     const char *after)
+{
+	size_t start;
+
+	pt_buf_puts(&results->buf, before);
+	start = results->buf.len;
+	layout_number(results, percent, 2, false);
+	pt_buf_align(&results->buf, start, width);
+	pt_buf_puts(&results->buf, after);
+}
+
+static void add_text_trailer(const struct line *line)
+{
+	const struct pt_count *count = line->count;
+	struct results *results = line->results;
+
+	if (line->tally->spreads && spread_of(line))
+		add_text_percent(results, "  ( +-", spread_of(line), 6, "% )");
+	if (count->sum.running < count->sum.enabled)
+		add_text_percent(results, "  (", 100 * pt_coverage(&count->sum), 0, "%)");
+	if (count->state != PMUTAB_EXACT)
+		layout_mark(results, pmutab_state_name(count->state), count->reason);
+	if (line->event->note)
+		layout_mark(results, NULL, line->event->note);
+	if (line->event->split)
+		layout_mark(results, NULL, line->event->split);
+}
+
+/* What stands in for the count on the lines of an event's later metrics. */
+static void add_no_count(const struct line *line)
+{
+	static const uint8_t scope_fields[] = {
+		[PT_AGGR_CPU] = 1,    [PT_AGGR_CORE] = 2, [PT_AGGR_DIE] = 2,
+		[PT_AGGR_SOCKET] = 2, [PT_AGGR_NODE] = 1, [PT_AGGR_THREAD] = 1,
+	};
+	struct results *results = line->results;
+	int fields = 3 + scope_fields[results->aggregation] + (line->event && line->event->cgroup);
+
+	if (results->style == RESULTS_TEXT)
+		pt_buf_pad(&results->buf,
+			   SECOND_METRIC_INDENT + (results->aggregation == PT_AGGR_CPU ? 8 : 0));
+	while (results->style == RESULTS_PERF_CSV && fields--)
+		pt_buf_puts(&results->buf, results->separator);
+}
+
+static void add_line(const struct line *line, bool with_count, int index)
+{
+	const struct pt_metric *metric = index < 0 ? NULL : line->tally->plan->metrics[index];
+	const struct pt_value *value =
+		metric ? &pt_tally_values(line->tally, line->scope)[index] : NULL;
+	struct results *results = line->results;
+
+	layout_line_start(results, line->tally, line->scope, line->event, line->nr_cpus);
+	if (!with_count)
+		add_no_count(line);
+	if (results->style == RESULTS_PERF_JSON) {
+		if (with_count)
+			add_json_count(line);
+		add_json_metric(results, metric, value);
+	} else if (results->style == RESULTS_PERF_CSV) {
+		if (with_count)
+			add_csv_count(line);
+		add_csv_metric(results, metric, value);
+	} else {
+		if (with_count)
+			add_text_count(line);
+		add_text_metric(results, metric, value);
+		if (with_count)
+			add_text_trailer(line);
+		if (value)
+			layout_mark_metric(results, value);
+	}
+	pt_buf_putc(&results->buf, '\n');
+}
+
+static bool groups_cpus(const struct results *results)
+{
+	return results->aggregation >= PT_AGGR_CORE && results->aggregation <= PT_AGGR_NODE;
+}
+
+/* Whether the event has a line here. Fills in how many CPUs that line speaks for. */
+static bool place_event(struct line *line)
+{
+	const struct pt_event *event = line->event;
+	const struct pt_encoding *encoding = event->nr_encodings ? event->encodings : NULL;
+	bool on_few_cpus = encoding && (encoding->type == PT_TYPE_TOOL ||
+					(encoding->pmu && encoding->pmu->system_wide));
+
+	if (on_few_cpus)
+		line->nr_cpus =
+			(line->count->sources + event->nr_encodings - 1) / event->nr_encodings;
+	if (event->hidden || (line->results->skip_zeros && !line->count->value))
+		return false;
+	return line->count->sources || (on_few_cpus && groups_cpus(line->results));
+}
+
+/* @index may be one past the last event, for the metrics of a plan that shows no event. */
+static void add_event(struct results *results, const struct pt_tally *tally, int scope, int index)
+{
+	const struct pt_plan *plan = tally->plan;
+	struct line line = { results, tally, scope, tally->scopes[scope].nr_cpus };
+	int metric = printable_metric(&line, results->chains[index], false);
+	bool with_count = index < plan->events.nr;
+
+	if (with_count) {
+		line.event = &plan->events.items[index];
+		line.count = &pt_tally_counts(tally, scope)[index];
+		with_count = place_event(&line);
+		if (!with_count && results->skip_zeros)
+			return;
+	}
+	if (with_count && metric == NO_METRIC) {
+		add_line(&line, true, printable_metric(&line, results->chains[index], true));
+		return;
+	}
+	for (; metric != NO_METRIC; with_count = false) {
+		add_line(&line, with_count, metric);
+		metric = printable_metric(&line, next_metrics(results, plan)[metric], false);
+	}
+}
+
+struct ranking {
+	const struct pt_tally *tally;
+	int event;
+};
+
+static int compare_threads(const void *first, const void *second, void *context)
+{
+	const struct ranking *ranking = context;
+	int a = *(const int *)first, b = *(const int *)second;
+	double a_value = pt_tally_counts(ranking->tally, a)[ranking->event].value;
+	double b_value = pt_tally_counts(ranking->tally, b)[ranking->event].value;
+
+	return (a_value < b_value) - (a_value > b_value) ?: a - b;
+}
+
+int layout_lines(struct results *results, const struct pt_tally *tally)
+{
+	const struct pt_plan *plan = tally->plan;
+	int err = chain_metrics(results, tally);
+	int *order = err ? NULL : next_metrics(results, plan) + plan->nr_metrics;
+
+	if (err)
+		return err;
+	if (groups_cpus(results)) {
+		for (int scope = 0; scope < tally->nr_scopes; scope++)
+			for (int event = 0; event <= plan->events.nr; event++)
+				add_event(results, tally, scope, event);
+		return 0;
+	}
+	for (int i = 0; i < tally->nr_scopes; i++)
+		order[i] = i;
+	for (int event = 0; event <= plan->events.nr; event++) {
+		if (results->aggregation == PT_AGGR_THREAD && event < plan->events.nr)
+			qsort_r(order, tally->nr_scopes, sizeof(*order), compare_threads,
+				&(struct ranking){ tally, event });
+		for (int i = 0; i < tally->nr_scopes; i++)
+			add_event(results, tally, order[i], event);
+	}
+	return 0;
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* perf's --metric-only layout: a line for each scope, and a column for each metric. */
+#include "common/layout.h"
+#include "text.h"
+
+#define COLUMN_WIDTH 20
+#define MAX_HEADING 256
+
+/* Like perf, this leaves out rates and the use of CPUs unless they were asked for. */
+static bool has_column(const struct pt_metric *metric)
+{
+	return metric->asked_for ||
+	       !(metric->extra || metric->rate || !strcmp(metric->label, "CPUs utilized"));
+}
+
+static const char *heading(const struct pt_plan *plan, const struct pt_metric *metric, char *buf)
+{
+	const char *label = metric->label + strspn(metric->label, " ");
+
+	if (strncmp(label, "of all", strlen("of all")) != 0 || metric->beside < 0)
+		return label;
+	snprintf(buf, MAX_HEADING, "%s %s", plan->events.items[metric->beside].name, label);
+	return buf;
+}
+
+static void start_headings(struct results *results, const struct pt_tally *tally)
+{
+	static const struct {
+		char names[2][10];
+		uint8_t width;
+	} scopes[] = {
+		[PT_AGGR_CPU] = { { "cpu" }, 11 },
+		[PT_AGGR_CORE] = { { "core", "cpus" }, 21 },
+		[PT_AGGR_DIE] = { { "die", "cpus" }, 18 },
+		[PT_AGGR_SOCKET] = { { "socket", "cpus" }, 12 },
+		[PT_AGGR_NODE] = { { "node", "cpus" }, 12 },
+		[PT_AGGR_THREAD] = { { "comm-pid" }, 26 },
+	};
+	const typeof(*scopes) *scope = &scopes[results->aggregation];
+	struct pt_strbuf *buf = &results->buf;
+
+	if (results->style == RESULTS_TEXT) {
+		pt_buf_pad(buf, layout_is_interval(tally) ? 1 : scope->width);
+		return;
+	}
+	if (layout_is_interval(tally))
+		pt_buf_printf(buf, " time%s", results->separator);
+	for (size_t i = 0; i < ARRAY_SIZE(scope->names) && *scope->names[i]; i++)
+		pt_buf_printf(buf, "%s%s", scope->names[i], results->separator);
+}
+
+void layout_metric_headings(struct results *results, const struct pt_tally *tally)
+{
+	const struct pt_plan *plan = tally->plan;
+	char text[MAX_HEADING];
+
+	/* perf 6.1's JSON is not valid here, so this follows later versions: the headings are keys. */
+	if (results->style == RESULTS_PERF_JSON)
+		return;
+	start_headings(results, tally);
+	for (int i = 0; i < plan->nr_metrics; i++) {
+		size_t start = results->buf.len;
+
+		if (!has_column(plan->metrics[i]))
+			continue;
+		layout_text(results, heading(plan, plan->metrics[i], text));
+		pt_buf_align(&results->buf, start,
+			     results->style == RESULTS_TEXT ? COLUMN_WIDTH : 0);
+		pt_buf_puts(&results->buf, results->separator);
+	}
+	pt_buf_putc(&results->buf, '\n');
+}
+
+static void add_cell(struct results *results, const char *title, const struct pt_metric *metric,
+		     const struct pt_value *value)
+{
+	bool known = !value->absent && pt_has_value(value->state);
+	int width = pt_text_width(title, strlen(title));
+	struct pt_strbuf *buf = &results->buf;
+
+	if (width < COLUMN_WIDTH)
+		width = COLUMN_WIDTH;
+	if (results->style == RESULTS_PERF_JSON) {
+		layout_text(results, title);
+		pt_buf_puts(buf, " : \"");
+	}
+	if (results->style == RESULTS_TEXT && value->absent)
+		pt_buf_pad(buf, width);
+	else if (results->style == RESULTS_TEXT)
+		layout_metric_value(results, metric, value, width);
+	else if (known)
+		pt_buf_fixed(buf, value->value, metric->decimals);
+	pt_buf_puts(buf, results->style == RESULTS_PERF_JSON ? "\", " : results->separator);
+}
+
+static void end_line(struct results *results, const struct pt_plan *plan,
+		     const struct pt_value *values)
+{
+	struct pt_strbuf *buf = &results->buf;
+
+	for (int i = 0; i < plan->nr_metrics; i++)
+		if (has_column(plan->metrics[i]) && !values[i].absent)
+			layout_mark_metric(results, &values[i]);
+	if (results->style == RESULTS_PERF_JSON && !buf->failed) {
+		if (buf->data[buf->len - 1] == ' ')
+			buf->len -= strlen(", ");
+		pt_buf_putc(buf, '}');
+	}
+	pt_buf_putc(buf, '\n');
+}
+
+void layout_metric_lines(struct results *results, const struct pt_tally *tally)
+{
+	const struct pt_plan *plan = tally->plan;
+	char text[MAX_HEADING];
+
+	for (int scope = 0; scope < tally->nr_scopes; scope++) {
+		const struct pt_value *values = pt_tally_values(tally, scope);
+
+		layout_line_start(results, tally, scope, NULL, tally->scopes[scope].nr_cpus);
+		for (int i = 0; i < plan->nr_metrics; i++)
+			if (has_column(plan->metrics[i]))
+				add_cell(results, heading(plan, plan->metrics[i], text),
+					 plan->metrics[i], &values[i]);
+		end_line(results, plan, values);
+	}
+}

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Printing tallies: in perf stat's three layouts, or as rows. */
+#ifndef PMUTAB_RESULTS_H
+#define PMUTAB_RESULTS_H
+
+#include <sys/resource.h>
+
+#include "tally.h"
+
+enum results_style {
+	RESULTS_TEXT,
+	RESULTS_PERF_CSV, /* -x */
+	RESULTS_PERF_JSON, /* -j */
+	RESULTS_ROWS, /* --format csv or json */
+};
+
+/* Set the public fields, zero the rest, and call results_start(). */
+struct results {
+	FILE *stream; /* if it is unbuffered, each results_print() is one write */
+	enum results_style style;
+	enum pt_format format; /* of RESULTS_ROWS */
+	const char *separator; /* of RESULTS_PERF_CSV */
+	enum pt_aggregation aggregation;
+	bool metric_only;
+	bool no_grouping; /* of thousands */
+	bool clear_screen; /* before each interval */
+	bool summary_prefix; /* "summary" where intervals have their time */
+	bool skip_zeros;
+	bool per_core_by_thread; /* percore events are labelled by CPU */
+
+	/* Private. */
+	struct pt_rows rows;
+	struct pt_strbuf buf;
+	struct pt_arena arena;
+	bool colour;
+	const char *decimal_point, *thousands, *grouping;
+	struct footnote *footnotes;
+	int nr_footnotes, nr_explained;
+	int nr_intervals, unit_width;
+	bool has_cgroups, has_tree;
+	int *chains, chains_size;
+};
+
+/* What perf prints under the counts. */
+struct results_times {
+	double elapsed; /* seconds; the mean of several runs */
+	double error; /* its standard error */
+	int nr_runs;
+	const double *table; /* each run's seconds, to list them; or NULL */
+	const struct rusage *usage; /* or NULL */
+};
+
+void results_start(struct results *results);
+
+/* These two are for a whole run, and add something only to text. @title comes with its quotes. */
+void results_header(struct results *results, const char *title, int nr_runs);
+void results_footer(struct results *results, const struct results_times *times);
+
+/*
+ * Adds an evaluated tally. It is written at once if it is an interval, and otherwise by
+ * results_flush(). @common is as for pt_tally_rows().
+ */
+int results_print(struct results *results, const struct pt_tally *tally,
+		  const struct pt_cell *common);
+
+/* In text, adds the footnotes that are still owed. Then writes. */
+int results_flush(struct results *results);
+
+/* Tells the user something: under text, on standard error if the results go elsewhere, or not. */
+void results_note(struct results *results, const char *note);
+
+/* Flushes and frees. The stream stays open. */
+int results_finish(struct results *results);
+
+#endif /* PMUTAB_RESULTS_H */

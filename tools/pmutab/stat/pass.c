@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One pass: start the counters and the command, serve intervals and --control, and stop. */
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "stat/job.h"
+#include "syscall.h"
+
+#define NEVER WORKLOAD_NO_DEADLINE
+/* A thread has no pidfd, so its end is polled for. */
+#define POLL_PERIOD (100 * PT_NSEC_PER_MSEC)
+
+enum {
+	FD_SIGNALS,
+	FD_CONTROL,
+	FD_TARGET,
+	NR_FDS,
+};
+
+struct pass {
+	struct stat_job *job;
+	struct pt_counters counters;
+	struct pollfd fds[NR_FDS];
+	uint64_t start, next_tick, enable_at, stop_at, poll_at;
+	uint64_t on_since; /* NEVER while the counters are off */
+	uint64_t time_on, time_on_at_mark;
+	int nr_ticks;
+	bool target_ended;
+};
+
+static uint64_t after(uint64_t time, int milliseconds)
+{
+	return milliseconds > 0 ? time + milliseconds * PT_NSEC_PER_MSEC : NEVER;
+}
+
+/* Rates are taken over the time that the counters were on. */
+static void account_time(struct pass *pass, uint64_t now)
+{
+	if (pass->on_since == NEVER)
+		return;
+	pass->time_on += now - pass->on_since;
+	pass->on_since = now;
+}
+
+static int switch_counters(struct pass *pass, bool on, uint64_t now)
+{
+	account_time(pass, now);
+	pass->on_since = on ? now : NEVER;
+	return pt_counters_enable(&pass->counters, on);
+}
+
+static int take_snapshot(struct pass *pass)
+{
+	uint64_t now = pt_now();
+
+	account_time(pass, now);
+	pass->job->wall_time = now - pass->start;
+	return pt_counters_read(&pass->counters);
+}
+
+static int print_interval(struct pass *pass)
+{
+	struct stat_job *job = pass->job;
+	struct view *view;
+	int err = 0;
+
+	pt_for_each(view, job->views, job->nr_views) {
+		view->tally.time = (double)job->wall_time / PT_NSEC_PER_SEC;
+		view->tally.elapsed = pass->time_on - pass->time_on_at_mark;
+		pt_counters_tally(&pass->counters, view->scope_of, true, &view->tally);
+		view_complete(view, NULL);
+		err = err ?: stat_print(job, view);
+		pt_tally_clear(&view->tally);
+		view->tally.time = NAN;
+	}
+	pt_counters_mark(&pass->counters);
+	pass->time_on_at_mark = pass->time_on;
+	return err;
+}
+
+/* Deadlines count from the start, so they do not drift. One that was slept through is dropped. */
+static int tick(struct pass *pass, uint64_t now)
+{
+	uint64_t period = pass->job->options.interval * PT_NSEC_PER_MSEC;
+
+	pass->next_tick += ((now - pass->next_tick) / period + 1) * period;
+	pass->nr_ticks++;
+	return take_snapshot(pass) ?: print_interval(pass);
+}
+
+static int obey_control(struct pass *pass)
+{
+	struct stat_job *job = pass->job;
+	enum control_command command;
+	int err = 0;
+
+	control_receive(&job->control);
+	while (!err && (command = control_next(&job->control)) != CONTROL_NONE) {
+		if (command != CONTROL_OTHER)
+			err = switch_counters(pass, command == CONTROL_ENABLE, pt_now());
+		control_acknowledge(&job->control);
+		if (command == CONTROL_OTHER)
+			continue;
+		stat_tell(job, "Events %s\n", command == CONTROL_ENABLE ? "enabled" : "disabled");
+		if (!err && job->options.interval)
+			err = take_snapshot(pass) ?: print_interval(pass);
+	}
+	pass->fds[FD_CONTROL].fd = job->control.fd;
+	return err;
+}
+
+/* Without a command, the pass lasts until the processes of -p and the threads of -t have ended. */
+static void watch_target(struct pass *pass, uint64_t now)
+{
+	pid_t survivor = stat_target_survivor(&pass->job->target);
+	struct pollfd *fd = &pass->fds[FD_TARGET];
+
+	if (fd->fd >= 0)
+		close(fd->fd);
+	fd->fd = survivor ? (int)syscall(SYS_pidfd_open, survivor, 0) : -1;
+	fd->revents = 0;
+	pass->poll_at = fd->fd < 0 ? now + POLL_PERIOD : NEVER;
+	pass->target_ended = !survivor;
+}
+
+/* It starts again after a delay. */
+static void start_clock(struct pass *pass)
+{
+	const struct stat_options *options = &pass->job->options;
+
+	pass->start = pt_now();
+	pass->enable_at = NEVER;
+	pass->next_tick = after(pass->start, options->interval);
+	pass->stop_at = after(pass->start, options->timeout);
+}
+
+static int begin(struct pass *pass)
+{
+	struct stat_job *job = pass->job;
+	int delay = job->options.delay, err = 0;
+
+	start_clock(pass);
+	if (delay)
+		stat_tell(job, "Events disabled\n");
+	else
+		err = switch_counters(pass, true, pass->start);
+	if (delay > 0) {
+		pass->enable_at = after(pass->start, delay);
+		pass->next_tick = NEVER;
+		pass->stop_at = NEVER;
+	}
+	if (!job->options.command && job->target.nr_awaited)
+		watch_target(pass, pass->start);
+	return err || !job->options.command ? err : workload_start(&job->workload);
+}
+
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static bool has_all_ticks(const struct pass *pass)
+{
+	int wanted = pass->job->options.interval_count;
+
+	return wanted && pass->nr_ticks >= wanted;
+}
+
+static int serve(struct pass *pass)
+{
+	uint64_t now = pt_now();
+	int err = 0;
+
+	if (pass->fds[FD_CONTROL].revents)
+		err = obey_control(pass);
+	if (pass->fds[FD_TARGET].revents || now >= pass->poll_at)
+		watch_target(pass, now);
+	if (!err && now >= pass->enable_at) {
+		start_clock(pass);
+		err = switch_counters(pass, true, pass->start);
+		stat_tell(pass->job, "Events enabled\n");
+	}
+	if (!err && now >= pass->next_tick)
+		err = tick(pass, now);
+	pass->job->timed_out = now >= pass->stop_at;
+	return err;
+}
+
+static int wait_for_end(struct pass *pass)
+{
+	while (!pass->target_ended && !pass->job->timed_out && !has_all_ticks(pass)) {
+		uint64_t deadline = earlier(earlier(pass->next_tick, pass->enable_at),
+					    earlier(pass->stop_at, pass->poll_at));
+		int ret = workload_wait(&pass->job->workload, deadline, pass->fds, NR_FDS);
+
+		if (ret == WORKLOAD_ENDED || ret == WORKLOAD_INTERRUPTED)
+			return 0;
+		if (ret >= 0)
+			ret = serve(pass);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+/* As in perf, the command outlives the last interval. A full disk does not cut it short either. */
+static void end_workload(struct stat_job *job, int err)
+{
+	bool cut_short = job->timed_out || (err && err != -ENOSPC && err != -EDQUOT);
+	struct workload *workload = &job->workload;
+	/* Ending the workload reads /proc, which would replace the message. */
+	char *message = err ? strdup(pmutab_error()) : NULL;
+
+	if (workload->pid && !cut_short && !workload_interrupted())
+		workload_wait(workload, NEVER, NULL, 0);
+	if (cut_short || workload_interrupted())
+		workload_stop(workload, workload_interrupted() ? 0 : SIGTERM);
+	if (message)
+		pt_set_error("%s", message);
+	free(message);
+}
+
+static int count(struct pass *pass, bool is_first)
+{
+	struct stat_job *job = pass->job;
+	struct view *view;
+	int err = begin(pass) ?: wait_for_end(pass);
+
+	if (!err && !has_all_ticks(pass)) {
+		err = take_snapshot(pass);
+		if (!err && job->options.interval)
+			err = print_interval(pass);
+	}
+	pt_for_each(view, job->views, job->nr_views) {
+		if (is_first)
+			view->tally.elapsed = pass->time_on;
+		pt_counters_tally(&pass->counters, view->scope_of, false, &view->tally);
+	}
+	if (!err && pass->counters.cpu_went_offline)
+		err = pt_plan_note(&job->plan, "a CPU went offline during the run");
+	return err;
+}
+
+static int open_counters(struct pass *pass, int number)
+{
+	struct stat_job *job = pass->job;
+	int nr_fds = pt_counters_init(&pass->counters, &job->plan, &job->target.counted, number);
+
+	if (nr_fds < 0)
+		return nr_fds;
+	return workload_reserve_descriptors(nr_fds) ?: pt_counters_open(&pass->counters);
+}
+
+int stat_count_pass(struct stat_job *job, int number)
+{
+	struct pass pass = {
+		.job = job,
+		.fds = { [FD_CONTROL] = { job->control.fd, POLLIN }, [FD_TARGET] = { -1, POLLIN } },
+		.poll_at = NEVER,
+		.on_since = NEVER,
+	};
+	char **command = job->options.command;
+	int err = 0;
+
+	job->timed_out = false;
+	if (command) {
+		err = workload_prepare(&job->workload, command, NULL);
+		stat_target_set_workload(&job->target, job->workload.pid, *command);
+	}
+	err = err ?: open_counters(&pass, number);
+	err = err ?: count(&pass, !number);
+	if (pass.fds[FD_TARGET].fd >= 0)
+		close(pass.fds[FD_TARGET].fd);
+	if (command)
+		end_workload(job, err);
+	pt_counters_close(&pass.counters);
+	return err;
+}

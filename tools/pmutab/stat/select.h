@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From the options to the plan: which events, metrics and cgroups. */
+#ifndef PMUTAB_SELECT_H
+#define PMUTAB_SELECT_H
+
+#include "plan.h"
+#include "stat/options.h"
+
+int stat_select(struct pt_plan *plan, const struct stat_options *options);
+
+/* The cgroups that the argument of --for-each-cgroup names or matches. Gives their number. */
+int stat_match_cgroups(struct pt_arena *arena, const char *patterns, const char ***names);
+
+#endif /* PMUTAB_SELECT_H */

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* pmutab stat: setting up, and the exit status. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "stat/job.h"
+#include "stat/select.h"
+#include "sysroot.h"
+
+#define FREEZE_ON_SMI PT_PMU_DIR "/cpu/freeze_on_smi"
+
+/* --smi-cost needs the counters to stop during SMIs. Without the file, SMIs cannot be counted. */
+static int freeze_on_smi(bool on)
+{
+	static bool changed;
+	int64_t frozen;
+	int fd, err = 0;
+
+	if (on ? pt_sys_read_int(NULL, &frozen, FREEZE_ON_SMI) || frozen : !changed)
+		return 0;
+	fd = open(FREEZE_ON_SMI, O_WRONLY | O_CLOEXEC);
+	if (fd < 0 || write(fd, on ? "1" : "0", 1) != 1)
+		err = pt_fail_errno("--smi-cost cannot set " FREEZE_ON_SMI);
+	if (fd >= 0)
+		close(fd);
+	changed = on && !err;
+	return err;
+}
+
+static void describe_events(const struct pt_plan *plan)
+{
+	const struct pt_encoding *encoding;
+	const struct pt_event *event;
+
+	pt_for_each(event, plan->events.items, plan->events.nr)
+		pt_for_each(encoding, event->encodings, event->nr_encodings)
+			cli_message(
+				"%s: %s type=%u config=%#llx config1=%#llx group=%d pass=%d%s%s",
+				event->name, encoding->pmu_name, encoding->type,
+				(unsigned long long)encoding->config[0],
+				(unsigned long long)encoding->config[1], event->group,
+				event->pass + 1, encoding->unsupported ? ": " : "",
+				encoding->unsupported ?: "");
+}
+
+/* Only where the catalog was consulted anyway: software events need no table. */
+static int note_unknown_cpu(struct pt_plan *plan)
+{
+	const struct pt_event *event;
+
+	pt_for_each(event, plan->events.items, plan->events.nr) {
+		const struct pt_core *core = event->nr_encodings ? event->encodings->core : NULL;
+
+		if (core && !core->table && core->cpuid)
+			return pt_plan_note(plan, "no table matches this CPU, %s", core->cpuid);
+	}
+	return 0;
+}
+
+/* Files are opened last, so that a mistake on the command line truncates nothing. */
+static int set_up(struct stat_job *job, struct pmutab_catalog *catalog)
+{
+	const struct stat_options *options = &job->options;
+	int err;
+
+	pt_plan_init(&job->plan, catalog);
+	err = stat_select(&job->plan, options) ?: note_unknown_cpu(&job->plan);
+	err = err ?: stat_target_init(&job->target, options, &job->plan);
+	err = err ?: control_open(&job->control, options->control);
+	if (err)
+		return err;
+	job->nr_passes = pt_schedule(&job->plan, &job->target.counted, options->schedule);
+	if (job->nr_passes < 0)
+		return job->nr_passes;
+	if (options->verbose && !options->quiet)
+		describe_events(&job->plan);
+	err = stat_open_views(job) ?: workload_watch_signals();
+	return err || !options->smi_cost ? err : freeze_on_smi(true);
+}
+
+static int exit_status(const struct stat_job *job, int err)
+{
+	if (job->workload.exec_failed)
+		return job->workload.status;
+	if (err)
+		return EXIT_OWN_FAILURE;
+	if (workload_interrupted() && (!job->options.command || job->options.runs != 1))
+		return EXIT_SIGNAL_BASE + workload_interrupted();
+	return job->status;
+}
+
+static int run_job(struct stat_job *job)
+{
+	struct pmutab_catalog *catalog = NULL;
+	int err = pmutab_catalog_open(&job->options.shared.catalog, &catalog);
+
+	err = err ?: set_up(job, catalog);
+	err = err ?: stat_run_series(job);
+	if (err)
+		cli_fail(err);
+	if (freeze_on_smi(false))
+		err = cli_fail(-EIO);
+	err = stat_close_views(job, err);
+	stat_target_free(&job->target);
+	pt_plan_free(&job->plan);
+	pmutab_catalog_close(catalog);
+	return exit_status(job, err);
+}
+
+int cmd_stat(int argc, char **argv)
+{
+	struct stat_job job = { 0 };
+	int status;
+
+	if (stat_parse_options(argc, argv, &job.options)) {
+		status = cli_fail(EXIT_OWN_FAILURE);
+	} else if (job.options.report) {
+		cli_exec_command("report", job.options.report);
+		status = cli_fail(EXIT_FAILURE);
+	} else {
+		status = job.options.help ? stat_help() : run_job(&job);
+	}
+	free(job.options.selections);
+	return status;
+}
