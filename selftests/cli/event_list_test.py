@@ -37,8 +37,8 @@ class UsersList(unittest.TestCase):
                          {("cpu", "mine")})
 
     def test_a_built_in_list_is_a_valid_one(self):
-        root = scratch()
-        self.assertEqual(codes("--sysroot", root, "--event-list", ROOT / "arch/x86/events/skylake.h"),
+        root, path = scratch(), ROOT / "arch/x86/events/skylake.h"
+        self.assertEqual(codes("--sysroot", root, "--event-list", path),
                          codes("--sysroot", root, "--model", "skylake"))
 
     def test_an_error_gives_file_line_and_cause(self):

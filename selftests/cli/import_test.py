@@ -37,8 +37,8 @@ class Import(unittest.TestCase):
 
     def test_it_says_what_it_read(self):
         row = self.summary.row("import", arch="x86")
-        self.assertEqual([row[key] for key in ("models", "core_events", "uncore_events", "metrics")],
-                         [2, 3, 2, 1])
+        self.assertEqual(row, {"kind": "import", "arch": "x86", "models": 2, "core_events": 3,
+                               "uncore_events": 2, "metrics": 1})
 
     def test_descriptions_show_with_verbose(self):
         arguments = ("list", "--model", "icelakex", "assists.fp")
@@ -63,7 +63,8 @@ class Import(unittest.TestCase):
     def test_a_renamed_folder_is_found_and_a_pattern_lends_nothing(self):
         self.assertEqual(self.listed("--model", "neoverse-n1", "l1d_cache_wr")[0]["description"],
                          "The model's own words.")
-        self.assertIn("nothing for alderlaken", self.tool("list", "-v", "--model=alderlaken").stderr)
+        self.assertIn("nothing for alderlaken",
+                      self.tool("list", "-v", "--model=alderlaken").stderr)
 
     def test_uncore_events_show_where_their_pmu_is_or_on_request(self):
         def imported(*arguments):
@@ -73,8 +74,8 @@ class Import(unittest.TestCase):
 
         here = ("unc_m_cas_count.rd", "uncore_imc", "0xf04", "event=0x4,umask=0xf")
         self.assertEqual(imported(), [here])
-        self.assertEqual(imported("--uncore"),
-                         [("unc_cha_wide", "uncore_cha", None, "event=0x35,umask=0xc817fe01"), here])
+        absent = ("unc_cha_wide", "uncore_cha", None, "event=0x35,umask=0xc817fe01")
+        self.assertEqual(imported("--uncore"), [absent, here])
 
     def test_soc_events_need_a_matching_identifier(self):
         root = make_sysroot(
@@ -143,7 +144,8 @@ class Import(unittest.TestCase):
 
     def test_a_description_cannot_drive_the_terminal(self):
         folder = self.copy()
-        (folder / FP_FILE).write_text(r'[{"EventName":"assists.fp", "BriefDescription":"\u001b[2J"}]')
+        (folder / FP_FILE).write_text(
+            r'[{"EventName": "assists.fp", "BriefDescription":"\u001b[2J"}]')
         self.tool("import", folder)
         self.assertIn(r"\x1b[2J", self.tool("list", "-v", "--model=icelakex", "assists.fp").stdout)
 

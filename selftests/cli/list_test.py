@@ -70,7 +70,8 @@ class Sources(unittest.TestCase):
         edits = ["sys/kernel/tracing/events/sched/sched_switch/id = 300\n"]
         self.assertNotIn("sched_switch", listing("tables/icelakex.txt", edits=edits).stdout)
         for request in (["sched:*"], ["--tracepoints", "switch*", "*_switch"]):
-            row = listing("tables/icelakex.txt", *request, edits=edits).row("event", pmu="tracepoint")
+            result = listing("tables/icelakex.txt", *request, edits=edits)
+            row = result.row("event", pmu="tracepoint")
             self.assertEqual((row["name"], row["config"]), ("sched:sched_switch", "0x12c"))
 
 
@@ -176,8 +177,8 @@ class Output(unittest.TestCase):
                          ("pm_1plus_ppc_cmpl\npm_1plus_ppc_disp\n", ""))
 
     def test_csv_has_the_same_columns_in_every_mode(self):
-        events, tables = (list(csv.reader(io.StringIO(pmutab("list", "--format=csv", *mode).stdout)))
-                          for mode in ([], ["--models"]))
+        texts = (pmutab("list", "--format=csv", *mode).stdout for mode in ([], ["--models"]))
+        events, tables = (list(csv.reader(io.StringIO(text))) for text in texts)
         self.assertEqual(events[0], tables[0])
         self.assertEqual({len(row) for row in events + tables}, {len(events[0])})
 

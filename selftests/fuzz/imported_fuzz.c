@@ -24,16 +24,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (pt_imported_view(data, size, "icelakex", &file))
 		return 0;
 	for (int i = 0; pt_imported_event(file, i, &e); i++) {
-		const char *all[] = { e.name,  e.pmu,	      e.terms,	 e.scale_unit,
-				      e.topic, e.description, e.details, e.compat };
+		const char *const all[] = { e.name,  e.pmu,	    e.terms,   e.scale_unit,
+					    e.topic, e.description, e.details, e.compat };
 
 		check_strings(all, ARRAY_SIZE(all), size);
 		pt_imported_find(file, e.name);
 	}
 	for (int i = 0; pt_imported_metric(file, i, &m); i++) {
-		const char *all[] = { m.name,	  m.formula,	 m.threshold,  m.description,
-				      m.groups,	  m.scale_unit,	 m.constraint, m.pmu,
-				      m.no_group, m.aggregation, m.compat };
+		const char *const all[] = { m.name,	m.formula,     m.threshold,  m.description,
+					    m.groups,	m.scale_unit,  m.constraint, m.pmu,
+					    m.no_group, m.aggregation, m.compat };
 
 		check_strings(all, ARRAY_SIZE(all), size);
 	}

@@ -79,8 +79,8 @@ class Matching(unittest.TestCase):
         found = run(self.program, input="\n".join(ids)).stdout.split()
         self.assertEqual(len(found), len(ids))
         for cpuid, model in zip(ids, found):
-            expected = next((name for pattern, name in own + patterns if matches(pattern, cpuid)), "-")
-            self.assertEqual(model, expected, cpuid)
+            expected = (name for pattern, name in own + patterns if matches(pattern, cpuid))
+            self.assertEqual(model, next(expected, "-"), cpuid)
         self.assertEqual(set(found), {"-"} | {name for _, name in own + patterns})
 
     @staticmethod
@@ -99,7 +99,8 @@ class Matching(unittest.TestCase):
         self.check("x86", [f"{vendor}-{family}-{model:X}-{stepping:X}" for vendor in families
                            for family in families[vendor] for model in range(256)
                            for stepping in range(16)],
-                   matches, [("GenuineIntel-6-E", "coreduo"), ("AuthenticAMD-21-[^-]+", "amdfam15h")])
+                   matches,
+                   [("GenuineIntel-6-E", "coreduo"), ("AuthenticAMD-21-[^-]+", "amdfam15h")])
 
     def test_arm64(self):
         def matches(pattern, cpuid):
@@ -125,9 +126,8 @@ class Matching(unittest.TestCase):
         arches += [0x80000000db000000 | digit << 4 for digit in range(16)]
         impls = {0x2047000, 0x2047001, *(digit << shift | tail for digit in range(16)
                                          for shift in (0, 4, 24, 60) for tail in (0, 0xf))}
-        self.check("riscv", [f"{vendor:#x}-{arch:#x}-{impl:#x}" for vendor, arch, impl in
-                             itertools.product((0, 0x31e, 0x489, 0x5b7, 0x602, 0x67e), arches, impls)],
-                   self.whole, [])
+        ids = itertools.product((0, 0x31e, 0x489, 0x5b7, 0x602, 0x67e), arches, impls)
+        self.check("riscv", ["-".join(map(hex, fields)) for fields in ids], self.whole, [])
 
 
 class AgainstPerf(unittest.TestCase):
@@ -214,7 +214,8 @@ class AgainstLibpfm4(unittest.TestCase):
             shared += len(pairs)
             excused += [self.excuse(model, *pair) for pair in pairs if pair[1] != pair[2]]
         self.assertEqual([known["names"] for index, known in enumerate(self.KNOWN)
-                          if known["models"].startswith("power") != on_x86 and index not in excused],
+                          if known["models"].startswith("power") != on_x86
+                          and index not in excused],
                          [], "these differences are gone")
         diagnostic(f"{shared} shared names, of which {len(excused)} differ for a known reason")
 

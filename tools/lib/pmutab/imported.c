@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 /* The file is mapped and each read is checked, so opening costs the same whatever it holds. */
+#ifdef __CHECKER__
+#define __STDC_NO_VLA__ 1 /* sparse cannot parse the array bound in regexec()'s prototype */
+#endif
 #include <endian.h>
 #include <fcntl.h>
 #include <regex.h>

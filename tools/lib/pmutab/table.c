@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-only
+#include <pmutab/event_list.h>
+
 #include "table_data.h"
 #include "text.h"
 
@@ -67,10 +69,16 @@ void pt_table_get(const struct pt_table *table, int index, struct pt_table_event
 bool pt_table_find(const struct pt_table *table, const char *name, struct pt_table_event *event)
 {
 	int low = 0, high = table->nr_rows;
+	char lower[PT_EVENT_NAME_SIZE];
+	size_t len = strlen(name);
 
+	if (len >= sizeof(lower))
+		return false;
+	for (size_t i = 0; i <= len; i++)
+		lower[i] = pt_lower(name[i]);
 	while (low < high) {
 		int middle = low + (high - low) / 2;
-		int order = pt_casecmp(name, string_of(table, rows_of(table)[middle].name));
+		int order = strcmp(lower, string_of(table, rows_of(table)[middle].name));
 
 		if (!order) {
 			pt_table_get(table, middle, event);

@@ -61,7 +61,7 @@ static void skip_space(struct parser *parser)
 	}
 }
 
-static int expected(const struct parser *parser, const char *what)
+static int fail_wanting(const struct parser *parser, const char *what)
 {
 	size_t len = strcspn(parser->at, "\r\n");
 
@@ -89,7 +89,7 @@ static int take_word(struct parser *parser, const char *what, char word[PT_EVENT
 	size_t len = strcspn(parser->at, quoted ? "\"'\r\n" : WORD_ENDS);
 
 	if (!len)
-		return expected(parser, what);
+		return fail_wanting(parser, what);
 	if (len >= PT_EVENT_NAME_SIZE)
 		return pt_fail(-EINVAL, "'%.40s...' is longer than %d characters", parser->at,
 			       PT_EVENT_NAME_SIZE - 1);
@@ -121,7 +121,7 @@ static int take_name(struct parser *parser, const char *what, uint32_t *offset)
 
 static int take_comma(struct parser *parser)
 {
-	return take(parser, ",;") ? 0 : expected(parser, "a comma");
+	return take(parser, ",;") ? 0 : fail_wanting(parser, "a comma");
 }
 
 static int take_code(struct parser *parser, uint64_t *code)
@@ -145,7 +145,7 @@ static int take_code(struct parser *parser, uint64_t *code)
 
 static int take_arguments(struct parser *parser, bool with_config1, struct pt_table_row *row)
 {
-	int err = take(parser, "(") ? 0 : expected(parser, "'('");
+	int err = take(parser, "(") ? 0 : fail_wanting(parser, "'('");
 
 	err = err ?: take_name(parser, "an event's name", &row->name);
 	err = err ?: take_comma(parser);
@@ -157,7 +157,7 @@ static int take_arguments(struct parser *parser, bool with_config1, struct pt_ta
 		err = err ?: take_code(parser, &row->config1);
 	}
 	if (!err && !take(parser, ")"))
-		return expected(parser, "')'");
+		return fail_wanting(parser, "')'");
 	return err;
 }
 
@@ -176,7 +176,7 @@ static int take_row(struct parser *parser)
 	int err;
 
 	if (!with_config1 && !is_word(parser, "EVENT"))
-		return expected(parser, "EVENT(name, code)");
+		return fail_wanting(parser, "EVENT(name, code)");
 	parser->at += strcspn(parser->at, WORD_ENDS);
 	row = pt_append(&parser->rows, &parser->nr_rows);
 	if (!row)

@@ -153,7 +153,7 @@ static int add_event(struct store *store, const json_t *entry, const char *pmu, 
 	if (!err && !core)
 		err = spell_terms(entry, &terms);
 	if (!err) {
-		const char *strings[] = {
+		const char *const strings[] = {
 			[PT_EVENT_NAME] = name,
 			[PT_EVENT_PMU] = pmu,
 			[PT_EVENT_COMPAT] = text_of(entry, "Compat"),

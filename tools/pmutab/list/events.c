@@ -16,8 +16,6 @@ struct walk {
 	int nr_pmus;
 	const struct pt_imported *imported; /* or NULL */
 	struct prober prober;
-	bool software_probed;
-	const char *software_failure;
 };
 
 /* One row, before its cells are filled in. */
@@ -37,18 +35,6 @@ static bool wanted(const struct walk *walk, const char *pmu, const char *name)
 		pt_pmu_matches(&(struct pt_pmu){ .name = pmu }, pattern));
 }
 
-/* Software events open or fail together, and each patches the kernel's text when it does. */
-static const char *probe_software(struct walk *walk)
-{
-	const struct pt_encoding dummy = { .type = PERF_TYPE_SOFTWARE,
-					   .config = { PERF_COUNT_SW_DUMMY } };
-
-	if (!walk->software_probed)
-		walk->software_failure = probe(&walk->prober, &dummy);
-	walk->software_probed = true;
-	return walk->software_failure;
-}
-
 /* Leaves the answer null for another machine, and for tracepoints, which are slow to close. */
 static void find_availability(struct walk *walk, const struct item *item, struct pt_cell *cells)
 {
@@ -57,10 +43,7 @@ static void find_availability(struct walk *walk, const struct item *item, struct
 
 	if (!failure && (walk->list->catalog->root || encoding->type == PERF_TYPE_TRACEPOINT))
 		return;
-	if (!failure && encoding->type == PERF_TYPE_SOFTWARE)
-		failure = probe_software(walk);
-	else if (!failure && encoding->type != PT_TYPE_TOOL)
-		failure = probe(&walk->prober, encoding);
+	failure = failure ?: probe(&walk->prober, encoding);
 	cells[LIST_AVAILABLE] = pt_bool(!failure);
 	cells[LIST_REASON] = pt_text(failure);
 }
@@ -283,7 +266,8 @@ static int add_other_pmu(struct walk *walk, int index)
 {
 	struct pt_pmu *pmu = &walk->pmus[index];
 	bool follows = is_sibling(walk, index - 1, index);
-	const char *label = pmu->name, *const * files;
+	const char *label = pmu->name;
+	const char *const *files;
 	int nr_files = pt_pmu_event_names(pmu, &files), err = 0;
 
 	if (nr_files <= 0)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,28 +16,44 @@ static bool counts_cpus(const struct pt_encoding *encoding)
 	return encoding->pmu && encoding->pmu->system_wide;
 }
 
-static int open_as(const struct pt_encoding *encoding, bool user_only, int leader)
+/* This CPU where that will do, which spares an interrupt to another. */
+static int cpu_for(const struct pt_encoding *encoding)
 {
-	struct pt_event event = { .modifiers = user_only ? PT_EXCLUDE_KERNEL | PT_EXCLUDE_HV : 0 };
+	const struct pt_cpulist *cpus = encoding->pmu ? encoding->pmu->cpus : NULL;
+	int here = sched_getcpu();
+
+	if (cpus && cpus->nr && !pt_cpulist_has(cpus, here))
+		return cpus->cpus[0];
+	return here < 0 ? 0 : here;
+}
+
+static int open_as(const struct pt_encoding *encoding, enum probe_reach reach, int leader)
+{
+	struct pt_event event = { 0 };
 	union pt_attr attr;
 
+	if (reach == PROBE_USER)
+		event.modifiers = PT_EXCLUDE_KERNEL | PT_EXCLUDE_HV;
 	pt_event_attr(&event, encoding, &attr);
 	attr.attr.disabled = 1;
-	if (counts_cpus(encoding))
-		return pt_perf_open(&attr.attr, -1, encoding->pmu->cpus->cpus[0], leader, 0);
+	if (reach == PROBE_CPU)
+		return pt_perf_open(&attr.attr, -1, cpu_for(encoding), leader, 0);
 	return pt_perf_open(&attr.attr, 0, -1, leader, 0);
 }
 
-/* As stat does, settles for user space where the kernel allows no more. */
+/* Settles for what the kernel allows, as stat does, and starts from there the next time. */
 static int open_event(struct prober *prober, const struct pt_encoding *encoding, int leader)
 {
-	int fd = open_as(encoding, prober->user_only && !counts_cpus(encoding), leader);
+	enum probe_reach reach = counts_cpus(encoding) ? PROBE_CPU : prober->reach;
+	int fd = open_as(encoding, reach, leader);
 
-	if (!is_denial(fd) || prober->user_only || counts_cpus(encoding))
-		return fd;
-	fd = open_as(encoding, true, leader);
-	prober->user_only = fd >= 0;
-	return fd;
+	while (is_denial(fd) && reach != PROBE_USER && !counts_cpus(encoding)) {
+		fd = open_as(encoding, ++reach, leader);
+		if (fd >= 0)
+			prober->reach = reach;
+	}
+	/* A PMU that cannot leave the kernel out is closed to whoever must. */
+	return fd == -EINVAL && reach == PROBE_USER && !encoding->core ? -EACCES : fd;
 }
 
 /* Intel's topdown events open only in a group that "slots" leads. */
@@ -82,10 +99,29 @@ static const char *explain(struct prober *prober, const struct pt_encoding *enco
 		       pmutab_error();
 }
 
+/*
+ * Software events open for whoever may count at all, and opening one patches the kernel's text.
+ * One that does not exist is turned away after every check of rights, and before that.
+ */
+static const char *probe_software(struct prober *prober)
+{
+	const struct pt_encoding none = { .type = PERF_TYPE_SOFTWARE, .config = { INT32_MAX } };
+	int err = open_as(&none, PROBE_USER, -1);
+
+	if (err >= 0)
+		close(err);
+	return err >= 0 || err == -ENOENT ? NULL : explain(prober, &none, err);
+}
+
 const char *probe(struct prober *prober, const struct pt_encoding *encoding)
 {
-	int fd = open_event(prober, encoding, -1);
+	int fd;
 
+	if (encoding->type == PT_TYPE_TOOL)
+		return NULL;
+	if (encoding->type == PERF_TYPE_SOFTWARE)
+		return probe_software(prober);
+	fd = open_event(prober, encoding, -1);
 	if (fd == -EINVAL && encoding->core && encoding->source == PT_SOURCE_SYSFS)
 		fd = open_behind_slots(prober, encoding);
 	if (fd < 0)

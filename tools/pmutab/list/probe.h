@@ -5,12 +5,19 @@
 
 #include "event.h"
 
+/* A CPU is tried first because the first event on any task waits out an RCU grace period. */
+enum probe_reach {
+	PROBE_CPU,
+	PROBE_TASK,
+	PROBE_USER,
+};
+
 struct prober {
 	struct pmutab_catalog *catalog;
 	struct pt_arena *arena;
 
 	/* Private. */
-	bool user_only;
+	enum probe_reach reach;
 	const char *denials[2]; /* of a task's event, and of a CPU's */
 	const struct pt_pmu *held_pmu;
 	int held_fd;
