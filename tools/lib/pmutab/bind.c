@@ -42,7 +42,7 @@ static struct probe probe_event(struct pt_plan *plan, const char *text)
 
 static int find_by_name(const struct pt_plan *plan, const char *name)
 {
-	for (int i = 0; i < plan->events.nr; i++)
+	for (int i = plan->formulas ? plan->formulas->first_event : 0; i < plan->events.nr; i++)
 		if (!pt_casecmp(plan->events.items[i].name, name))
 			return i;
 	return -ENOENT;
@@ -98,7 +98,7 @@ static int find_recorded(struct pt_plan *plan, const char *text)
 
 	if (found < 0 && !pt_events_parse(plan->catalog, &scratch, text, &parsed) && parsed.nr == 1)
 		wanted = parsed.items;
-	for (int i = 0; found < 0 && i < plan->events.nr; i++) {
+	for (int i = plan->formulas->first_event; found < 0 && i < plan->events.nr; i++) {
 		const struct pt_event *event = &plan->events.items[i];
 
 		if (!same_name(event->name, text) && !(wanted && same_encoding(event, wanted)))
@@ -264,25 +264,37 @@ static int bind_cpuid(struct pt_plan *plan, struct pt_node *node)
 	return pt_plan_note(plan, "a formula depends on the exact CPU, which --cpuid would give");
 }
 
+static int bind_literal(struct pt_plan *plan, struct pt_node *node)
+{
+	const char *name = node->text;
+
+	if (!pt_is_literal(name))
+		return pt_fail(-EINVAL, "unknown literal '%s'", name);
+	node->op = PT_OP_NUMBER;
+	node->number = pt_literal(plan, &plan->formulas->literals, name);
+	if (isnan(node->number)) {
+		node->op = PT_OP_MISSING;
+		node->text = pt_sprintf(&plan->arena, "%s is not known on this machine", name);
+		return node->text ? 0 : -ENOMEM;
+	}
+	if (!plan->formulas->recorded || plan->catalog->root || !pt_casecmp(name, "#target_cpu"))
+		return 0;
+	return pt_plan_note(plan,
+			    "%s was not saved and is taken to be %.0f; --metric '%s=N' sets it",
+			    name, node->number, name);
+}
+
 static int bind_constant(void *context, struct pt_node *node)
 {
 	const struct pt_binding *binding = context;
-	struct pt_plan *plan = binding->plan;
 
-	if (node->op == PT_OP_HAS_EVENT) {
-		node->number = pt_has_event(binding, node->text);
-	} else if (node->op == PT_OP_CPUID) {
-		return bind_cpuid(plan, node);
-	} else if (pt_is_literal(node->text)) {
-		node->number = pt_literal(plan, &plan->formulas->literals, node->text);
-	} else {
-		return pt_fail(-EINVAL, "unknown literal '%s'", node->text);
-	}
-	node->op = isnan(node->number) ? PT_OP_MISSING : PT_OP_NUMBER;
-	if (node->op == PT_OP_MISSING)
-		node->text =
-			pt_sprintf(&plan->arena, "%s is not known on this machine", node->text);
-	return node->text ? 0 : -ENOMEM;
+	if (node->op == PT_OP_LITERAL)
+		return bind_literal(binding->plan, node);
+	if (node->op == PT_OP_CPUID)
+		return bind_cpuid(binding->plan, node);
+	node->op = PT_OP_NUMBER;
+	node->number = pt_has_event(binding, node->text);
+	return 0;
 }
 
 static const char *find_definition(void *context, const char *name)

@@ -9,11 +9,11 @@
 #include "topdown.h"
 
 /* clang-format off */
-#define CLOCK "(cpu\\-clock if #target_cpu else task\\-clock)"
+#define CLOCK "(cpu\\-clock if #target_cpu & has_event(cpu\\-clock) else task\\-clock)"
 
 /* The shadow ratios that perf lets -M name, under its names and groups. */
 static const struct generic_metric {
-	char name[24], group[12], scale_unit[8], formula[84];
+	char name[24], group[12], scale_unit[8], formula[112];
 } generic_metrics[] = {
 	{ "CPUs_utilized", "Default", "", CLOCK " / (duration_time * 1e9)" },
 	{ "cs_per_second", "Default", "1/sec", "context\\-switches * 1e9 / " CLOCK },

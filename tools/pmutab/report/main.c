@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "report.h"
+
+#define MAX_TOPDOWN_LEVEL 6
+
+static const char help[] =
+	"Usage: pmutab report [OPTION]... FILE...\n"
+	"Compute ratios and metrics from saved counts: pmutab's JSON or CSV rows, or the\n"
+	"output of perf stat -x or -j. A FILE of - is standard input.\n\n"
+	"  -i, --input FILE         another way to name a FILE\n"
+	"  -M, --metrics NAMES      add these metrics or groups; see 'pmutab list --metrics'\n"
+	"      --metric NAME=FORMULA\n"
+	"      --metrics-file FILE  add your own metrics\n"
+	"      --topdown            show where the pipeline's slots went\n"
+	"      --td-level N         and how deep\n"
+	"      --global, --per-node, --per-socket, --per-die, --per-core, --per-thread,\n"
+	"  -A, --no-aggr            sum over these scopes, not the saved ones\n"
+	"      --sum                add all intervals, runs and files up\n"
+	"      --summary            add the intervals up after the last\n"
+	"      --no-merge           keep a hybrid CPU's kinds of core apart\n"
+	"  -a, --all-cpus           the counts are of whole CPUs, not of a task\n"
+	"      --metric-only        print no counts\n"
+	"  -x, --field-separator SEP\n"
+	"  -j, --json-output        print as perf stat -x or -j does\n"
+	"      --no-big-num         do not group thousands\n" CLI_CATALOG_HELP CLI_OUTPUT_HELP;
+
+enum {
+	OPT_METRIC = OPT_FIRST_OWN,
+	OPT_METRICS_FILE,
+	OPT_TOPDOWN,
+	OPT_TD_LEVEL,
+	OPT_SUM,
+	OPT_SUMMARY,
+	OPT_NO_MERGE,
+	OPT_METRIC_ONLY,
+	OPT_NO_BIG_NUM,
+	OPT_AGGREGATION, /* plus an enum pt_aggregation */
+};
+
+static const struct option long_options[] = {
+	{ "input", required_argument, NULL, 'i' },
+	{ "metrics", required_argument, NULL, 'M' },
+	{ "metric", required_argument, NULL, OPT_METRIC },
+	{ "metrics-file", required_argument, NULL, OPT_METRICS_FILE },
+	{ "topdown", no_argument, NULL, OPT_TOPDOWN },
+	{ "td-level", required_argument, NULL, OPT_TD_LEVEL },
+	{ "global", no_argument, NULL, OPT_AGGREGATION + PT_AGGR_GLOBAL },
+	{ "per-node", no_argument, NULL, OPT_AGGREGATION + PT_AGGR_NODE },
+	{ "per-socket", no_argument, NULL, OPT_AGGREGATION + PT_AGGR_SOCKET },
+	{ "per-die", no_argument, NULL, OPT_AGGREGATION + PT_AGGR_DIE },
+	{ "per-core", no_argument, NULL, OPT_AGGREGATION + PT_AGGR_CORE },
+	{ "per-thread", no_argument, NULL, OPT_AGGREGATION + PT_AGGR_THREAD },
+	{ "no-aggr", no_argument, NULL, 'A' },
+	{ "sum", no_argument, NULL, OPT_SUM },
+	{ "summary", no_argument, NULL, OPT_SUMMARY },
+	{ "no-merge", no_argument, NULL, OPT_NO_MERGE },
+	{ "all-cpus", no_argument, NULL, 'a' },
+	{ "metric-only", no_argument, NULL, OPT_METRIC_ONLY },
+	{ "field-separator", required_argument, NULL, 'x' },
+	{ "json-output", no_argument, NULL, 'j' },
+	{ "no-big-num", no_argument, NULL, OPT_NO_BIG_NUM },
+	CLI_CATALOG_OPTIONS,
+	CLI_OUTPUT_OPTIONS,
+	{ 0 },
+};
+
+struct paths {
+	const char **items;
+	int nr;
+};
+
+static int add_path(struct paths *paths, const char *path)
+{
+	const char **added = pt_append(&paths->items, &paths->nr);
+
+	if (added)
+		*added = path;
+	return added ? 0 : -ENOMEM;
+}
+
+static int request_metrics(struct report_options *options,
+			   int (*add)(struct pt_plan *plan, const char *argument))
+{
+	struct metric_request *added = pt_append(&options->metrics, &options->nr_metrics);
+
+	if (added)
+		*added = (struct metric_request){ add, optarg };
+	return added ? 0 : -ENOMEM;
+}
+
+static int set_aggregation(struct report_options *options, enum pt_aggregation aggregation)
+{
+	if (options->regroup && options->aggregation != aggregation)
+		return pt_fail(-EINVAL, "counts can be summed over only one kind of scope");
+	options->regroup = true;
+	options->aggregation = aggregation;
+	return 0;
+}
+
+static int set_style(struct results *results, enum results_style style)
+{
+	if (results->style != RESULTS_TEXT && results->style != style)
+		return pt_fail(-EINVAL, "give only one of -x, -j and --format");
+	results->style = style;
+	return 0;
+}
+
+static bool *flag_of(struct report *report, int option)
+{
+	switch (option) {
+	case OPT_TOPDOWN:
+		return &report->options.topdown;
+	case OPT_SUM:
+		return &report->options.sum;
+	case OPT_SUMMARY:
+		return &report->options.summary;
+	case OPT_NO_MERGE:
+		return &report->options.no_merge;
+	case 'a':
+		return &report->options.system_wide;
+	case OPT_METRIC_ONLY:
+		return &report->results.metric_only;
+	case OPT_NO_BIG_NUM:
+		return &report->results.no_grouping;
+	default:
+		return NULL;
+	}
+}
+
+static int take_option(struct report *report, struct paths *paths, int option)
+{
+	struct report_options *options = &report->options;
+	bool *flag = flag_of(report, option);
+
+	if (flag) {
+		*flag = true;
+		return 0;
+	}
+	switch (option) {
+	case 'i':
+		return add_path(paths, optarg);
+	case 'M':
+		return request_metrics(options, pt_plan_add_metrics);
+	case OPT_METRIC:
+		return request_metrics(options, pt_plan_define_metric);
+	case OPT_METRICS_FILE:
+		return request_metrics(options, pt_plan_add_metrics_file);
+	case OPT_TD_LEVEL:
+		options->topdown = true;
+		return cli_parse_int("--td-level", optarg, 0, MAX_TOPDOWN_LEVEL,
+				     &options->topdown_level);
+	case 'A':
+		return set_aggregation(options, PT_AGGR_CPU);
+	case 'x':
+		report->results.separator = strcmp(optarg, "\\t") ? optarg : "\t";
+		return set_style(&report->results, RESULTS_PERF_CSV);
+	case 'j':
+		return set_style(&report->results, RESULTS_PERF_JSON);
+	case '?':
+		return -EINVAL;
+	default:
+		return set_aggregation(options, option - OPT_AGGREGATION);
+	}
+}
+
+/* Gives 'h' if help was asked for. */
+static int parse_arguments(int argc, char **argv, struct report *report, struct paths *paths)
+{
+	struct cli_options *shared = &report->options.shared;
+	int option, err = 0;
+
+	while (!err &&
+	       (option = cli_next_option(argc, argv, "i:M:Aax:jo:h", long_options, shared)) != -1)
+		err = option == 'h' ? option : take_option(report, paths, option);
+	while (!err && optind < argc)
+		err = add_path(paths, argv[optind++]);
+	if (!err && shared->format != PT_FORMAT_TEXT)
+		err = set_style(&report->results, RESULTS_ROWS);
+	if (!err && !paths->nr)
+		return pt_fail(-EINVAL, "no file to report on; see 'pmutab report --help'");
+	report->results.format = shared->format;
+	report->several_files = paths->nr > 1;
+	return err;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static int open_output(struct report *report, const struct paths *paths)
+{
+	const char *output = report->options.shared.output;
+
+	for (int i = 0; output && i < paths->nr; i++)
+		if (is_same_file(output, paths->items[i]))
+			return pt_fail(-EINVAL, "%s is also an input, and would be lost", output);
+	return cli_open_output(output, false, stdout, &report->results.stream);
+}
+
+/* Each failure is printed as it comes, since a later step may replace the message. */
+static int run(struct report *report, const struct paths *paths)
+{
+	int status = EXIT_SUCCESS;
+
+	if (open_output(report, paths))
+		return cli_fail(EXIT_FAILURE);
+	results_start(&report->results);
+	for (int i = 0; i < paths->nr && !status; i++)
+		if (report_file(report, paths->items[i]))
+			status = cli_fail(EXIT_FAILURE);
+	if (report_finish(report, status))
+		status = cli_fail(EXIT_FAILURE);
+	if (results_finish(&report->results) && !status)
+		status = cli_fail(EXIT_FAILURE);
+	if (cli_close_output(report->results.stream) && !status)
+		status = cli_fail(EXIT_FAILURE);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	struct report report = { 0 };
+	struct paths paths = { 0 };
+	int status;
+
+	cli_init("report");
+	status = parse_arguments(argc, argv, &report, &paths);
+	if (status)
+		status = status == 'h' ? cli_help(help) : cli_fail(EXIT_USAGE);
+	else if (pmutab_catalog_open(&report.options.shared.catalog, &report.catalog))
+		status = cli_fail(EXIT_FAILURE);
+	else
+		status = run(&report, &paths);
+	pmutab_catalog_close(report.catalog);
+	free(report.options.metrics);
+	free(paths.items);
+	return status;
+}

@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reads a file an interval at a time, and prints each before it reads the next. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "hybrid.h"
+#include "report.h"
+#include "text.h"
+
+#define FIRST_CAPACITY 64
+
+int report_note(struct report *report, const char *note)
+{
+	int number = index_add(&report->notes, note);
+
+	return number < 0 ? number : 0;
+}
+
+static void tell_notes(struct report *report)
+{
+	while (report->nr_notes_told < report->notes.nr)
+		results_note(&report->results, report->notes.keys[report->nr_notes_told++]);
+}
+
+static uint64_t to_nanoseconds(double nanoseconds)
+{
+	return nanoseconds > 0 && nanoseconds < 0x1p63 ? (uint64_t)(nanoseconds + 0.5) : 0;
+}
+
+/* perf saves no elapsed time, unless it was asked for duration_time. 0 if it cannot be had. */
+static int find_elapsed(struct report *report, const struct entry *entries, int nr,
+			uint64_t *elapsed)
+{
+	double time = report->frame.time, clocks = 0, utilized = 0;
+	const struct entry *entry;
+
+	*elapsed = 0;
+	pt_for_each(entry, entries, nr) {
+		const char *name = report->sheet.series[entry->series].name;
+		uint64_t saved = entry->elapsed;
+
+		if (!saved && !pt_ncasecmp(name, "duration_time", strlen("duration_time")))
+			saved = entry->count.whole;
+		*elapsed = saved > *elapsed ? saved : *elapsed;
+		if (entry->utilized > 0) {
+			clocks += entry->count.value * PT_NSEC_PER_MSEC;
+			utilized += entry->utilized;
+		}
+	}
+	if (!*elapsed)
+		*elapsed = to_nanoseconds(
+			(isnan(time) ? report->last_time : time - report->last_time) *
+			PT_NSEC_PER_SEC);
+	if (*elapsed || utilized == 0 || !isnan(time))
+		return 0;
+	*elapsed = to_nanoseconds(clocks / utilized);
+	return report_note(
+		report,
+		"the elapsed time is worked back from perf's rounded CPUs utilized; count duration_time to save it");
+}
+
+static int print_whole_run(struct report *report, const struct pt_cell *common, const char *what)
+{
+	const struct pt_tally *tally = &report->view.tally;
+	struct results_times times = { (double)tally->elapsed / PT_NSEC_PER_SEC, .nr_runs = 1 };
+	struct pt_strbuf title = { 0 };
+	int err;
+
+	pt_buf_puts(&title, what);
+	if (common[PT_COL_REGION].type)
+		pt_buf_printf(&title, ", region %s", common[PT_COL_REGION].text);
+	if (common[PT_COL_RUN].type)
+		pt_buf_printf(&title, ", run %d", (int)common[PT_COL_RUN].i);
+	results_header(&report->results, pt_buf_str(&title), 1);
+	pt_buf_free(&title);
+	err = results_print(&report->results, tally, common);
+	if (tally->elapsed)
+		results_footer(&report->results, &times);
+	tell_notes(report);
+	return err ?: results_flush(&report->results);
+}
+
+static int print(struct report *report, double time, uint64_t elapsed, const struct pt_cell *common)
+{
+	char title[1024] = "all the files";
+	int err = view_evaluate(report, elapsed);
+
+	if (err)
+		return pt_fail_within(err, "%s", report->path);
+	report->view.tally.time = time;
+	report->results.aggregation = report->view.aggregation;
+	report->results.summary_prefix =
+		isnan(time) && report->last_time > 0 && !report->options.sum;
+	if (!isnan(time))
+		return results_print(&report->results, &report->view.tally, common);
+	if (!report->options.sum || !report->several_files)
+		snprintf(title, sizeof(title), "'%s'", report->path);
+	return print_whole_run(report, common, title);
+}
+
+/* Outputs that share a report are told apart as its runs. */
+static int print_frame(struct report *report, uint64_t elapsed, bool one_of_many)
+{
+	const struct frame *frame = &report->frame;
+	struct pt_cell common[PT_NR_RESULT_COLUMNS] = { 0 };
+
+	if (frame->run)
+		common[PT_COL_RUN] = pt_int(frame->run);
+	else if (!report->had_runs && (one_of_many || report->several_files || report->nr_outputs))
+		common[PT_COL_RUN] = pt_int(report->nr_outputs + 1);
+	if (frame->region) {
+		common[PT_COL_REGION] = pt_text(frame->region);
+		common[PT_COL_CALLS] = pt_uint(frame->calls);
+	}
+	return print(report, frame->time, elapsed, common);
+}
+
+static int print_totals(struct report *report)
+{
+	struct pt_cell common[PT_NR_RESULT_COLUMNS] = { 0 };
+	uint64_t elapsed = report->elapsed_unknown ? 0 : report->total_elapsed;
+
+	if (!report->has_totals)
+		return 0;
+	report->has_totals = false;
+	report->elapsed_unknown = false;
+	report->total_elapsed = 0;
+	sheet_take_totals(&report->sheet);
+	return print(report, NAN, elapsed, common);
+}
+
+static int take_entries(struct report *report, const struct entry *entries, int nr,
+			bool one_of_many)
+{
+	const struct report_options *options = &report->options;
+	const struct frame *frame = &report->frame;
+	bool interval = !isnan(frame->time);
+	/* A summary of the intervals, or the mean of the runs, is nothing new to add up. */
+	bool recap = !interval && (report->last_time > 0 || (report->had_runs && !frame->run));
+	uint64_t elapsed;
+	int err;
+
+	if (recap && (options->sum || (options->summary && report->has_totals)))
+		return 0;
+	err = find_elapsed(report, entries, nr, &elapsed) ?:
+							    sheet_fill(&report->sheet, entries, nr);
+	if (err)
+		return pt_fail_within(err, "%s", report->path);
+	if (sum_shares(&report->sheet, counts_whole_cpus(report)))
+		err = report_note(
+			report,
+			"time that the task spent on another kind of core is not scaled up, as it was in the file");
+	if (options->sum || (options->summary && interval)) {
+		sheet_accumulate(&report->sheet);
+		report->total_elapsed += elapsed;
+		report->elapsed_unknown |= !elapsed;
+		report->has_totals = true;
+	}
+	report->had_runs |= frame->run > 0;
+	if (!err && !options->sum)
+		err = print_frame(report, elapsed, one_of_many);
+	if (interval)
+		report->last_time = frame->time;
+	return err;
+}
+
+static bool repeats_every(const struct frame *frame, int period)
+{
+	const struct entry *entries = frame->entries;
+
+	for (int i = period; i < frame->nr_entries; i++)
+		if (entries[i].series != entries[i - period].series ||
+		    entries[i].place != entries[i - period].place)
+			return false;
+	return true;
+}
+
+/* Runs that were appended to one file with 2>> have nothing between them, but they repeat. */
+static int run_length(const struct frame *frame)
+{
+	for (int period = 1; isnan(frame->time) && period <= frame->nr_entries / 2; period++)
+		if (frame->nr_entries % period == 0 && repeats_every(frame, period))
+			return period;
+	return frame->nr_entries;
+}
+
+static int end_frame(struct report *report, bool more_outputs)
+{
+	struct frame *frame = &report->frame;
+	int length = run_length(frame);
+	int err = 0;
+
+	for (int first = 0; first < frame->nr_entries && !err; first += length) {
+		report->nr_outputs += first > 0;
+		err = take_entries(report, frame->entries + first, length,
+				   more_outputs || length < frame->nr_entries);
+	}
+	frame->nr_entries = 0;
+	return err;
+}
+
+/* The next output may have other events and scopes. */
+static int end_output(struct report *report, bool more_outputs)
+{
+	int err = end_frame(report, more_outputs);
+
+	if (!report->options.sum) {
+		err = err ?: print_totals(report);
+		view_free(&report->view);
+		sheet_free(&report->sheet);
+	}
+	report->nr_outputs++;
+	report->last_time = 0;
+	report->had_runs = false;
+	return err;
+}
+
+static bool is_in_frame(const struct frame *frame, const struct saved_row *row)
+{
+	return (frame->time == row->time || (isnan(frame->time) && isnan(row->time))) &&
+	       frame->run == row->run && frame->block == row->block &&
+	       !strcmp(frame->region ?: "", row->region ?: "");
+}
+
+static int start_frame(struct report *report, const struct saved_row *row)
+{
+	struct frame *frame = &report->frame;
+	bool restarts = !isnan(row->time) && !(row->time >= frame->time);
+	int err = 0;
+
+	if (frame->nr_entries && (frame->block != row->block || restarts))
+		err = end_output(report, true);
+	else if (frame->nr_entries)
+		err = end_frame(report, false);
+	if (err)
+		return err;
+	free(frame->region);
+	frame->region = row->region ? strdup(row->region) : NULL;
+	frame->time = row->time;
+	frame->run = row->run;
+	frame->block = row->block;
+	frame->calls = row->calls;
+	return row->region && !frame->region ? pt_nomem() : 0;
+}
+
+static int add_entry(struct report *report, const struct saved_row *row)
+{
+	struct frame *frame = &report->frame;
+
+	if (frame->nr_entries == frame->capacity) {
+		int capacity = frame->capacity ? 2 * frame->capacity : FIRST_CAPACITY;
+		struct entry *entries;
+
+		if (capacity > MAX_CELLS)
+			return pt_fail(-E2BIG, "more than %d counts have the same time", MAX_CELLS);
+		entries = reallocarray(frame->entries, capacity, sizeof(*entries));
+		if (!entries)
+			return pt_nomem();
+		frame->entries = entries;
+		frame->capacity = capacity;
+	}
+	return sheet_enter(&report->sheet, row, &frame->entries[frame->nr_entries++]);
+}
+
+static int read_rows(struct report *report, struct saved_file *file)
+{
+	struct saved_row row;
+	int ret;
+
+	while ((ret = saved_next(file, &row)) > 0) {
+		if (!report->frame.nr_entries || !is_in_frame(&report->frame, &row)) {
+			ret = start_frame(report, &row);
+			if (ret)
+				return ret;
+		}
+		ret = add_entry(report, &row);
+		if (ret)
+			return pt_fail_within(ret, "%s:%ld", report->path, saved_line(file));
+	}
+	return ret;
+}
+
+int report_file(struct report *report, const char *path)
+{
+	struct saved_file *file;
+	int err = saved_open(path, false, &file);
+
+	if (err)
+		return err;
+	report->path = path;
+	err = read_rows(report, file) ?: end_output(report, false);
+	if (!err && saved_warning(file))
+		cli_message("%s", saved_warning(file));
+	saved_close(file);
+	return err;
+}
+
+int report_finish(struct report *report, bool failed)
+{
+	int err = failed ? 0 : print_totals(report);
+
+	if (!failed)
+		tell_notes(report);
+	view_free(&report->view);
+	sheet_free(&report->sheet);
+	index_free(&report->notes);
+	free(report->frame.entries);
+	free(report->frame.region);
+	return err;
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The saved counts of one interval or run, by place and series. */
+#ifndef PMUTAB_REPORT_SHEET_H
+#define PMUTAB_REPORT_SHEET_H
+
+#include "index.h"
+#include "saved/saved.h"
+#include "strbuf.h"
+
+/* Places times series: 1,024 CPUs with 4,096 events. */
+#define MAX_CELLS (1 << 22)
+
+/* An event, in one cgroup. */
+struct series {
+	const char *name, *unit, *cgroup, *note;
+	double scale; /* as its rows show it; 0 if they do not */
+	bool has_raw;
+	int twin; /* the series for its next occurrence in the same place, or -1 */
+
+	/* A hybrid CPU's event is saved as one share for each PMU. Their sum is a series too. */
+	bool is_sum;
+	int sum; /* of a share, or -1 */
+	int nr_shares, next_share; /* a sum's next share is its first; -1 ends the list */
+};
+
+struct cell {
+	struct pt_count count, total;
+	double spread;
+};
+
+/* A CPU, a thread or whatever else the counts were saved for. */
+struct place {
+	struct pt_scope scope;
+	struct cell *cells; /* by series */
+	int nr_cells;
+};
+
+/* A row, on its way to a cell. */
+struct entry {
+	int series, place;
+	struct pt_count count;
+	double spread, utilized;
+	uint64_t elapsed;
+};
+
+/* Zeroed, it is empty. */
+struct sheet {
+	struct series *series;
+	struct place *places;
+	int nr_series, nr_places;
+
+	/* Private. */
+	struct index series_keys, place_labels, reasons;
+	struct pt_arena arena;
+	struct pt_strbuf key;
+};
+
+/* Fills @entry, adding the row's series and place if they are new. */
+int sheet_enter(struct sheet *sheet, const struct saved_row *row, struct entry *entry);
+
+/* Replaces the cells' counts. */
+int sheet_fill(struct sheet *sheet, const struct entry *entries, int nr);
+
+/* Adds each count to its total; moves the totals into the counts. */
+void sheet_accumulate(struct sheet *sheet);
+void sheet_take_totals(struct sheet *sheet);
+
+void sheet_free(struct sheet *sheet);
+
+/* What kind of place @scope is. */
+enum pt_aggregation scope_kind(const struct pt_scope *scope);
+
+#endif /* PMUTAB_REPORT_SHEET_H */
