@@ -18,7 +18,7 @@ from support import linux
 from support.cache import digest, locked
 from support.paths import BUILD, CACHE, ROOT
 from support.process import JOBS, SetupError, call, make
-from vm import Kernel
+from vm import STRICT, Kernel
 
 from .files import all_files, is_c, is_kernel, is_python, is_shell, is_test, is_user_unit
 
@@ -29,8 +29,11 @@ KERNEL_ONLY_ADVICE = (
 )
 # clang-format decides layout, and the two tools disagree on lines that it has wrapped.
 LAYOUT_ADVICE = ("LEADING_SPACE", "SPLIT_STRING", "SUSPECT_CODE_INDENT", "CODE_INDENT")
-# A macro that stands for table rows cannot be put in parentheses.
-TABLE_ADVICE = ("COMPLEX_MACRO",)
+# A macro that stands for a table's row is no expression, and may leave out columns.
+TABLE_ADVICE = ("COMPLEX_MACRO", "MACRO_ARG_UNUSED")
+# Linux 6.1 has no kzalloc_obj().
+NEWER_KERNEL_ADVICE = ("ALLOC_WITH_SIZEOF",)
+COMPAT_ADVICE = ("CONSTANT_COMPARISON", "LINUX_VERSION_CODE")
 LIBRARIES = ("capstone", "jansson", "libarchive", "libdw", "libevent", "libzstd", "ncursesw")
 # One kernel for each driver.
 MODULE_KERNELS = ("arm64-6.1", "ppc64el", "riscv64", "x86_64")
@@ -48,7 +51,7 @@ def _version(program: str) -> str:
     return call(program, "--version")
 
 
-def _check(argv: list[str], inputs: Iterable[Path]) -> str:
+def _check(argv: list[str], inputs: Iterable[Path], cwd: Path = ROOT) -> str:
     """Run a linter unless it has passed on these very inputs."""
     key = digest(_version(argv[0]), [word.replace(str(ROOT), "") for word in argv],
                  [_content(path) for path in inputs])
@@ -56,7 +59,7 @@ def _check(argv: list[str], inputs: Iterable[Path]) -> str:
     if mark.exists():
         return ""
     try:
-        call(*argv, cwd=ROOT)
+        call(*argv, cwd=cwd)
     except SetupError as error:
         return str(error).partition("\n")[2] or str(error)
     mark.parent.mkdir(parents=True, exist_ok=True)
@@ -106,7 +109,9 @@ def checkpatch(files: list[Path]) -> list[str]:
     script = linux.linux_tree() / "scripts" / "checkpatch.pl"
 
     def check(path: Path) -> str:
-        ignored = LAYOUT_ADVICE + TABLE_ADVICE + (() if is_kernel(path) else KERNEL_ONLY_ADVICE)
+        ignored: tuple[str, ...] = LAYOUT_ADVICE + TABLE_ADVICE
+        ignored += NEWER_KERNEL_ADVICE if is_kernel(path) else KERNEL_ONLY_ADVICE
+        ignored += COMPAT_ADVICE if path.name == "compat.h" else ()
         return _check(["perl", str(script), "--no-tree", "--terse", "--show-types", "--no-summary",
                        f"--ignore={','.join(ignored)}", "--file", str(path)], [path])
 
@@ -147,17 +152,31 @@ def sparse(files: list[Path]) -> list[str]:
     return _each(check, [path for path in _units(files) if not is_test(path)])
 
 
+def _tidy_kernel_object(kernel: Kernel, inputs: list[Path], record: Path) -> str:
+    """clang-tidy, with those flags in kbuild's record of an object that clang knows too."""
+    command = record.read_text().partition(":=")[2].partition("\n")[0].partition(";")[0]
+    *words, source = shlex.split(command.replace("-include ", "-include"))
+    flags = [word for word in words if re.match(r"-(D|I|include|nostdinc|std=|fshort)", word)]
+    # READ_ONCE() takes the size of pointers on purpose.
+    return _check(["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy",
+                   "--checks=-bugprone-sizeof-expression", "--header-filter=/module-", source, "--",
+                   "-w", "-O2", f"--target={kernel.spec.triplet}", *flags], inputs, kernel.kdir)
+
+
 def module(files: list[Path]) -> list[str]:
-    """W=1 and sparse, on every architecture's driver."""
+    """W=1, sparse and clang-tidy, on every architecture's driver."""
     if not any(is_kernel(path) and not is_test(path) for path in files):
         return []
+    inputs = [*filter(is_kernel, all_files()), Path(".clang-tidy")]
     complaints = []
     for name in MODULE_KERNELS:
-        log = Kernel(name).build_module("W=1", "C=1").log
-        # Findings in the kernel's own headers are not ours to mend.
-        complaints += [f"{name}: {line}" for line in log.splitlines()
-                       if re.search(r"\b(warning|error):", line, re.I)
-                       and "/linux-headers-" not in line and "compiler differs" not in line]
+        kernel = Kernel(name)
+        built = kernel.build_module(*STRICT)
+        complaints += [f"{name}: {line}" for line in built.warnings]
+        # The core is the same on all of them.
+        sources = "*/*/**" if name == MODULE_KERNELS[0] else "arch/*"
+        complaints += _each(functools.partial(_tidy_kernel_object, kernel, inputs),
+                            sorted(built.path.parent.glob(f"{sources}/.*.o.cmd")))
     return complaints
 
 

@@ -2,7 +2,7 @@
 """Guests under QEMU, whose emulated PMUs count. Documentation/guests.rst shows them in use."""
 
 from .guest import Guest, GuestCase, GuestError
-from .kernel import Kernel
+from .kernel import STRICT, Kernel
 from .spec import SPECS
 
-__all__ = ["Guest", "GuestCase", "GuestError", "Kernel", "SPECS"]
+__all__ = ["Guest", "GuestCase", "GuestError", "Kernel", "SPECS", "STRICT"]

@@ -22,6 +22,8 @@ KEPT_OF_TREE = {".config", "Makefile", "Module.symvers", "arch", "include", "scr
                 "vmlinux"}
 # Debian built its kernels with pahole and, the newer ones, with a newer compiler.
 DEBIAN_OVERRIDES = ["CONFIG_DEBUG_INFO_BTF_MODULES=", "CONFIG_CC_HAS_MIN_FUNCTION_ALIGNMENT="]
+# Linux 7.3 runs sparse only after a script approves it, and Debian's headers lack the script.
+STRICT = ("W=1", "C=1", "KBUILD_CHECKSRC=1", f"CHECK={ROOT}/selftests/module/sparse")
 
 
 def _kernel_packages(archive: Archive, metapackage: str) -> set[str]:
@@ -126,6 +128,10 @@ class Module:
 
     path: Path
     log: str
+
+    @property
+    def warnings(self) -> list[str]:
+        return re.findall(r"^.*(?:\d: (?:warning|error)|WARNING|objtool:).*", self.log, re.M)
 
 
 def _source_files(names: list[Path]) -> list[Path]:
