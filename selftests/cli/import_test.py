@@ -77,6 +77,19 @@ class Import(unittest.TestCase):
         absent = ("unc_cha_wide", "uncore_cha", None, "event=0x35,umask=0xc817fe01")
         self.assertEqual(imported("--uncore"), [absent, here])
 
+    def test_an_uncore_event_counts_on_every_instance(self):
+        """Each stand-in instance is the software PMU, and the code is that of its CPU clock."""
+        folder = self.copy()
+        (folder / FP_FILE).write_text('[{"EventName": "UNC_TICKS", "Unit": "iMC"}]')
+        self.tool("import", folder)
+        root = make_sysroot("tables/icelakex.txt", f"{DEVICES}/uncore_imc_{{0..1}}/type = 1\n"
+                            "sys/devices/system/cpu/online = 0\n")
+        done = self.tool("stat", "--format", "json", "--sysroot", root, "-a", "--no-merge",
+                         "-e", "unc_ticks", "true", status=None)
+        if "perf_event_paranoid" in done.stderr:
+            self.skipTest("counting whole CPUs is not allowed")
+        self.assertEqual([row["value"] > 0 for row in done.rows("count")], [True, True])
+
     def test_soc_events_need_a_matching_identifier(self):
         root = make_sysroot(
             f"{DEVICES}/arm_cmn_0/type = 30\n{DEVICES}/arm_cmn_0/identifier = 43602\n"
