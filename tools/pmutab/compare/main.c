@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* pmutab compare: whether a change helped, and how sure that is. */
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/cli.h"
+#include "files.h"
+#include "print.h"
+#include "runner.h"
+
+#define EXIT_REGRESSION 1
+
+static const char help[] =
+	"Usage: pmutab compare [OPTION]... 'BASE COMMAND' 'OTHER COMMAND'...\n"
+	"       pmutab compare [OPTION]... --files BASE OTHER...\n"
+	"Give the ratio of each command's time, memory, counts and metrics to the first\n"
+	"command's, with a 95% interval and a verdict.\n"
+	"\n"
+	"  -e, --event EVENTS       count these, as stat does\n"
+	"  -M, --metrics METRICS    compute these, as stat does\n"
+	"  -r, --runs N             run each command N times (default: 10)\n"
+	"  -w, --warmup N           after N runs that are ignored (default: 1)\n"
+	"      --prepare COMMAND    run this before every run\n"
+	"  -N, --no-shell           split the commands into words, and start no shell\n"
+	"      --show-output        let the commands write to standard error\n"
+	"      --seed N             make the order of the runs repeatable\n"
+	"      --files              compare rows saved from 'pmutab stat -r N'\n"
+	"      --fail-above NAME=PERCENT\n"
+	"                           exit with 1 if NAME surely rose by more than that\n" CLI_OUTPUT_HELP
+		CLI_CATALOG_HELP;
+
+struct options {
+	struct cli_options shared;
+	struct run_options run;
+	struct pt_strbuf events, metrics;
+	struct limit *limits;
+	int nr_limits;
+	bool files;
+	bool about_running; /* an option was given that means nothing for files */
+	bool help;
+};
+
+enum {
+	OPT_PREPARE = OPT_FIRST_OWN,
+	OPT_SHOW_OUTPUT,
+	OPT_SEED,
+	OPT_FILES,
+	OPT_FAIL_ABOVE,
+};
+
+static int add_to_list(struct pt_strbuf *list, const char **joined)
+{
+	pt_buf_printf(list, "%s%s", list->len ? "," : "", optarg);
+	*joined = pt_buf_str(list);
+	return list->failed ? pt_nomem() : 0;
+}
+
+static int take_run_option(int option, struct options *options)
+{
+	struct run_options *run = &options->run;
+
+	options->about_running = true;
+	switch (option) {
+	case 'e':
+		return add_to_list(&options->events, &run->events);
+	case 'M':
+		return add_to_list(&options->metrics, &run->metrics);
+	case 'r':
+		return cli_parse_int("--runs", optarg, 2, MAX_RUNS, &run->runs);
+	case 'w':
+		return cli_parse_int("--warmup", optarg, 0, MAX_RUNS, &run->warmups);
+	case OPT_SEED:
+		return cli_parse_int("--seed", optarg, 0, INT_MAX, &run->seed);
+	case OPT_PREPARE:
+		if (run->prepare)
+			return pt_fail(-EINVAL, "give --prepare once; it serves every command");
+		run->prepare = optarg;
+		return 0;
+	case 'N':
+		run->no_shell = true;
+		return 0;
+	case OPT_SHOW_OUTPUT:
+		run->show_output = true;
+		return 0;
+	default:
+		return -EINVAL;
+	}
+}
+
+static int take_option(int option, struct options *options)
+{
+	struct limit *limit;
+
+	switch (option) {
+	case OPT_FILES:
+		options->files = true;
+		return 0;
+	case OPT_FAIL_ABOVE:
+		limit = pt_append(&options->limits, &options->nr_limits);
+		return limit ? limit_parse(optarg, limit) : pt_nomem();
+	case 'h':
+		options->help = true;
+		return 0;
+	default:
+		return take_run_option(option, options);
+	}
+}
+
+static int parse_options(int argc, char **argv, struct options *options)
+{
+	static const struct option known[] = {
+		{ "event", required_argument, NULL, 'e' },
+		{ "metrics", required_argument, NULL, 'M' },
+		{ "runs", required_argument, NULL, 'r' },
+		{ "repeat", required_argument, NULL, 'r' },
+		{ "warmup", required_argument, NULL, 'w' },
+		{ "prepare", required_argument, NULL, OPT_PREPARE },
+		{ "no-shell", no_argument, NULL, 'N' },
+		{ "show-output", no_argument, NULL, OPT_SHOW_OUTPUT },
+		{ "seed", required_argument, NULL, OPT_SEED },
+		{ "files", no_argument, NULL, OPT_FILES },
+		{ "fail-above", required_argument, NULL, OPT_FAIL_ABOVE },
+		CLI_OUTPUT_OPTIONS,
+		CLI_CATALOG_OPTIONS,
+		{},
+	};
+	int option;
+
+	while ((option = cli_next_option(argc, argv, "e:M:r:w:Nho:", known, &options->shared)) !=
+	       -1)
+		if (take_option(option, options))
+			return -EINVAL;
+	if (options->help)
+		return 0;
+	if (argc - optind < 2 || argc - optind > MAX_COMMANDS)
+		return pt_fail(-EINVAL, "give from 2 to %d %s; see --help", MAX_COMMANDS,
+			       options->files ? "files" : "commands, each in quotes");
+	if (options->files && options->about_running)
+		return pt_fail(
+			-EINVAL,
+			"--files runs nothing, so options such as -e and -r belong to the 'pmutab stat' that saves them");
+	options->run.catalog = &options->shared.catalog;
+	options->run.limits = options->limits;
+	options->run.nr_limits = options->nr_limits;
+	return 0;
+}
+
+/* Gives the number of broken limits. */
+static int check_limits(const struct options *options, const struct results *results,
+			const struct table *table)
+{
+	const struct limit *limit;
+	int broken = 0;
+
+	pt_for_each(limit, options->limits, options->nr_limits) {
+		int ret = limit_check(limit, results, table);
+
+		if (ret < 0)
+			return ret;
+		broken += ret;
+	}
+	return broken;
+}
+
+/* Finds out before the runs whether the output can be written, and keeps what it holds. */
+static int try_output(const char *path)
+{
+	FILE *stream;
+
+	/* A pipe's reader would take the trial for the end. */
+	if (!path || !access(path, W_OK))
+		return 0;
+	return cli_open_output(path, true, stdout, &stream) ?: cli_close_output(stream);
+}
+
+static int compare(const struct options *options, struct results *results)
+{
+	struct table table;
+	FILE *stream;
+	int err;
+
+	if (options->files)
+		err = read_files(results);
+	else
+		err = try_output(options->shared.output) ?: run_commands(&options->run, results);
+	if (err)
+		return err;
+	err = judge(results, &table) ?:
+		      cli_open_output(options->shared.output, false, stdout, &stream);
+	if (err)
+		return err;
+	err = table_print(results, &table, stream, options->shared.format) ?:
+									     cli_close_output(stream);
+	return err ?: check_limits(options, results, &table);
+}
+
+int main(int argc, char **argv)
+{
+	struct options options = { .run = { .runs = 10, .warmups = 1, .seed = -1 } };
+	struct results results = {};
+	int ret;
+
+	cli_init("compare");
+	ret = parse_options(argc, argv, &options);
+	results.commands = argv + optind;
+	results.nr_commands = argc - optind;
+	if (!ret && options.help)
+		ret = cli_help(help) ? -EIO : 0;
+	else if (!ret)
+		ret = compare(&options, &results);
+	results_release(&results);
+	pt_buf_free(&options.events);
+	pt_buf_free(&options.metrics);
+	free(options.limits);
+	if (ret < 0)
+		return cli_fail(EXIT_OWN_FAILURE);
+	return ret ? EXIT_REGRESSION : EXIT_SUCCESS;
+}

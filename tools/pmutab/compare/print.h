@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PMUTAB_COMPARE_PRINT_H
+#define PMUTAB_COMPARE_PRINT_H
+
+#include "judge.h"
+#include "rows.h"
+
+int table_print(const struct results *results, const struct table *table, FILE *stream,
+		enum pt_format format);
+
+#endif
