@@ -76,12 +76,18 @@ class Commands(unittest.TestCase):
         self.assertNotEqual(self.order(), log)
 
     def test_children_are_counted_and_events_only_once(self):
-        result = compare("-r", "4", "-e", "page-faults", "-e", "page-faults,duration_time", ":",
-                         "env true; env true; :")
+        result = compare("-r", "4", "-e", "page-faults", "-e", "page-faults,duration_time",
+                         "-e", "user_time", ":", "env true; env true; :")
         [faults] = [row for row in result.rows() if row["name"].startswith("page-faults")]
         self.assertEqual((faults["verdict"], faults["runs"]), ("higher", 4))
         self.assertGreater(faults["ratio"], 2)
         self.assertEqual(result.row(name="duration_time")["runs"], 4)
+        self.assertEqual(result.row(name="user_time")["runs"], 4)
+
+    def test_metrics(self):
+        result = compare("-r", "4", "-M", "page_faults_per_second", ":", ":")
+        [rate] = [row for row in result.rows() if row["name"].startswith("page_faults_per")]
+        self.assertEqual((rate["runs"], rate["unit"]), (4, "/sec"))
 
     def test_output_of_commands_stays_out_of_the_results(self):
         arguments = ["-r", "2", "-w", "0", "echo $((6 * 7))x", "cat"]

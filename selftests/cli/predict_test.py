@@ -135,6 +135,7 @@ class Prediction(unittest.TestCase):
     def test_a_table_implies_the_cpu(self):
         result = predict("--cpuid", "AuthenticAMD-23-31-0", cpu=None, input=MULTIPLY)
         self.assertEqual(result.row("region")["cpu"], "znver2")
+        self.assertEqual(predict(cpu="amdzen1", input=MULTIPLY).row("region")["cpu"], "znver1")
 
     @unittest.skipUnless(platform.machine() == "x86_64", "the machines here are x86-64")
     def test_warns_if_the_model_is_not_this_cpu(self):

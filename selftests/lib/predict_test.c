@@ -191,4 +191,27 @@ TEST(operands_tell_pointers_from_indices)
 		     roles(&loop_arm64, "ldr x0, [x1, w2, sxtw #3]", "ld1 { v0.4s }, [x3], x4"));
 }
 
+TEST(branches_are_inverted_and_aimed_at_the_next_instruction)
+{
+	static const struct {
+		const struct loop_arch *arch;
+		size_t size;
+		const char *before, *after;
+	} cases[] = {
+		{ &loop_x86_64, 6, "\x0f\x85\0\0\0\0", "\x0f\x84\0\0\0\0" }, /* jne, je */
+		{ &loop_arm64, 4, "\x01\0\0\x54", "\x20\0\0\x54" }, /* b.ne, b.eq .+4 */
+		{ &loop_arm64, 4, "\x03\0\0\xb5", "\x23\0\0\xb4" }, /* cbnz x3, cbz x3, .+4 */
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct instruction branch = { .text = "branch", .size = cases[i].size };
+		uint8_t code[INSTRUCTION_BYTES];
+
+		memcpy(branch.bytes, cases[i].before, branch.size);
+		cases[i].arch->invert(&branch);
+		cases[i].arch->place(&branch, code, NULL);
+		EXPECT_EQ(0, memcmp(cases[i].after, code, branch.size));
+	}
+}
+
 TEST_HARNESS_MAIN

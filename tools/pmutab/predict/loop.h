@@ -34,6 +34,8 @@ struct loop_arch {
 	bool (*address)(const struct instruction *instruction, struct address *address);
 	/* The register that must start at zero for the instruction not to trap, or -1. Optional. */
 	int (*needs_zero)(const struct instruction *instruction);
+	/* Gives a conditional branch the opposite condition, where there is one. */
+	void (*invert)(struct instruction *branch);
 	/* Copies it to @code: a branch goes to the next instruction, a symbol into @symbols. */
 	void (*place)(const struct instruction *instruction, uint8_t *code, const uint8_t *symbols);
 	/* These write what comes before and after them, and return its size. begin may be NULL. */

@@ -19,11 +19,12 @@ static const struct branch_class {
 	uint32_t value;
 	enum flow flow;
 	uint32_t offset_mask; /* the field that holds the distance, in instructions */
+	uint32_t opposite; /* the bit that inverts the condition */
 } branch_classes[] = {
 	{ 0xfc000000, 0x14000000, FLOW_JUMP, 0x03ffffff }, /* b */
-	{ 0xff000000, 0x54000000, FLOW_BRANCH, 0x00ffffe0 }, /* b.cond */
-	{ 0x7e000000, 0x34000000, FLOW_BRANCH, 0x00ffffe0 }, /* cbz, cbnz */
-	{ 0x7e000000, 0x36000000, FLOW_BRANCH, 0x0007ffe0 }, /* tbz, tbnz */
+	{ 0xff000000, 0x54000000, FLOW_BRANCH, 0x00ffffe0, 1 }, /* b.cond */
+	{ 0x7e000000, 0x34000000, FLOW_BRANCH, 0x00ffffe0, 1 << 24 }, /* cbz, cbnz */
+	{ 0x7e000000, 0x36000000, FLOW_BRANCH, 0x0007ffe0, 1 << 24 }, /* tbz, tbnz */
 	{ 0xfc000000, 0x94000000, FLOW_CALL, 0 }, /* bl */
 	{ 0xfee00000, 0xd6200000, FLOW_CALL, 0 }, /* blr */
 	{ 0xfe000000, 0xd6000000, FLOW_AWAY, 0 }, /* br, ret */
@@ -60,6 +61,14 @@ static enum flow arm64_flow(const struct instruction *instruction)
 	const struct branch_class *class = branch_class(word_of(instruction));
 
 	return class ? class->flow : FLOW_ONWARD;
+}
+
+static void arm64_invert(struct instruction *branch)
+{
+	const struct branch_class *class = branch_class(word_of(branch));
+
+	if (class)
+		put_word(branch->bytes, word_of(branch) ^ class->opposite);
 }
 
 /* The number of the general register that @text starts with, or -1. */
@@ -213,6 +222,7 @@ const struct loop_arch loop_arm64 = {
 	.addition = { .text = "add x0, x0, x1", .size = 4, .bytes = { 0x00, 0x00, 0x01, 0x8b } },
 	.flow = arm64_flow,
 	.address = arm64_address,
+	.invert = arm64_invert,
 	.place = arm64_place,
 	.begin = arm64_begin,
 	.end = arm64_end,

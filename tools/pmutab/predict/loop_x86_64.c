@@ -85,6 +85,13 @@ static int x86_needs_zero(const struct instruction *instruction)
 	return starts_with(text, "div") && strcspn(text, " ") == strlen("divq") ? RDX : -1;
 }
 
+/* llvm-mca encodes the long form: 0f, 80 plus the condition, and four bytes of distance. */
+static void x86_invert(struct instruction *branch)
+{
+	if (branch->size >= 6 && branch->bytes[branch->size - 6] == 0x0f)
+		branch->bytes[branch->size - 5] ^= 1;
+}
+
 static void put_le32(uint8_t *code, uint32_t value)
 {
 	value = htole32(value);
@@ -198,6 +205,7 @@ const struct loop_arch loop_x86_64 = {
 	.flow = x86_flow,
 	.address = x86_address,
 	.needs_zero = x86_needs_zero,
+	.invert = x86_invert,
 	.place = x86_place,
 	.end = x86_end,
 	.run = x86_run,

@@ -216,6 +216,11 @@ static int choose_cpu(struct options *options, const struct mca *mca, const char
 
 	if (err)
 		return err;
+	/* The name of a table does for its CPU. */
+	if (job->cpu && !pipeline_find(job->cpu, NULL) && pipeline_find(NULL, job->cpu)) {
+		*model = *model ?: job->cpu;
+		job->cpu = pipeline_find(NULL, job->cpu)->cpu;
+	}
 	if (!job->cpu && *model) {
 		pipeline = pipeline_find(NULL, *model);
 		if (!pipeline)

@@ -214,7 +214,7 @@ static int simulate(const struct mca *mca, const struct mca_job *job, struct out
 static bool lacks_cpu(const struct output *output)
 {
 	return strstr(output->err, "is not a recognized processor") ||
-	       strstr(output->err, "unable to get target");
+	       strstr(output->err, "Available CPUs") || strstr(output->err, "unable to get target");
 }
 
 /* llvm-mca refuses another architecture's CPU before it reads any assembly. */

@@ -33,8 +33,9 @@ enum {
 	LENGTHS
 };
 enum {
-	REGION,
 	ADDITIONS,
+	REGION,
+	INVERTED, /* the region, with the opposite condition in its closing branch */
 	SUBJECTS
 };
 
@@ -51,23 +52,30 @@ struct stopwatch {
 	uint64_t registers[LOOP_REGISTERS];
 	uint8_t *symbols;
 	struct subject subjects[SUBJECTS];
+	int nr_subjects;
+	uint8_t *slots;
 	int counter; /* a descriptor, or negative */
 	int timeout_seconds;
 };
 
 static int assemble(struct stopwatch *watch, const struct instruction *instructions, int nr,
-		    int copies, uint8_t *start)
+		    int copies, bool inverted, uint8_t *start)
 {
 	const struct loop_arch *arch = watch->arch;
+	struct instruction last = instructions[nr - 1];
 	uint8_t *code = start;
 
 	if (mprotect(start, SLOT_BYTES, PROT_READ | PROT_WRITE))
 		return pt_fail_errno("cannot map the loop");
+	if (inverted)
+		arch->invert(&last);
 	if (arch->begin)
 		code += arch->begin(code, watch->registers);
 	for (int i = 0; i < copies * nr; i++) {
-		arch->place(&instructions[i % nr], code, watch->symbols);
-		code += instructions[i % nr].size;
+		const struct instruction *next = (i + 1) % nr ? &instructions[i % nr] : &last;
+
+		arch->place(next, code, watch->symbols);
+		code += next->size;
 	}
 	code += arch->end(code);
 	__builtin___clear_cache((char *)start, (char *)code);
@@ -76,16 +84,19 @@ static int assemble(struct stopwatch *watch, const struct instruction *instructi
 	return 0;
 }
 
-static int prepare_subject(struct stopwatch *watch, struct subject *subject,
-			   const struct instruction *instructions, int nr, uint8_t *slots)
+static int add_subject(struct stopwatch *watch, const struct instruction *instructions, int nr)
 {
-	*subject = (struct subject){
-		.code = { slots, slots + SLOT_BYTES },
-		.copies = (PASS_INSTRUCTIONS + nr - 1) / nr,
-		.passes = 1,
-	};
-	return assemble(watch, instructions, nr, subject->copies, subject->code[SHORT]) ?:
-		       assemble(watch, instructions, nr, 2 * subject->copies, subject->code[LONG]);
+	int index = watch->nr_subjects++, err = 0;
+	struct subject *subject = &watch->subjects[index];
+
+	subject->copies = (PASS_INSTRUCTIONS + nr - 1) / nr;
+	subject->passes = 1;
+	for (int length = SHORT; length < LENGTHS && !err; length++) {
+		subject->code[length] = watch->slots + SLOT_BYTES * (index * LENGTHS + length);
+		err = assemble(watch, instructions, nr, subject->copies << length,
+			       index == INVERTED, subject->code[length]);
+	}
+	return err;
 }
 
 /* One mapping keeps symbols in reach of the code. The gaps stop a pointer that runs away. */
@@ -95,16 +106,24 @@ static int prepare(struct stopwatch *watch, const struct region *region, unsigne
 	uint8_t *memory = mmap(NULL, code_bytes + gap + SCRATCH_BYTES + gap, PROT_NONE,
 			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	uint8_t *data = memory == MAP_FAILED ? NULL : memory + code_bytes + gap;
+	int nr = region->nr_instructions, err;
 
 	if (!data || mprotect(data, SCRATCH_BYTES, PROT_READ | PROT_WRITE))
 		return pt_fail_errno("cannot map scratch memory");
+	watch->slots = memory;
 	/* Symbols lie in the scratch memory's first part, below every pointer. */
 	watch->symbols = data;
 	scratch_fill(data, guess);
 	scratch_registers(watch->arch, region, data, guess, watch->registers);
-	return prepare_subject(watch, &watch->subjects[REGION], region->instructions, region->nr_instructions, memory) ?:
-		       prepare_subject(watch, &watch->subjects[ADDITIONS], &watch->arch->addition,
-				       1, memory + SLOT_BYTES * LENGTHS);
+	err = add_subject(watch, &watch->arch->addition, 1) ?:
+		      add_subject(watch, region->instructions, nr);
+	/*
+	 * Taking a different branch in each copy costs more than taking one loop's branch again and
+	 * again. With one of the two conditions it is not taken, as in a loop that is unrolled.
+	 */
+	if (!err && watch->arch->flow(&region->instructions[nr - 1]) == FLOW_BRANCH)
+		err = add_subject(watch, region->instructions, nr);
+	return err;
 }
 
 /* Pinned, so that it is never multiplexed: it counts all the time, or cannot be read. */
@@ -184,33 +203,43 @@ static int stay_on_this_cpu(void)
 	return cpu;
 }
 
+static void take_samples(struct stopwatch *watch)
+{
+	uint64_t deadline;
+
+	for (int i = 0; i < watch->nr_subjects; i++)
+		choose_passes(watch, &watch->subjects[i]);
+	deadline = pt_now() + ROUNDS_NSEC;
+	for (int round = 1; round <= MAX_ROUNDS; round++) {
+		for (int i = 0; i < watch->nr_subjects * LENGTHS; i++)
+			take_sample(watch, &watch->subjects[i / LENGTHS], i % LENGTHS);
+		if (round >= MIN_ROUNDS && pt_now() > deadline)
+			break;
+	}
+	alarm(0);
+}
+
 int stopwatch_time(const struct loop_arch *arch, const struct region *region, unsigned int guess,
 		   int timeout_seconds, struct timing *timing)
 {
 	struct stopwatch watch = { .arch = arch, .timeout_seconds = timeout_seconds };
-	struct subject *code = &watch.subjects[REGION], *additions = &watch.subjects[ADDITIONS];
+	const struct subject *additions = &watch.subjects[ADDITIONS];
 	int err = prepare(&watch, region, guess);
-	uint64_t deadline;
+	double cycles = NAN, nsec = NAN;
 
 	if (err)
 		return err;
 	watch.counter = open_counter(stay_on_this_cpu());
-	choose_passes(&watch, code);
-	choose_passes(&watch, additions);
-	deadline = pt_now() + ROUNDS_NSEC;
-	for (int round = 0; round < MAX_ROUNDS && (round < MIN_ROUNDS || pt_now() < deadline);
-	     round++)
-		for (int i = 0; i < SUBJECTS * LENGTHS; i++)
-			take_sample(&watch, &watch.subjects[i / LENGTHS], i % LENGTHS);
-	alarm(0);
+	take_samples(&watch);
+	for (int i = REGION; i < watch.nr_subjects; i++) {
+		const struct subject *subject = &watch.subjects[i];
 
+		cycles = fmin(cycles, per_copy(subject, subject->least_cycles));
+		nsec = fmin(nsec, per_copy(subject, subject->least_nsec));
+	}
 	/* Some hypervisors offer a counter that opens and hardly counts. */
-	timing->counted = per_copy(additions, additions->least_cycles) > 0.5 &&
-			  isfinite(per_copy(code, code->least_cycles));
-	if (timing->counted)
-		timing->cycles = per_copy(code, code->least_cycles);
-	else
-		timing->cycles = per_copy(code, code->least_nsec) /
-				 per_copy(additions, additions->least_nsec);
+	timing->counted = per_copy(additions, additions->least_cycles) > 0.5 && isfinite(cycles);
+	timing->cycles =
+		timing->counted ? cycles : nsec / per_copy(additions, additions->least_nsec);
 	return 0;
 }
