@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 #include "request.h"
 
-#pragma weak pt_plan_add_metrics
-
 const struct pt_scope pt_whole_scope = { "all", { -1, -1, -1, -1, -1 } };
 
 int pt_plan_request(struct pt_plan *plan, const char *events, const char *metrics, bool ratios)
@@ -12,8 +10,7 @@ int pt_plan_request(struct pt_plan *plan, const char *events, const char *metric
 	if (events)
 		err = pt_plan_add_events(plan, events);
 	if (!err && metrics)
-		err = pt_plan_add_metrics ? pt_plan_add_metrics(plan, metrics) :
-					    pt_fail(-ENOENT, "there is no metric %s", metrics);
+		err = pt_plan_add_metrics(plan, metrics);
 	if (!err && ratios)
 		err = pt_plan_add_ratios(plan);
 	return err;
