@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "bind.h"
+#include "recorded.h"
 #include "strbuf.h"
 #include "text.h"
 
@@ -40,90 +41,9 @@ static struct probe probe_event(struct pt_plan *plan, const char *text)
 	return probe;
 }
 
-static int find_by_name(const struct pt_plan *plan, const char *name)
-{
-	for (int i = plan->formulas ? plan->formulas->first_event : 0; i < plan->events.nr; i++)
-		if (!pt_casecmp(plan->events.items[i].name, name))
-			return i;
-	return -ENOENT;
-}
-
 bool pt_plan_knows_event(struct pt_plan *plan, const char *name)
 {
-	return find_by_name(plan, name) >= 0 || probe_event(plan, name).known;
-}
-
-static bool same_encoding(const struct pt_event *a, const struct pt_event *b)
-{
-	const struct pt_encoding *x = a->encodings, *y = b->encodings;
-
-	if (!a->nr_encodings || a->nr_encodings != b->nr_encodings || a->scale != b->scale ||
-	    x->type != y->type || strcmp(x->pmu_name, y->pmu_name) != 0)
-		return false;
-	/* An event that this machine lacks may have no code at all. */
-	if (!x->config[0] && x->type >= PERF_TYPE_RAW)
-		return a->symbol && b->symbol && !pt_casecmp(a->symbol, b->symbol);
-	return !memcmp(x->config, y->config, sizeof(x->config));
-}
-
-/* Whether @name is @text but for modifiers, or for the cpu/.../ that perf may or may not print. */
-static bool same_name(const char *name, const char *text)
-{
-	static const char prefix[] = "cpu/";
-	bool wrapped = !strncmp(name, prefix, strlen(prefix));
-	size_t len = strlen(text);
-
-	if (!strncmp(text, prefix, strlen(prefix)) && text[len - 1] == '/' &&
-	    len > strlen(prefix)) {
-		text += strlen(prefix);
-		len -= strlen(prefix) + 1;
-	}
-	name += wrapped ? strlen(prefix) : 0;
-	if (!len || pt_ncasecmp(name, text, len))
-		return false;
-	return !name[len] || name[len] == (wrapped ? '/' : ':') || text[len - 1] == '/';
-}
-
-/*
- * An ordinary user's counts are all :u, and a formula that names no modifier still means them. So
- * the modifiers need only agree where there is a choice.
- */
-static int find_recorded(struct pt_plan *plan, const char *text)
-{
-	struct pt_arena scratch = { 0 };
-	struct pt_events parsed = { 0 };
-	const struct pt_event *wanted = NULL;
-	int found = find_by_name(plan, text);
-	int alike = -ENOENT, nr_alike = 0;
-
-	if (found < 0 && !pt_events_parse(plan->catalog, &scratch, text, &parsed) && parsed.nr == 1)
-		wanted = parsed.items;
-	for (int i = plan->formulas->first_event; found < 0 && i < plan->events.nr; i++) {
-		const struct pt_event *event = &plan->events.items[i];
-
-		if (!same_name(event->name, text) && !(wanted && same_encoding(event, wanted)))
-			continue;
-		if (!((event->modifiers ^ (wanted ? wanted->modifiers : 0)) & PT_CONTEXT)) {
-			found = i;
-		} else if (!wanted || !(wanted->modifiers & PT_LEVELS_GIVEN)) {
-			nr_alike += alike < 0 ||
-				    plan->events.items[alike].modifiers != event->modifiers;
-			alike = alike < 0 ? i : alike;
-		}
-	}
-	free(parsed.items);
-	pt_arena_free(&scratch);
-	return found < 0 && nr_alike == 1 ? alike : found;
-}
-
-/* Where an event's modifier letters start, or its end if it has none. */
-static const char *modifiers_of(const char *name)
-{
-	const char *mark = strrchr(name, '/') ?: strrchr(name, ':');
-
-	if (mark && !mark[1 + strspn(mark + 1, "ukhIGHpPSDWebR")])
-		return mark + 1;
-	return name + strlen(name);
+	return pt_find_by_name(plan, name) >= 0 || probe_event(plan, name).known;
 }
 
 /* A name that nothing knows is taken for one of the kernel's core events, such as slots. */
@@ -131,7 +51,7 @@ static bool is_core_event(struct pt_plan *plan, const char *name)
 {
 	struct probe probe = probe_event(plan, name);
 
-	return probe.known ? probe.on_core : find_by_name(plan, name) < 0;
+	return probe.known ? probe.on_core : pt_find_by_name(plan, name) < 0;
 }
 
 /* With its small cores off, a hybrid CPU's big ones are on a plain "cpu" PMU. */
@@ -149,7 +69,7 @@ static const char *rename_big_core(const struct pt_binding *binding, const char 
 static const char *spell_event(const struct pt_binding *binding, const char *name,
 			       struct pt_strbuf *buf)
 {
-	const char *letters = modifiers_of(name);
+	const char *letters = pt_modifiers_of(name);
 	bool bare = !strchr(name, '/');
 	bool wrap = bare && binding->core && is_core_event(binding->plan, name);
 	const char *suffix = binding->suffix ?: "";
@@ -205,11 +125,11 @@ static int bind_event(struct pt_binding *binding, const char *text, struct pt_op
 	struct pt_plan *plan = binding->plan;
 	int index;
 
-	if (strchr(modifiers_of(text), 'R'))
+	if (strchr(pt_modifiers_of(text), 'R'))
 		return set_missing(plan, text, "a retirement latency takes sampling, not counting",
 				   operand);
 	if (plan->formulas->recorded) {
-		index = find_recorded(plan, text);
+		index = pt_find_recorded(plan, text);
 		if (index < 0 && (binding->lenient || probe_event(plan, text).known))
 			return set_missing(plan, text, "it is not among the saved counts", operand);
 		if (index < 0)
@@ -219,7 +139,7 @@ static int bind_event(struct pt_binding *binding, const char *text, struct pt_op
 	}
 	/* The user may have given an event this name with name=. */
 	if (index == -ENOENT)
-		index = find_by_name(plan, text);
+		index = pt_find_by_name(plan, text);
 	if (index >= 0) {
 		set_event(binding, index, operand);
 		return 0;
@@ -246,7 +166,7 @@ bool pt_has_event(const struct pt_binding *binding, const char *name)
 	struct pt_plan *plan = binding->plan;
 	struct pt_strbuf buf = { 0 };
 	const char *text = spell_event(binding, name, &buf);
-	bool found = plan->formulas->recorded ? find_recorded(plan, text) >= 0 :
+	bool found = plan->formulas->recorded ? pt_find_recorded(plan, text) >= 0 :
 						probe_event(plan, text).countable;
 
 	pt_buf_free(&buf);
@@ -310,7 +230,7 @@ static bool is_event(void *context, const char *name)
 	struct pt_plan *plan = binding->plan;
 
 	return pt_plan_knows_event(plan, name) ||
-	       (plan->formulas->recorded && find_recorded(plan, name) >= 0);
+	       (plan->formulas->recorded && pt_find_recorded(plan, name) >= 0);
 }
 
 static bool is_name(void *context, const char *name)

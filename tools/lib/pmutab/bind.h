@@ -5,10 +5,12 @@
 
 #include "literal.h"
 #include "program.h"
+#include "role.h"
 
 /* What the formulas of one plan share. */
 struct pt_formulas {
 	struct pt_literals literals;
+	struct pt_alias_codes alias_codes;
 	/*
 	 * The plan's events were counted earlier, perhaps elsewhere. Formulas find them by name as
 	 * well as by encoding, and any other event has no value.

@@ -173,3 +173,23 @@ int pt_event_part(struct pmutab_catalog *catalog, struct pt_arena *arena,
 			*part = part_of_alias(i);
 	return 0;
 }
+
+bool pt_is_generic_twin(struct pmutab_catalog *catalog, struct pt_arena *arena,
+			struct pt_alias_codes *codes, const struct pt_event *a, const struct pt_event *b)
+{
+	const struct pt_event *own = generic_part(a).role ? b : a;
+	enum pt_role role = generic_part(own == a ? b : a).role;
+	const struct pt_core_codes *known;
+	struct pt_part part;
+
+	if ((role != PT_ROLE_cycles && role != PT_ROLE_instructions) ||
+	    pt_event_part(catalog, arena, codes, own, &part) || part.role != role)
+		return false;
+	known = own->encodings->config[0] ? codes_of(catalog, arena, codes, own->encodings->core) : NULL;
+	/* POWER has two kinds of each, and which is the generic one depends on the kernel. */
+	for (size_t i = 0; known && i < ARRAY_SIZE(aliases); i++)
+		if (aliases[i].role == role && known->codes[i] &&
+		    known->codes[i] != own->encodings->config[0])
+			return false;
+	return true;
+}

@@ -210,6 +210,9 @@ static int find_event_end(const struct layout *layout)
 			end++;
 		return end;
 	}
+	/* A breakpoint's slash is before its length. */
+	if (!strncmp(field(layout, first), "mem:", strlen("mem:")))
+		return end;
 	while (slashes % 2 && end < layout->fields->nr && !is_value(field(layout, end)))
 		slashes += count_slashes(field(layout, end++));
 	return slashes % 2 ? first + 1 : end;
@@ -238,7 +241,10 @@ static bool find_running(struct layout *layout)
 
 static bool find_layout(struct layout *layout)
 {
-	for (int i = 0; i + 2 < layout->fields->nr; i++) {
+	/* Only a time has nine decimals. A thread's name after it could pass for a unit and event. */
+	int first = strlen(strchr(field(layout, 0), '.') ?: "") == strlen(".000000000");
+
+	for (int i = first; i + 2 < layout->fields->nr; i++) {
 		const char *event = field(layout, i + 2);
 
 		if (!is_value(field(layout, i)) || is_value(field(layout, i + 1)) || !*event ||
