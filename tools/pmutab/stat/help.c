@@ -18,6 +18,7 @@ static const char help[] =
 	"      --td-level N         how deep; 0 is as deep as the CPU allows\n"
 	"  -T, --transaction        hardware transactions\n"
 	"      --smi-cost           cycles lost to system management interrupts\n"
+	"      --regions            also print the regions that the command marks\n"
 	"  -n, --null               only time the command\n"
 	"      --all-user           count only user space\n"
 	"      --all-kernel         count only the kernel\n"

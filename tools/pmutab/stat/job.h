@@ -11,6 +11,7 @@ struct stat_job {
 	struct pt_plan plan;
 	struct stat_target target;
 	struct control control;
+	char *regions_folder; /* or NULL */
 	struct view views[2]; /* what is printed, and what is recorded */
 	int nr_views, nr_passes;
 	int run; /* from 1; 0 for the means */

@@ -37,6 +37,7 @@ struct stat_options {
 	struct selection *selections;
 	int nr_selections;
 	int detail, topdown_level;
+	bool regions;
 	bool null_run, topdown, transactions, smi_cost;
 	bool all_user, all_kernel, no_merge, hybrid_merge;
 	const char *cpu_type, *each_cgroup;

@@ -6,6 +6,7 @@
 
 #include "commands.h"
 #include "stat/job.h"
+#include "stat/regions.h"
 #include "stat/select.h"
 #include "sysroot.h"
 
@@ -69,6 +70,8 @@ static int set_up(struct stat_job *job, struct pmutab_catalog *catalog)
 	err = stat_select(&job->plan, options) ?: note_unknown_cpu(&job->plan);
 	err = err ?: stat_target_init(&job->target, options, &job->plan);
 	err = err ?: control_open(&job->control, options->control);
+	if (!err && options->regions)
+		err = stat_regions_prepare(options, &job->regions_folder);
 	if (err)
 		return err;
 	job->nr_passes = pt_schedule(&job->plan, &job->target.counted, options->schedule);
@@ -98,6 +101,9 @@ static int run_job(struct stat_job *job)
 
 	err = err ?: set_up(job, catalog);
 	err = err ?: stat_run_series(job);
+	if (!err && job->regions_folder)
+		err = stat_regions_print(job->regions_folder, &job->views->results);
+	stat_regions_remove(job->regions_folder);
 	if (err)
 		cli_fail(err);
 	if (freeze_on_smi(false))
