@@ -146,6 +146,13 @@ static struct pt_cell count_value(const struct pt_event *event, const struct pt_
 									   pt_real(count->value);
 }
 
+void pt_range_cells(const struct pt_range *range, struct pt_cell *cells)
+{
+	cells[0] = pt_real(range->nr ? range->minimum : NAN);
+	cells[1] = pt_real(range->nr ? range->sum / range->nr : NAN);
+	cells[2] = pt_real(range->nr ? range->maximum : NAN);
+}
+
 static void add_count_rows(const struct pt_tally *tally, int scope, struct pt_rows *rows,
 			   struct pt_cell *row)
 {
@@ -177,6 +184,8 @@ static void add_count_rows(const struct pt_tally *tally, int scope, struct pt_ro
 		row[PT_COL_NOTE] =
 			common_note.type ? common_note : optional_text(event->split ?: event->note);
 		row[PT_COL_CGROUP] = optional_text(event->cgroup);
+		if (tally->ranges)
+			pt_range_cells(&tally->ranges[i], &row[PT_COL_MINIMUM]);
 		if (tally->spreads)
 			row[PT_COL_SPREAD] = pt_real(tally->spreads[count - tally->counts]);
 		pt_rows_add(rows, row);
@@ -210,6 +219,9 @@ static void add_metric_rows(const struct pt_tally *tally, int scope, struct pt_r
 		row[PT_COL_REASON] = pt_text(value->reason);
 		row[PT_COL_COVERAGE] = known ? pt_real(value->coverage) : pt_null();
 		row[PT_COL_CGROUP] = optional_text(cgroup_of(tally->plan, metric));
+		if (tally->ranges)
+			pt_range_cells(&tally->ranges[tally->plan->events.nr + i],
+				       &row[PT_COL_MINIMUM]);
 		pt_rows_add(rows, row);
 	}
 }

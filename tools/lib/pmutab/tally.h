@@ -7,6 +7,15 @@
 #include "rows.h"
 #include "topology.h"
 
+/* How a value varies over the processes whose counts were summed. */
+struct pt_range {
+	double minimum, maximum, sum;
+	int nr;
+};
+
+/* Fills three cells: the minimum, the mean and the maximum. */
+void pt_range_cells(const struct pt_range *range, struct pt_cell *cells);
+
 struct pt_tally {
 	const struct pt_plan *plan;
 	const struct pt_scope *scopes;
@@ -16,6 +25,7 @@ struct pt_tally {
 	struct pt_count *counts;
 	struct pt_value *values;
 	double *spreads; /* beside each count that is a mean: its standard error in %; or NULL */
+	const struct pt_range *ranges; /* with one scope: for each event, then each metric; or NULL */
 };
 
 /* The plan must be complete, so with live counters this comes after pt_schedule(). */

@@ -268,6 +268,11 @@ static int read_rows(struct report *report, struct saved_file *file)
 	int ret;
 
 	while ((ret = saved_next(file, &row)) > 0) {
+		ret = ranks_take(report, file, &row);
+		if (ret < 0)
+			return pt_fail_within(ret, "%s:%ld", report->path, saved_line(file));
+		if (ret)
+			continue;
 		if (!report->frame.nr_entries || !is_in_frame(&report->frame, &row)) {
 			ret = start_frame(report, &row);
 			if (ret)
@@ -297,12 +302,13 @@ int report_file(struct report *report, const char *path)
 
 int report_finish(struct report *report, bool failed)
 {
-	int err = failed ? 0 : print_totals(report);
+	int err = failed ? 0 : print_totals(report) ?: ranks_print(report);
 
 	if (!failed)
 		tell_notes(report);
 	view_free(&report->view);
 	sheet_free(&report->sheet);
+	ranks_free(&report->ranks);
 	index_free(&report->notes);
 	free(report->frame.entries);
 	free(report->frame.region);

@@ -5,6 +5,7 @@
 
 #include "common/cli.h"
 #include "common/results.h"
+#include "ranks.h"
 #include "sheet.h"
 
 struct metric_request {
@@ -58,6 +59,7 @@ struct report {
 	struct sheet sheet;
 	struct view view;
 	struct frame frame;
+	struct ranks ranks;
 	struct index notes;
 	int nr_notes_told;
 	int nr_outputs; /* whole runs of perf or pmutab so far */

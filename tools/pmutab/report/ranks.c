@@ -1,0 +1,421 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
+#include <stdlib.h>
+
+#include "hybrid.h"
+#include "report.h"
+#include "text.h"
+
+/* 4,096 ranks with 1,024 regions of 4 events. */
+#define MAX_ENTRIES (1 << 24)
+
+/* A region in one process, or in one of its threads. */
+struct share {
+	int region, source;
+	int rank; /* or -1 */
+	const char *scope;
+	uint64_t calls, elapsed;
+	int first_entry, nr_entries;
+};
+
+/* Some shares of one region. */
+struct merged {
+	const char *region;
+	int nr_shares;
+	uint64_t calls, elapsed;
+	const struct share *slowest;
+	struct pt_range time; /* in seconds */
+	struct pt_range *ranges;
+};
+
+enum {
+	KIND,
+	REGION,
+	SCOPE,
+	CALLS,
+	RANKS,
+	SLOWEST,
+	NAME,
+	VALUE,
+	MINIMUM,
+	MEAN,
+	MAXIMUM,
+	UNIT,
+	STATE,
+	REASON,
+	NR_COLUMNS
+};
+
+static const struct pt_column table_columns[NR_COLUMNS] = {
+	[KIND] = { "kind" },
+	[REGION] = { "region", "REGION" },
+	[SCOPE] = { "scope", "THREAD" },
+	[CALLS] = { "calls", "CALLS" },
+	[RANKS] = { "ranks", "RANKS" },
+	[SLOWEST] = { "slowest_rank", "SLOWEST" },
+	[NAME] = { "name", "NAME" },
+	[VALUE] = { "value", "TOTAL", 3 },
+	[MINIMUM] = { "minimum", "MINIMUM", 3 },
+	[MEAN] = { "mean", "MEAN", 3 },
+	[MAXIMUM] = { "maximum", "MAXIMUM", 3 },
+	[UNIT] = { "unit", "UNIT" },
+	[STATE] = { "state", "STATE" },
+	[REASON] = { "reason", "REASON" },
+};
+
+static bool per_thread(const struct report *report)
+{
+	return report->options.regroup && report->options.aggregation == PT_AGGR_THREAD;
+}
+
+/* Numbers the thread or process that a row is from. */
+static int source_of(struct report *report, struct saved_file *file, const struct saved_row *row)
+{
+	static const char columns[][sizeof("rank")] = { "rank", "host", "pid" };
+	struct pt_strbuf *key = &report->ranks.key;
+
+	key->len = 0;
+	pt_buf_puts(key, row->scope);
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
+		pt_buf_putc(key, '\n');
+		pt_buf_puts(key, saved_field(file, columns[i]) ?: "");
+	}
+	pt_buf_printf(key, "\n%d\n%d", report->nr_outputs, row->block);
+	return key->failed ? pt_nomem() : index_add(&report->ranks.sources, pt_buf_str(key));
+}
+
+static int start_share(struct ranks *ranks, struct saved_file *file, const struct saved_row *row,
+		       struct share new)
+{
+	const char *rank = saved_field(file, "rank");
+	struct share *share;
+	uint64_t number;
+
+	new.rank = -1;
+	if (rank && *rank) {
+		if (!pt_parse_u64(rank, &number) || number > INT_MAX)
+			return pt_fail(-EINVAL, "'%s' is not a rank", rank);
+		new.rank = (int)number;
+	}
+	new.scope = strcmp(row->scope, "all") ? pt_strdup(&ranks->sheet.arena, row->scope) : "all";
+	new.calls = row->calls;
+	new.elapsed = row->elapsed;
+	new.first_entry = ranks->nr_entries;
+	share = new.scope ? pt_append(&ranks->shares, &ranks->nr_shares) : NULL;
+	if (!share)
+		return -ENOMEM;
+	*share = new;
+	return 0;
+}
+
+static int take(struct report *report, struct saved_file *file, const struct saved_row *row)
+{
+	struct ranks *ranks = &report->ranks;
+	const struct share *last = ranks->nr_shares ? &ranks->shares[ranks->nr_shares - 1] : NULL;
+	struct share key = { index_add(&ranks->region_names, row->region),
+			     source_of(report, file, row) };
+	struct saved_row placeless = *row;
+	struct entry *entry;
+
+	if (key.region < 0 || key.source < 0)
+		return -ENOMEM;
+	if (ranks->nr_entries == MAX_ENTRIES)
+		return pt_fail(-E2BIG, "the regions have more than %d counts", MAX_ENTRIES);
+	if (!last || last->region != key.region || last->source != key.source) {
+		int err = start_share(ranks, file, row, key);
+
+		if (err)
+			return err;
+	}
+	entry = pt_append(&ranks->entries, &ranks->nr_entries);
+	if (!entry)
+		return -ENOMEM;
+	ranks->shares[ranks->nr_shares - 1].nr_entries++;
+	placeless.scope = "all";
+	placeless.at = PT_NOWHERE;
+	/* The sheet would show it in every region, though it may be about this one. */
+	placeless.note = NULL;
+	return sheet_enter(&ranks->sheet, &placeless, entry);
+}
+
+static int keep_note(struct report *report, const struct saved_row *row)
+{
+	struct pt_strbuf *note = &report->ranks.key;
+
+	note->len = 0;
+	pt_buf_printf(note, "%s: %s", row->name, row->note);
+	return note->failed ? pt_nomem() : report_note(report, pt_buf_str(note));
+}
+
+int ranks_take(struct report *report, struct saved_file *file, const struct saved_row *row)
+{
+	enum results_style style = report->results.style;
+	int err;
+
+	/* perf's layouts have no columns for a merge. */
+	if (!row->region || (style != RESULTS_TEXT && style != RESULTS_ROWS))
+		return 0;
+	if (strcmp(row->scope, "all") != 0 && !per_thread(report))
+		return 1;
+	err = take(report, file, row);
+	if (!err && row->note)
+		err = keep_note(report, row);
+	return err ?: 1;
+}
+
+static void widen(struct pt_range *range, double value)
+{
+	if (!range->nr || value < range->minimum)
+		range->minimum = value;
+	if (!range->nr || value > range->maximum)
+		range->maximum = value;
+	range->sum += value;
+	range->nr++;
+}
+
+static int evaluate_share(struct report *report, const struct share *share)
+{
+	int err = sheet_fill(&report->sheet, report->ranks.entries + share->first_entry,
+			     share->nr_entries);
+
+	if (err)
+		return err;
+	sum_shares(&report->sheet, false);
+	return view_evaluate(report, share->elapsed);
+}
+
+static void add_share(struct merged *merged, const struct pt_tally *tally,
+		      const struct share *share)
+{
+	const struct pt_plan *plan = tally->plan;
+
+	merged->nr_shares++;
+	merged->calls += share->calls;
+	merged->elapsed += share->elapsed;
+	if (share->elapsed)
+		widen(&merged->time, (double)share->elapsed / PT_NSEC_PER_SEC);
+	if (share->elapsed > (merged->slowest ? merged->slowest->elapsed : 0))
+		merged->slowest = share;
+	for (int i = 0; i < plan->events.nr; i++)
+		if (tally->counts[i].sources && pt_has_value(tally->counts[i].state))
+			widen(&merged->ranges[i], tally->counts[i].value);
+	for (int i = 0; i < plan->nr_metrics; i++)
+		if (!tally->values[i].absent && pt_has_value(tally->values[i].state))
+			widen(&merged->ranges[plan->events.nr + i], tally->values[i].value);
+}
+
+/* A sum that lacks some processes is no total, and a ratio of two such sums may be nonsense. */
+static void doubt_partial_sums(struct pt_tally *tally, const struct merged *merged)
+{
+	for (int i = 0; i < tally->plan->events.nr; i++) {
+		if (!merged->ranges[i].nr || merged->ranges[i].nr == merged->nr_shares)
+			continue;
+		tally->counts[i].state = PMUTAB_SUSPECT;
+		tally->counts[i].reason = "some of the processes have no count of it";
+	}
+	pt_tally_evaluate(tally);
+}
+
+/* Leaves the sums in the view. */
+static int merge(struct report *report, const struct share *shares, int nr, struct merged *merged)
+{
+	struct pt_tally *tally = &report->view.tally;
+	int err;
+
+	for (int i = 0; i < nr; i++) {
+		err = evaluate_share(report, &shares[i]);
+		if (err)
+			return err;
+		add_share(merged, tally, &shares[i]);
+		sheet_accumulate(&report->sheet);
+	}
+	sheet_take_totals(&report->sheet);
+	err = view_evaluate(report, merged->elapsed);
+	if (!err)
+		doubt_partial_sums(tally, merged);
+	return err;
+}
+
+static struct pt_cell rank_cell(const struct share *share)
+{
+	return share && share->rank >= 0 ? pt_int(share->rank) : pt_null();
+}
+
+static int print_rows(struct report *report, const struct merged *merged, const struct share *only)
+{
+	struct pt_cell row[PT_NR_RESULT_COLUMNS] = {
+		[PT_COL_REGION] = pt_text(merged->region),
+		[PT_COL_CALLS] = pt_uint(merged->calls),
+		[PT_COL_RANK] = rank_cell(merged->nr_shares == 1 ? only : NULL),
+		[PT_COL_RANKS] = pt_int(merged->nr_shares),
+		[PT_COL_SLOWEST_RANK] = rank_cell(merged->slowest),
+	};
+	struct pt_scope scope = { only->scope, PT_NOWHERE };
+	struct pt_tally tally = report->view.tally;
+	int err;
+
+	tally.scopes = &scope;
+	tally.ranges = merged->ranges;
+	err = results_print(&report->results, &tally, row);
+	row[PT_COL_KIND] = pt_text("region");
+	row[PT_COL_NAME] = pt_text("elapsed");
+	row[PT_COL_SCOPE] = pt_text(scope.label);
+	row[PT_COL_VALUE] = merged->time.nr ? pt_real(merged->time.sum) : pt_null();
+	row[PT_COL_UNIT] = pt_text("s");
+	pt_range_cells(&merged->time, &row[PT_COL_MINIMUM]);
+	pt_rows_add(&report->results.rows, row);
+	return err;
+}
+
+/* One process has no spread, so the three columns stay empty and are left out. */
+static void add_line(struct pt_rows *table, const struct merged *merged, struct pt_cell *cells,
+		     const struct pt_range *range)
+{
+	if (merged->nr_shares > 1)
+		pt_range_cells(range, &cells[MINIMUM]);
+	if (merged->nr_shares > 1 && range->nr && cells[VALUE].type == PT_CELL_UINT)
+		for (int i = MINIMUM; i <= MAXIMUM; i++)
+			cells[i] = pt_uint(cells[i].real >= 0 && cells[i].real < 0x1p63 ?
+						   (uint64_t)(cells[i].real + 0.5) :
+						   cells[VALUE].u);
+	pt_rows_add(table, cells);
+}
+
+static void add_result(struct pt_cell *cells, const char *name, const char *unit,
+		       enum pmutab_state state, const char *reason)
+{
+	cells[NAME] = pt_text(name);
+	cells[UNIT] = pt_text(unit);
+	cells[STATE] = pt_text(pmutab_state_name(state));
+	cells[REASON] = pt_text(reason ?: "");
+	if (!pt_has_value(state))
+		cells[VALUE] = pt_null();
+}
+
+static void add_lines(const struct report *report, struct pt_rows *table,
+		      const struct merged *merged, const struct share *only)
+{
+	const struct pt_tally *tally = &report->view.tally;
+	const struct pt_plan *plan = tally->plan;
+	struct pt_cell heading[NR_COLUMNS] = {
+		[REGION] = pt_text(merged->region),
+		[SCOPE] = pt_text(strcmp(only->scope, "all") ? only->scope : ""),
+		[CALLS] = pt_uint(merged->calls),
+		[RANKS] = pt_int(merged->nr_shares),
+		[SLOWEST] = rank_cell(merged->slowest),
+		[NAME] = pt_text("elapsed"),
+		[VALUE] = merged->time.nr ? pt_real(merged->time.sum * 1e3) : pt_null(),
+		[UNIT] = pt_text("msec"),
+	};
+	const struct pt_range *time = &merged->time;
+
+	add_line(table, merged, heading,
+		 &(struct pt_range){ time->minimum * 1e3, time->maximum * 1e3, time->sum * 1e3,
+				     time->nr });
+	for (int i = 0; i < plan->events.nr && !report->results.metric_only; i++) {
+		const struct pt_event *event = &plan->events.items[i];
+		const struct pt_count *count = &tally->counts[i];
+		struct pt_cell cells[NR_COLUMNS] = {
+			[VALUE] = event->scale == 1 ? pt_uint(count->whole) : pt_real(count->value),
+		};
+
+		add_result(cells, event->name, event->unit, count->state, count->reason);
+		if (!event->hidden && count->sources)
+			add_line(table, merged, cells, &merged->ranges[i]);
+	}
+	for (int i = 0; i < plan->nr_metrics; i++) {
+		const struct pt_metric *metric = plan->metrics[i];
+		const struct pt_value *value = &tally->values[i];
+		struct pt_cell cells[NR_COLUMNS] = { [VALUE] = pt_real(value->value) };
+
+		add_result(cells, metric->name, metric->unit, value->state, value->reason);
+		if (!value->absent && (metric->asked_for || pt_has_value(value->state)))
+			add_line(table, merged, cells, &merged->ranges[plan->events.nr + i]);
+	}
+}
+
+static int print_region(struct report *report, struct pt_rows *table, const struct share *shares,
+			int nr)
+{
+	const struct pt_plan *plan = &report->view.plan;
+	struct merged merged = {
+		.region = report->ranks.region_names.keys[shares->region],
+		.ranges = calloc(plan->events.nr + plan->nr_metrics, sizeof(*merged.ranges)),
+	};
+	int err = merged.ranges ? merge(report, shares, nr, &merged) : pt_nomem();
+
+	for (int i = 1; !err && i < nr; i++)
+		if (shares[i].rank >= 0 && shares[i].rank == shares[i - 1].rank)
+			err = report_note(report,
+					  "a rank occurs twice; are these the files of one run?");
+	if (!err && report->results.style == RESULTS_ROWS)
+		err = print_rows(report, &merged, shares);
+	else if (!err)
+		add_lines(report, table, &merged, shares);
+	free(merged.ranges);
+	return err;
+}
+
+static int by_region(const void *a, const void *b)
+{
+	const struct share *left = a, *right = b;
+
+	if (left->region != right->region)
+		return left->region - right->region;
+	if (left->rank != right->rank)
+		return left->rank < right->rank ? -1 : 1;
+	return left->first_entry - right->first_entry;
+}
+
+static int print_regions(struct report *report, struct pt_rows *table, bool merging)
+{
+	const struct ranks *ranks = &report->ranks;
+	int err = 0;
+
+	/* An event that was counted twice gets its second series here, before the plan is made. */
+	for (int i = 0; !err && i < ranks->nr_shares; i++)
+		err = sheet_fill(&report->sheet, ranks->entries + ranks->shares[i].first_entry,
+				 ranks->shares[i].nr_entries);
+	err = err ?: evaluate_share(report, ranks->shares);
+	for (int first = 0, end = 0; !err && first < ranks->nr_shares; first = end) {
+		end++;
+		while (merging && end < ranks->nr_shares &&
+		       ranks->shares[end].region == ranks->shares[first].region)
+			end++;
+		err = print_region(report, table, ranks->shares + first, end - first);
+	}
+	return err;
+}
+
+int ranks_print(struct report *report)
+{
+	struct ranks *ranks = &report->ranks;
+	bool merging = !per_thread(report);
+	struct pt_rows table;
+	int err, lost;
+
+	if (!ranks->nr_shares)
+		return 0;
+	view_free(&report->view);
+	sheet_free(&report->sheet);
+	report->sheet = ranks->sheet;
+	ranks->sheet = (struct sheet){};
+	qsort(ranks->shares, ranks->nr_shares, sizeof(*ranks->shares), by_region);
+	/* The threads are kept apart here, not by the view. */
+	if (!merging)
+		report->options.aggregation = PT_AGGR_GLOBAL;
+	pt_rows_init(&table, report->results.stream, PT_FORMAT_TEXT, table_columns, NR_COLUMNS);
+	err = results_flush(&report->results) ?: print_regions(report, &table, merging);
+	lost = pt_rows_finish(&table);
+	return err ?: lost;
+}
+
+void ranks_free(struct ranks *ranks)
+{
+	sheet_free(&ranks->sheet);
+	index_free(&ranks->region_names);
+	index_free(&ranks->sources);
+	pt_buf_free(&ranks->key);
+	free(ranks->shares);
+	free(ranks->entries);
+}
