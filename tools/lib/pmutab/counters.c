@@ -117,6 +117,8 @@ static int open_group(const struct pt_counters *counters, struct pt_group *group
 			memset(group->refusals, 0, group->nr_members * sizeof(*group->refusals));
 		return 0;
 	}
+	if (err == -ENOENT && cgroup)
+		return pt_fail(err, "cgroup %s is gone, or lacks the perf_event controller", cgroup);
 	if (err == -EDOM)
 		return -EINVAL;
 	if (err == -EINVAL && group->cpu >= 0 && group->fds[0] < 0 && !cgroup)

@@ -13,3 +13,7 @@ $(O)/lib/pkgconfig/pmutab.pc: lib/pmutab/pmutab.pc.in Makefile
 	@mkdir -p $(@D)
 	$(Q)sed -e 's|@LIBDIR@|$(O)/lib|' -e 's|@INCLUDEDIR@|$(srctree)/tools/lib/pmutab/include|' \
 		-e 's|@VERSION@|$(VERSION)|' -e 's|@RPATH@|$(build-rpath) |' $< > $@
+
+# On arm64, calling a helper for each atomic operation would add to a region's cost.
+$(O)/obj/lib/pmutab/region.o: code += \
+	$(if $(filter aarch64%,$(shell $(CC) -dumpmachine)),-mno-outline-atomics)

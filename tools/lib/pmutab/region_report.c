@@ -33,6 +33,7 @@ struct summary {
 	uint64_t calls, elapsed;
 	unsigned int faults;
 	int threads;
+	char note[160]; /* or empty */
 };
 
 static unsigned int faults_of(const struct pt_region *region)
@@ -114,15 +115,12 @@ static struct summary tally_region(struct report *report, struct pt_region *firs
 			     "a thread's counters gave nothing, so its share is missing");
 	else if (summary.faults & PT_REGION_LEFT_OPEN)
 		doubt_counts(&report->tally, "a begin has no end, so that call is missing");
+	if (summary.faults & PT_REGION_STRAY_END)
+		snprintf(summary.note, sizeof(summary.note),
+			 "an end of '%.64s' was refused, because it was not the innermost region",
+			 summary.name);
 	pt_tally_complete(&report->tally, summary.elapsed);
 	return summary;
-}
-
-static const char *note_of(const struct summary *summary)
-{
-	if (summary->faults & PT_REGION_STRAY_END)
-		return "an end was refused, because this was not the innermost region";
-	return NULL;
 }
 
 /* @thread is NULL for the sum of all. */
@@ -140,8 +138,8 @@ static void add_rows(struct report *report, const struct summary *summary,
 	};
 	char label[sizeof(thread->comm) + 16];
 
-	if (note_of(summary))
-		common[PT_COL_NOTE] = pt_text(note_of(summary));
+	if (*summary->note)
+		common[PT_COL_NOTE] = pt_text(summary->note);
 	if (thread && thread->tid)
 		snprintf(label, sizeof(label), "%s-%d", thread->comm, thread->tid);
 	else
@@ -176,7 +174,7 @@ static void add_lines(struct report *report, const struct summary *summary)
 		[VALUE] = pt_real(summary->elapsed ? (double)summary->elapsed / 1e6 : NAN),
 		[UNIT] = pt_text("msec"),
 		[NAME] = pt_text("elapsed"),
-		[REASON] = pt_text(note_of(summary) ?: ""),
+		[REASON] = pt_text(summary->note),
 	};
 
 	pt_rows_add(&report->rows, heading);

@@ -21,11 +21,13 @@ enum pt_region_fault {
 
 struct pt_region {
 	const char *name;
+	const char *literal; /* a constant of the program with that text, or NULL */
 	uint64_t calls; /* those that the totals cover */
 	uint64_t ends; /* with those inside a recursion that is still open */
 	int depth; /* how many times it is open */
 	unsigned int faults;
 	uint32_t hash;
+	struct pt_region *successor; /* what was begun after its last begin */
 	struct pt_region *next; /* in order of first use */
 	struct pt_region *namesake; /* at exit: the same region in the next thread */
 	const struct pt_region_table *table;
@@ -34,7 +36,7 @@ struct pt_region {
 
 struct pt_region_table {
 	struct pt_region *first, *last;
-	int nr_words; /* of a snapshot */
+	int nr_words; /* of a snapshot, rounded up to pairs */
 	pid_t tid;
 	char comm[16];
 	const char *failure; /* why the thread's counters did not open, or NULL */
