@@ -36,6 +36,8 @@ $(foreach file,$(wildcard tools/lib/pmutab/include/pmutab/*),
 $(call $(1),data,$(file),$(PREFIX)/include/pmutab/$(notdir $(file))))
 $(foreach file,$(manuals),
 $(call $(1),data,$(file),$(call manual-dir,$(file))/$(notdir $(file))))
+$(call $(1),template,$(packaging)/prometheus/pmutab-export.service,$(PREFIX)/lib/systemd/system/pmutab-export.service)
+$(call $(1),data,$(packaging)/prometheus/pmutab.rules.yml,$(datadir)/pmutab/pmutab.rules.yml)
 $(call $(1),template,$(packaging)/completion/pmutab.bash,$(datadir)/bash-completion/completions/pmutab)
 $(call $(1),template,$(packaging)/completion/pmutab.zsh,$(datadir)/zsh/site-functions/_pmutab)
 $(call $(1),template,$(packaging)/completion/pmutab.fish,$(datadir)/fish/vendor_completions.d/pmutab.fish)
