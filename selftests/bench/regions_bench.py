@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What a region costs, beside bare system calls and PAPI."""
+
+import resource
+import statistics
+
+from support import BUILD, ROOT, Benchmark, compile_c, main, run, scratch
+from vm import Guest
+
+SOURCE = "library/region_cost.c"
+HEADERS = ROOT / "tools/lib/pmutab/include"
+# Software events, so that both libraries use read() on every machine.
+EVENTS = {"PMUTAB_EVENTS": "task-clock,page-faults",
+          "PAPI_EVENTS": "perf::TASK-CLOCK,perf::PAGE-FAULTS"}
+
+
+def figures(program, *arguments, runs=5):
+    env = dict(EVENTS, PAPI_OUTPUT_DIRECTORY=scratch())
+    lines = [run(program, *arguments, env=env).stdout.splitlines()[-1] for _ in range(runs)]
+    return [statistics.median(column) for column in zip(*(map(float, x.split()) for x in lines))]
+
+
+class Regions(Benchmark):
+    @classmethod
+    def setUpClass(cls):
+        library = BUILD / "lib"
+        cls.ours = compile_c(SOURCE, "-I", HEADERS, "-L", library, f"-Wl,-rpath,{library}",
+                             "-lpmutab")
+        cls.papi = compile_c(SOURCE, "-DPAPI", "-lpapi")
+        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+
+    def test_pair_by_read(self):
+        pair, reads = figures(self.ours, "time", "1", "1")
+        self.report("region pair", pair, "two bare reads", reads, "ns", at_most=1.15)
+        papi, _ = figures(self.papi, "time", "1", "1", runs=1)
+        self.report("region pair", pair, "PAPI's", papi, "ns")
+
+    def test_first_count(self):
+        [ours], [papi] = (figures(program, "first", runs=31) for program in (self.ours, self.papi))
+        self.report("first count", ours / 1e3, "PAPI", papi / 1e3, "us", at_most=0.2)
+
+    def test_cost_is_flat(self):
+        """In bare reads of the same run, since the kernel's own cost varies with the threads."""
+        def cost(regions, threads, runs):
+            pair, reads = figures(self.ours, "time", str(regions), str(threads), runs=runs)
+            return pair / reads
+
+        base = cost(1, 1, runs=5)
+        for regions, threads, runs in (10000, 1, 5), (1, 256, 1), (10000, 256, 1):
+            self.report(f"pair with {regions} regions and {threads} threads",
+                        cost(regions, threads, runs), "one of each", base, "x bare", at_most=1.1)
+
+    def test_pair_by_user_reads(self):
+        with Guest("arm64-6.1", module=False) as guest:
+            library = guest.userland.build / "lib"
+            guest.put(library / "libpmutab.so.1", "/lib/libpmutab.so.1")
+            programs = {
+                "static": guest.compile(SOURCE, libpmutab=True),
+                "shared": guest.compile(SOURCE, "-I", HEADERS, "-L", library, "-lpmutab",
+                                        "-Wl,--allow-shlib-undefined", path="/data/shared")}
+            guest.run("echo 1 > /proc/sys/kernel/perf_user_access")
+            for linking, program in programs.items():
+                done = guest.run(f"PMUTAB_EVENTS=cycles,instructions {program} instructions")
+                literal, variable, read = map(float, done.stdout.split())
+                self.report(f"pair in user space, {linking} library", literal, "the budget", 330,
+                            "instructions", at_most=1)
+                self.report("the same with its name in a variable", variable, "two bare reads",
+                            2 * read, "instructions")
+
+
+if __name__ == "__main__":
+    main()

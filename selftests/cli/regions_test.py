@@ -1,0 +1,270 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Regions, through a program that acts out its arguments."""
+
+import csv
+import json
+import resource
+import socket
+import unittest
+
+from support import compile_c, main, parse_rows, pmutab, run, scratch
+
+# The program's own first use of a stack page or a function may fault too.
+SLACK = 30
+
+
+class RegionCase(unittest.TestCase):
+    program = None
+
+    @classmethod
+    def setUpClass(cls):
+        RegionCase.program = cls.program or compile_c("library/regions.c", libpmutab=True)
+
+    def act(self, script, env=None, **options):
+        """Return what the program printed, and its rows."""
+        output = scratch() / "regions.json"
+        words = script.split() if isinstance(script, str) else script
+        settings = {"PMUTAB_EVENTS": "page-faults:u", "PMUTAB_OUTPUT": output, **(env or {})}
+        done = run(self.program, *words, env=settings, **options)
+        self.assertEqual(done.stderr, "")
+        self.assertEqual(list(output.parent.iterdir()), [output])
+        return done.stdout, parse_rows(output.read_text())
+
+    def faults(self, rows, region, scope="all"):
+        [row] = [row for row in rows if (row["name"], row["region"], row["scope"])
+                 == ("page-faults:u", region, scope)]
+        return row
+
+    def check(self, rows, region, pages, calls, state="exact"):
+        row = self.faults(rows, region)
+        self.assertEqual((row["calls"], row["state"]), (calls, state))
+        self.assertIn(row["value"], range(pages, pages + SLACK))
+
+
+class Counting(RegionCase):
+    def test_an_outer_region_includes_the_inner(self):
+        said, rows = self.act("repeat 3 touch 500 +a touch 100 +b touch 200 -b -a")
+        self.assertEqual(said, "")
+        self.check(rows, "a", 900, calls=3)
+        self.check(rows, "b", 600, calls=3)
+
+    def test_recursion_is_counted_once(self):
+        _, rows = self.act("+a touch 100 +b +a touch 100 -a -b -a")
+        self.check(rows, "a", 200, calls=2)
+
+    def test_many_regions_stay_apart_and_allocate_only_at_first(self):
+        script = " ".join(f"+r{n} {'touch 50 ' * (n == 777)}-r{n}" for n in range(1000))
+        said, rows = self.act(f"repeat 3 {script}")
+        self.assertEqual(said, "")
+        self.assertEqual([row["region"] for row in rows], [f"r{n}" for n in range(1000)])
+        self.check(rows, "r777", 150, calls=3)
+        self.check(rows, "r778", 0, calls=3)
+
+    def test_each_region_has_its_ratios(self):
+        _, rows = self.act("+a touch 100 -a", {"PMUTAB_EVENTS": "task-clock:u,page-faults:u"})
+        named = {row["name"]: row for row in rows}
+        rate = named["page-faults:u"]["value"] / named["task-clock:u"]["value"] * 1e3
+        self.assertAlmostEqual(named["page_faults_per_second"]["value"] / rate, 1, places=5)
+        self.assertEqual({(row["region"], row["calls"]) for row in rows}, {("a", 1)})
+
+    def test_threads_that_ended_keep_their_results(self):
+        _, rows = self.act("threads 3 +a touch 100 -a")
+        self.check(rows, "a", 300, calls=3)
+        each = [row for row in rows if row["scope"] != "all"]
+        self.assertEqual(len({row["thread"] for row in each}), 3)
+        self.assertEqual(sum(row["value"] for row in each), self.faults(rows, "a")["value"])
+
+    def test_the_program_may_exit_while_threads_count(self):
+        _, rows = self.act("detach 4 +a touch 100 -a")
+        self.check(rows, "a", 400, calls=4)
+
+    def test_a_thread_without_descriptors_makes_the_total_suspect(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_NOFILE, (16, 16))
+
+        said, rows = self.act("threads 20 +a touch 100 -a", preexec_fn=limit)
+        self.assertIn("Too many open files", said)
+        self.assertEqual(self.faults(rows, "a")["state"], "suspect")
+        self.assertIn("not_counted", {row["state"] for row in rows})
+
+    def test_a_forked_child_neither_counts_nor_writes(self):
+        said, rows = self.act("+a touch 100 fork touch 500 -a +b -b join touch 100 -a")
+        self.assertEqual(said.count("ECHILD"), 3)
+        self.assertEqual([row["region"] for row in rows], ["a"])
+        self.assertIn(rows[0]["value"], range(200, 300))
+
+
+class Misuse(RegionCase):
+    def test_an_end_without_a_begin_has_no_number(self):
+        said, rows = self.act("-a")
+        self.assertIn("EINVAL: cannot end region 'a'", said)
+        self.assertEqual((rows[0]["value"], rows[0]["state"]), (None, "not_counted"))
+
+    def test_crossed_regions_are_refused(self):
+        said, rows = self.act("+a +b touch 100 -a -b")
+        self.assertIn("the innermost is 'b'", said)
+        self.check(rows, "b", 100, calls=1)
+        self.assertIsNone(self.faults(rows, "a")["value"])
+        self.assertIn("never ended", self.faults(rows, "a")["reason"])
+        self.assertIn("refused", self.faults(rows, "a")["note"])
+
+    def test_a_missing_end_makes_the_rest_suspect(self):
+        _, rows = self.act("+a touch 100 -a +a touch 100 +a -a")
+        self.check(rows, "a", 100, calls=1, state="suspect")
+
+    def test_too_deep_a_nest_leaves_the_outer_regions_right(self):
+        said, rows = self.act("+a " + "+b " * 4100 + "-b " * 4100 + "touch 100 -a")
+        self.assertEqual(said.count("EOVERFLOW"), 10)
+        self.assertEqual(self.faults(rows, "a")["state"], "exact")
+        self.assertEqual(self.faults(rows, "b")["calls"], 4095)
+
+    def test_names_have_limits(self):
+        said, rows = self.act(["+", "+" + "x" * 4097, "+a", "-a"])
+        self.assertEqual(said.count("1 to 4096 bytes"), 2)
+        self.assertEqual(len(rows), 1)
+
+    def test_bad_settings_are_named(self):
+        for name, value, message in (("EVENTS", "page-fauls", "page-faults"),
+                                     ("METRICS", "no_such", "no_such"),
+                                     ("FORMAT", "xml", "PMUTAB_FORMAT"),
+                                     ("OUTPUT", "out.%x", "PMUTAB_OUTPUT")):
+            done = run(self.program, "+a", "-a", env={f"PMUTAB_{name}": value})
+            self.assertEqual(done.stdout.count(message) // 2, 1)
+            self.assertIn(message, done.stderr)
+
+
+class Output(RegionCase):
+    def files(self, pattern, script="+a -a", **env):
+        folder = scratch()
+        run(self.program, *script.split(), env={"PMUTAB_OUTPUT": pattern, **env}, cwd=folder)
+        return {path.name: parse_rows(path.read_text())[0] for path in folder.iterdir()}
+
+    def test_the_table_goes_to_standard_error(self):
+        done = run(self.program, "+a\x1b[2J", "-a\x1b[2J")
+        self.assertRegex(done.stderr, r"(?m)^a\\x1b\[2J +1 +1 ")
+        self.assertRegex(done.stderr, r"(?m)\d  +page-faults(:u)? +exact")
+
+    def test_no_region_means_no_output(self):
+        self.assertEqual(run(self.program).stderr, "")
+
+    def test_names_stay_text(self):
+        name = 'a,"b"\n\\é'
+        _, rows = self.act([f"+{name}", f"-{name}"])
+        self.assertEqual(rows[0]["region"], name)
+        done = run(self.program, f"+{name}", f"-{name}", env={"PMUTAB_FORMAT": "csv"})
+        self.assertEqual(next(csv.DictReader(done.stderr.splitlines(True)))["region"], name)
+
+    def test_the_path_takes_rank_host_and_process(self):
+        [(name, row)] = self.files("%r.%h.%p.%%", PMI_RANK="7").items()
+        self.assertEqual(name, f"7.{socket.gethostname()}.{row['pid']}.%")
+        self.assertEqual(row["rank"], 7)
+
+    def test_ranks_get_their_own_files_unasked(self):
+        self.assertEqual(list(self.files("out", SLURM_PROCID="0")), ["out"])
+        self.assertEqual(list(self.files("out", SLURM_PROCID="0", PMIX_RANK="3")), ["out.3"])
+
+    def test_a_child_forked_before_the_first_region_has_its_own_file(self):
+        files = self.files("out", "fork +child -child join +parent -parent")
+        self.assertEqual(files.pop("out")["region"], "parent")
+        [(name, row)] = files.items()
+        self.assertEqual((name, row["region"]), (f"out.{row['pid']}", "child"))
+
+    def test_the_path_survives_a_change_of_folder(self):
+        self.assertEqual(list(self.files("out", f"+a -a cd {scratch()}")), ["out"])
+
+    def test_results_that_cannot_be_saved_go_to_standard_error(self):
+        for path in scratch() / "missing" / "out", "/dev/full":
+            done = run(self.program, "+a", "-a", env={"PMUTAB_OUTPUT": path})
+            message, results = done.stderr.split("\n", 1)
+            self.assertIn(str(path), message)
+            self.assertEqual(parse_rows(results)[0]["region"], "a")
+
+
+class Stat(RegionCase):
+    def stat(self, *arguments, status=0):
+        folder = scratch() / "100%"
+        folder.mkdir()
+        done = pmutab("stat", "--regions", "-e", "page-faults:u", *arguments, status=status,
+                      env={"TMPDIR": folder})
+        self.assertEqual(list(folder.iterdir()), [])
+        return done.stderr
+
+    def test_regions_follow_the_totals_in_each_format(self):
+        script = [self.program, *"touch 300 +a touch 100 -a".split()]
+        total, region = parse_rows(self.stat("--format", "json", *script))
+        self.check([region], "a", 100, calls=1)
+        self.assertGreater(total["value"], 400)
+        table = list(csv.DictReader(self.stat("--format", "csv", *script).splitlines()))
+        self.assertEqual([(row["kind"], row["region"]) for row in table],
+                         [("count", ""), ("count", "a")])
+        self.assertRegex(self.stat(*script), r"(?s)time elapsed.*\na +1 +1 .* 1\d\d +page-faults")
+
+    def test_every_process_is_heard_and_the_status_kept(self):
+        script = f"{self.program} +a -a; {self.program} +b -b; exit 7"
+        rows = parse_rows(self.stat("--format", "json", "sh", "-c", script, status=7))
+        self.assertEqual({row.get("region") for row in rows}, {None, "a", "b"})
+
+    def test_a_command_without_regions_is_pointed_out(self):
+        self.assertIn("reported no regions", self.stat("true"))
+        self.assertIn("--format", self.stat("-x,", "true", status=125))
+
+
+def saved(rank, region, instructions, cycles, elapsed, scope="all"):
+    """A rank's rows. It did not count the events whose value is None."""
+    return "".join(json.dumps({
+        "kind": "count", "name": name, "scope": scope, "time": None, "value": value, "unit": "",
+        "state": "exact", "reason": None, "raw": value, "enabled": elapsed, "running": elapsed,
+        "elapsed": elapsed, "region": region, "calls": 2, "rank": rank, "host": "h", "pid": 1,
+    }) + "\n" for name, value in (("instructions", instructions), ("cycles", cycles)) if value)
+
+
+class Report(unittest.TestCase):
+    RANKS = [saved(0, "solve", 100, 100, 10**9) + saved(0, "write", 5, 5, 1000),
+             saved(1, "solve", 600, 200, 4 * 10**9) + saved(1, "solve", 1, 1, 1, scope="t-7"),
+             saved(2, "solve", 200, 100, 10**9)]
+
+    def report(self, texts, *options, format="json"):
+        folder = scratch()
+        for number, text in enumerate(texts):
+            (folder / str(number)).write_text(text)
+        return pmutab("report", "--format", format, *options, *sorted(folder.iterdir()))
+
+    def test_ranks_are_merged_from_one_file_or_many(self):
+        keys = "value", "minimum", "mean", "maximum", "ranks", "calls", "slowest_rank"
+        for texts in self.RANKS, ["".join(self.RANKS)]:
+            done = self.report(texts)
+            for kind, name, expected in (("count", "instructions", [900, 100, 300, 600]),
+                                         ("metric", "insn_per_cycle", [2.25, 1, 2, 3]),
+                                         ("region", "elapsed", [6, 1, 2, 4])):
+                row = done.row(kind, name=name, region="solve")
+                self.assertEqual([row[key] for key in keys], expected + [3, 6, 1])
+            row = done.row("count", name="cycles", region="write")
+            self.assertEqual([row[key] for key in keys], [5, 5, 5, 5, 1, 2, 0])
+
+    def test_the_table_shows_the_same(self):
+        table = self.report(self.RANKS, format="text").stdout
+        self.assertRegex(table, r"solve +6 +3 +1 +elapsed +6000.000 +1000.000 +2000.000 +4000.000")
+        self.assertRegex(table, r"instructions +900 +100 +300 +600 +exact")
+
+    def test_new_metrics_apply_to_each_rank(self):
+        row = self.report(self.RANKS, "--metric", "x=instructions-cycles").row(
+            "metric", name="x", region="solve")
+        self.assertEqual((row["value"], row["minimum"], row["maximum"]), (500, 0, 400))
+
+    def test_an_event_that_a_rank_lacks_is_suspect(self):
+        done = self.report([saved(0, "a", 100, 100, 10), saved(1, "a", 100, None, 10)])
+        self.assertEqual([row["state"] for row in done.rows() if "state" in row],
+                         ["exact", "suspect", "suspect"])
+
+    def test_a_rank_that_comes_twice_is_pointed_out(self):
+        done = self.report(self.RANKS + self.RANKS[:1], format="text")
+        self.assertIn("a rank occurs twice", done.stdout + done.stderr)
+
+    def test_threads_can_be_kept_apart(self):
+        done = self.report(self.RANKS, "--per-thread")
+        self.assertEqual(done.row("count", name="cycles", scope="t-7")["rank"], 1)
+        self.assertEqual(done.row("count", name="cycles", scope="all", rank=1)["value"], 200)
+
+
+if __name__ == "__main__":
+    main()
