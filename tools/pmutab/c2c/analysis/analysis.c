@@ -119,7 +119,8 @@ static int tally_lines(struct analysis *a, struct table *tallies)
 		uint32_t set = count_sample(a, cache, &s);
 
 		if (!(set & UNUSABLE))
-			batch[waiting++] = (struct waiting){ key_of(a, &s), sample_thread(&s), set };
+			batch[waiting++] =
+				(struct waiting){ key_of(a, &s), sample_thread(&s), set };
 		else if (a->reader->timer)
 			count_dropped(a, s.raw);
 		if (waiting == PREFETCH_BATCH) {

@@ -79,6 +79,35 @@ static struct instruction *instruction_at(const struct function *f, uint64_t add
 		       compare_to_instruction);
 }
 
+static void mark_loop_entries(struct function *f)
+{
+	for (size_t i = 0; i < f->count; i++) {
+		const struct instruction *back = &f->instructions[i];
+		struct instruction *body = instruction_at(f, back->jump_target), *entry;
+
+		if (!back->jump_target || !body || body == f->instructions)
+			continue;
+		entry = body - 1;
+		entry->enters_loop |= entry->leaves && entry->jump_target > body->address &&
+				      entry->jump_target <= back->address;
+	}
+}
+
+static void mark_targets(struct function *f)
+{
+	for (size_t i = 0; i < f->count; i++) {
+		const struct instruction *insn = &f->instructions[i];
+		struct instruction *target = instruction_at(f, insn->jump_target);
+
+		if (insn->jump_target && target) {
+			target->is_loop_test |= insn->enters_loop;
+			target->is_target |= !insn->enters_loop;
+		}
+		f->targets_unknown |= insn->jumps_by_table;
+		f->jumps_by_register |= insn->jumps_by_register;
+	}
+}
+
 struct function decode_function(struct decoder *d, const uint8_t *code, size_t size,
 				uint64_t address)
 {
@@ -94,15 +123,8 @@ struct function decode_function(struct decoder *d, const uint8_t *code, size_t s
 		*APPEND(f.instructions, f.count) = insn;
 		at += insn.size;
 	}
-	for (size_t i = 0; i < f.count; i++) {
-		const struct instruction *insn = &f.instructions[i];
-		struct instruction *target = instruction_at(&f, insn->jump_target);
-
-		if (insn->jump_target && target)
-			target->is_target = true;
-		f.targets_unknown |= insn->jumps_by_table;
-		f.jumps_by_register |= insn->jumps_by_register;
-	}
+	mark_loop_entries(&f);
+	mark_targets(&f);
 	return f;
 }
 
@@ -162,7 +184,7 @@ enum drop recover_access(const struct isa *isa, const struct function *f, const 
 	if (!next)
 		return DROP_NO_CODE;
 	previous = next > f->instructions && !next[-1].leaves ? next - 1 : NULL;
-	has_previous = previous && !may_have_jumped(f, next, stop) &&
+	has_previous = previous && !next->is_loop_test && !may_have_jumped(f, next, stop) &&
 		       evaluate(isa, previous, stop, true, access);
 	if (has_previous && !is_local(isa, stop, access->addr))
 		return DROP_NONE;
@@ -176,4 +198,13 @@ enum drop recover_access(const struct isa *isa, const struct function *f, const 
 	if (next->accesses_memory || (previous && previous->accesses_memory))
 		return DROP_NO_ADDRESS;
 	return DROP_NO_ACCESS;
+}
+
+bool recover_in_loop(const struct isa *isa, const struct function *f, const struct stop *stop,
+		     struct recovered *access)
+{
+	const struct instruction *test = instruction_at(f, stop->address);
+
+	return test && test->is_loop_test && !test[-1].leaves && !may_have_jumped(f, test, stop) &&
+	       evaluate(isa, test - 1, stop, true, access) && !is_local(isa, stop, access->addr);
 }

@@ -39,7 +39,9 @@ struct instruction {
 	bool accesses_memory;
 	bool leaves; /* the next instruction does not run straight after this one */
 	bool jumps_by_register, jumps_by_table;
-	bool is_target;
+	bool enters_loop; /* it jumps over a loop's body, to the test at its foot */
+	bool is_loop_test; /* the target of such a jump */
+	bool is_target; /* of any other */
 };
 
 struct isa {
@@ -88,6 +90,12 @@ struct function decode_function(struct decoder *d, const uint8_t *code, size_t s
 				uint64_t address);
 enum drop recover_access(const struct isa *isa, const struct function *function,
 			 const struct stop *stop, struct recovered *access);
+/*
+ * For a thread at a loop's test, the access that ends the loop's body. It is right only
+ * if the thread was going round the loop and not entering it, which the caller must show.
+ */
+bool recover_in_loop(const struct isa *isa, const struct function *function,
+		     const struct stop *stop, struct recovered *access);
 
 /* Whether a mnemonic is one of, or starts with one of, a list of words. */
 bool mnemonic_is(const char *mnemonic, const char *words);

@@ -120,7 +120,7 @@ static void read_writeback(const cs_insn *cs, struct instruction *insn)
 		m->displacement = 0;
 		m->index = NO_REGISTER;
 		if (after[2] == '#')
-			m->base_change = (int32_t)strtoll(after + 3, NULL, 0);
+			m->base_change = (int32_t)strtoull(after + 3, NULL, 0);
 		else if (m->base >= 0)
 			insn->overwritten |= 1U << m->base;
 	}

@@ -141,6 +141,8 @@ static int add_ibs(struct pmutab_catalog *catalog, const struct record_options *
 	uint64_t config[PT_NR_CONFIGS] = {};
 	int err = 0;
 
+	if (o->load_latency && !pt_pmu_has_term(pmu, "ldlat"))
+		return pt_fail(-ERANGE, "-l needs an ldlat filter, which this CPU's IBS lacks");
 	if (o->load_latency)
 		err = pt_pmu_set_term(pmu, "ldlat", o->load_latency, config);
 	/* IBS cannot tell user from kernel, but newer drivers filter for it. */

@@ -11,6 +11,8 @@
 #include "c2c/symbols/object.h"
 
 #define MAX_FUNCTION_SIZE (4 << 20)
+/* Entering a loop takes an instant, so a thread found there this often in a row is going round. */
+#define LOOPING_STREAK 3
 #define ALL_UNKNOWN \
 	(PERF_MEM_S(LVL, NA) | PERF_MEM_S(LVLNUM, NA) | PERF_MEM_S(SNOOP, NA) | PERF_MEM_S(TLB, NA))
 
@@ -22,12 +24,19 @@ struct known_function {
 	bool decoded;
 };
 
+/* A thread's latest samples, if they were all at one loop's test and gave one address. */
+struct streak {
+	uint64_t key; /* the thread */
+	uint64_t ip, addr;
+	uint64_t length;
+};
+
 struct resolver {
 	struct reader reader;
 	struct tasks tasks;
 	struct objects objects;
 	struct decoder decoder;
-	struct table functions;
+	struct table functions, streaks;
 	struct writer writer;
 	struct pt_strbuf body;
 	struct resolution result;
@@ -58,10 +67,13 @@ static const struct function *function_at(struct resolver *r, const struct locat
 static enum drop find_access(struct resolver *r, struct sample *s, struct recovered *access)
 {
 	struct image *image = tasks_image(&r->tasks, s->pid, s->ip, s->time);
+	struct streak *streak = table_get(&r->streaks, &(uint64_t){ s->tid });
+	uint64_t length_so_far = streak->length;
 	const struct function *function;
 	struct location at;
 	struct stop stop;
 
+	streak->length = 0;
 	if (s->regs_abi != PERF_SAMPLE_REGS_ABI_64 ||
 	    !objects_locate(&r->objects, image_mapping(image, s->ip, s->time), s->ip, &at))
 		return DROP_NO_CODE;
@@ -72,6 +84,14 @@ static enum drop find_access(struct resolver *r, struct sample *s, struct recove
 	stop.bias = s->ip - at.address;
 	for (int i = 0; i < MAX_REGISTERS; i++)
 		stop.registers[i] = take_u64(&s->regs);
+	if (recover_in_loop(r->decoder.isa, function, &stop, access)) {
+		bool same = streak->ip == access->ip && streak->addr == access->addr;
+
+		*streak = (struct streak){ s->tid, access->ip, access->addr,
+					   same ? length_so_far + 1 : 1 };
+	}
+	if (streak->length >= LOOPING_STREAK)
+		return DROP_NONE;
 	return recover_access(r->decoder.isa, function, &stop, access);
 }
 
@@ -165,6 +185,7 @@ static int rewrite(struct resolver *r, int to, struct written_event event)
 	for (size_t i = 0; i < r->functions.count; i++)
 		free(((struct known_function *)table_at(&r->functions, i))->function.instructions);
 	table_free(&r->functions);
+	table_free(&r->streaks);
 	pt_buf_free(&r->body);
 	objects_free(&r->objects);
 	decoder_close(&r->decoder);
@@ -173,7 +194,10 @@ static int rewrite(struct resolver *r, int to, struct written_event event)
 
 int resolve_timer_samples(int from, int to, const struct sampling *s, struct resolution *result)
 {
-	struct resolver r = { .functions = TABLE_OF(struct known_function) };
+	struct resolver r = {
+		.functions = TABLE_OF(struct known_function),
+		.streaks = TABLE_OF(struct streak),
+	};
 	int err = reader_open_fd(&r.reader, from) ?: tasks_read(&r.tasks, &r.reader);
 
 	if (!err)

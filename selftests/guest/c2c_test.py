@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Timer samples decoded on arm64."""
+
+from support import main
+from vm import GuestCase
+
+
+class Arm64(GuestCase):
+    NAME = "arm64-6.1"
+    OPTIONS = {"programs": ["c2c"], "module": False}
+
+    def observe(self, mode, level):
+        program = self.guest.compile("c2c/counters.c", level)
+        return self.guest.run(f"cd /tmp && pmutab c2c record -F 10000 -- {program} {mode} 30 && "
+                              "pmutab c2c report --format json")
+
+    def test_adjacent_counters_are_false_sharing(self):
+        for level in "-O0", "-O2":
+            done = self.observe("adjacent", level)
+            self.assertEqual(done.row("line")["sharing"], "false")
+            self.assertEqual({row["member"] for row in done.rows("access")},
+                             {"stats.hits", "stats.misses"})
+
+    def test_an_atomic_counter_is_true_sharing(self):
+        self.observe("atomic", "-O2").row("line", sharing="true", symbol="total")
+
+    def test_padded_counters_are_not_reported(self):
+        done = self.observe("padded", "-O2")
+        self.assertGreater(done.row("summary")["stores"], 0)
+        self.assertEqual(done.rows("line"), [])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Recovering an access from a timer sample. The encodings are GNU as's. */
+#include <stdlib.h>
+
+#include "kselftest_harness.h"
+
+#include "c2c/record/decode.h"
+
+#define START 0x1000
+#define BIAS 0x550000000000
+/* What register n holds, by its place in a sample. */
+#define R(n) (0x100000ULL * ((n) + 1))
+
+enum {
+	AX,
+	BX,
+	CX,
+	DX,
+	SI,
+	DI,
+	BP,
+	SP,
+	R13 = 13
+};
+
+struct example {
+	const char *name;
+	/* Bytes or arm64 words in hexadecimal. The thread stopped at the bar. */
+	const char *code;
+	enum drop drop;
+	uint64_t addr;
+	unsigned int size;
+	char kind; /* 'r'ead, 'w'rite or 'l'ocked write */
+};
+
+static const struct example x86_examples[] = {
+	{ "lock add [rbx+rcx*8+16], 1", "f0 48 83 44 cb 10 01 | 90", 0, R(BX) + R(CX) * 8 + 16, 8,
+	  'l' },
+	{ "mov eax, [rip+0x100]", "8b 05 00 01 00 00 | 90", 0, BIAS + START + 0x106, 4, 'r' },
+	{ "mov [r13-8], r9w", "66 45 89 4d f8 | 90", 0, R(R13) - 8, 2, 'w' },
+	{ "movups [rdi], xmm0", "0f 11 07 | 90", 0, R(DI), 16, 'w' },
+	{ "vmovdqu [rdi], ymm0", "c5 fe 7f 07 | 90", 0, R(DI), 32, 'w' },
+	{ "movsd [rdi], xmm1", "f2 0f 11 0f | 90", 0, R(DI), 8, 'w' },
+	{ "setne [rdi]", "0f 95 07 | 90", 0, R(DI), 1, 'w' },
+	{ "fstp [rdi]", "dd 1f | 90", 0, R(DI), 8, 'w' },
+	{ "fld [rdi]", "dd 07 | 90", 0, R(DI), 8, 'r' },
+	{ "test [rsi], 1", "f6 06 01 | 90", 0, R(SI), 1, 'r' },
+	{ "cmp [rdx], eax", "39 02 | 90", 0, R(DX), 4, 'r' },
+	{ "endbr64; lock xadd [rdi], rax", "f3 0f 1e fa f0 48 0f c1 07 | 90", 0, R(DI), 8, 'l' },
+
+	{ "mov rax, [rax]", "48 8b 00 | 90", DROP_NO_ADDRESS },
+	{ "movzx edi, [rdi]", "0f b6 3f | 90", DROP_NO_ADDRESS },
+	{ "imul rdi, [rdi]", "48 0f af 3f | 90", DROP_NO_ADDRESS },
+	{ "mul [rdx]", "48 f7 22 | 90", DROP_NO_ADDRESS },
+	{ "xchg [rdi], rdi", "48 87 3f | 90", DROP_NO_ADDRESS },
+	{ "lock cmpxchg [rax], rdx", "f0 48 0f b1 10 | 90", DROP_NO_ADDRESS },
+	{ "mov rax, fs:[0x28]", "64 48 8b 04 25 28 00 00 00 | 90", DROP_NO_ADDRESS },
+	{ "lea rax, [rdi+8]", "48 8d 47 08 | 90", DROP_NO_ACCESS },
+	{ "rep stosq", "f3 48 ab | 90", DROP_NO_ACCESS },
+	{ "after call [rax]", "ff 10 | 90", DROP_NO_ACCESS },
+	{ "inside an instruction", "48 | 8b 00", DROP_NO_CODE },
+
+	{ "at a jump's target", "0f 11 07 | 90 75 fd", DROP_NO_ADDRESS },
+	{ "at a loop's test", "eb 03 0f 11 07 | 90 75 fa", DROP_NO_ADDRESS },
+	{ "with a jump table", "0f 11 07 | 90 ff 24 c5 00 10 00 00", DROP_NO_ADDRESS },
+	{ "with unknown code later", "0f 11 07 | 90 06", DROP_NO_ADDRESS },
+	{ "with a jump to rdx, which is elsewhere", "0f 11 07 | 90 ff e2", 0, R(DI), 16, 'w' },
+
+	{ "before mov rax, [rax]", "90 | 48 8b 00", 0, R(AX), 8, 'r' },
+	{ "between two accesses", "0f 11 07 | 48 8b 00", 0, R(DI), 16, 'w' },
+	{ "between a local and an access", "48 8b 44 24 08 | 0f 11 07", 0, R(DI), 16, 'w' },
+	{ "after a local", "48 8b 44 24 08 | 90", 0, R(SP) + 8, 8, 'r' },
+};
+
+static const struct example arm64_examples[] = {
+	{ "ldr x1, [x0, #24]", "f9400c01 | d503201f", 0, R(0) + 24, 8, 'r' },
+	{ "str w2, [x3, x4, lsl #2]", "b8247862 | d503201f", 0, R(3) + 4 * R(4), 4, 'w' },
+	{ "ldrb w2, [x3, w4, sxtw]", "3864c862 | d503201f", 0, R(3) + R(4), 1, 'r' },
+	{ "ldrsw x1, [x2]", "b9800041 | d503201f", 0, R(2), 4, 'r' },
+	{ "str q0, [x29, #32]", "3d800ba0 | d503201f", 0, R(29) + 32, 16, 'w' },
+	{ "stp x29, x30, [x5, #16]", "a90178bd | d503201f", 0, R(5) + 16, 16, 'w' },
+	{ "after str x1, [x0, #-16]!", "f81f0c01 | d503201f", 0, R(0), 8, 'w' },
+	{ "before str x1, [x0, #-16]!", "| f81f0c01", 0, R(0) - 16, 8, 'w' },
+	{ "after str x1, [x0], #-16", "f81f0401 | d503201f", 0, R(0) + 16, 8, 'w' },
+	{ "before str x1, [x0], #-16", "| f81f0401", 0, R(0), 8, 'w' },
+	{ "ldaxr x1, [x2]", "c85ffc41 | d503201f", 0, R(2), 8, 'r' },
+	{ "stlxr w0, x1, [x2]", "c800fc41 | d503201f", 0, R(2), 8, 'l' },
+	{ "ldaddal x1, x2, [x3]", "f8e10062 | d503201f", 0, R(3), 8, 'l' },
+	{ "casal w1, w2, [x3]", "88e1fc62 | d503201f", 0, R(3), 4, 'l' },
+	{ "ldapr x1, [x2]", "f8bfc041 | d503201f", 0, R(2), 8, 'r' },
+
+	{ "ldr x0, [x0]", "f9400000 | d503201f", DROP_NO_ADDRESS },
+	{ "ldp x1, x5, [x5]", "a94014a1 | d503201f", DROP_NO_ADDRESS },
+	{ "ldadd x1, x3, [x3]", "f8210063 | d503201f", DROP_NO_ADDRESS },
+	{ "st1 {v0.16b}, [x1], x2", "4c827020 | d503201f", DROP_NO_ADDRESS },
+	{ "prfm pldl1keep, [x0]", "f9800000 | d503201f", DROP_NO_ACCESS },
+	{ "at cbz's target", "b4000040 f9400c01 | d503201f", DROP_NO_ADDRESS },
+	{ "at b.ne's target", "54000041 f9400c01 | d503201f", DROP_NO_ADDRESS },
+	{ "at tbz's target", "36180040 f9400c01 | d503201f", DROP_NO_ADDRESS },
+};
+
+static size_t assemble(const char *text, uint8_t *code, struct stop *stop)
+{
+	size_t size = 0;
+
+	for (char *end; *text; text = end + strspn(end, " ")) {
+		uint32_t value = strtoul(text, &end, 16);
+
+		if (*text == '|') {
+			stop->address = START + size;
+			end++;
+		}
+		for (long digits = end - text; digits >= 2; digits -= 2, value >>= 8)
+			code[size++] = value;
+	}
+	return size;
+}
+
+static struct stop usual_stop(void)
+{
+	struct stop stop = { .bias = BIAS };
+
+	for (int i = 0; i < MAX_REGISTERS; i++)
+		stop.registers[i] = R(i);
+	return stop;
+}
+
+static bool gives(const struct isa *isa, const struct example *e, struct stop stop)
+{
+	struct recovered access;
+	struct decoder decoder;
+	struct function function;
+	uint8_t code[64];
+	size_t size = assemble(e->code, code, &stop);
+	bool right;
+
+	if (decoder_open(&decoder, isa))
+		return false;
+	function = decode_function(&decoder, code, size, START);
+	right = recover_access(isa, &function, &stop, &access) == e->drop;
+	if (right && !e->drop)
+		right = access.addr == e->addr && access.operand->size == e->size &&
+			access.operand->writes == (e->kind != 'r') &&
+			access.operand->locked == (e->kind == 'l');
+	if (!right)
+		fprintf(stderr, "# wrong for %s\n", e->name ?: e->code);
+	free(function.instructions);
+	decoder_close(&decoder);
+	return right;
+}
+
+TEST(x86_64)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(x86_examples); i++)
+		EXPECT_TRUE(gives(&isa_x86_64, &x86_examples[i], usual_stop()));
+}
+
+TEST(arm64)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(arm64_examples); i++)
+		EXPECT_TRUE(gives(&isa_arm64, &arm64_examples[i], usual_stop()));
+}
+
+TEST(a_register_that_points_here_may_have_been_jumped_to)
+{
+	const struct example example = { .code = "0f 11 07 | 90 ff e2", .drop = DROP_NO_ADDRESS };
+	struct stop stop = usual_stop();
+
+	stop.registers[DX] = BIAS + START + 3;
+	EXPECT_TRUE(gives(&isa_x86_64, &example, stop));
+}
+
+TEST(a_loops_test_follows_its_body_unless_other_jumps_lead_there)
+{
+	static const char *const loops[] = { "eb 03 0f 11 07 | 90 75 fa",
+					     "eb 03 0f 11 07 | 90 75 fa 75 fb",
+					     "75 03 0f 11 07 | 90 75 fa", "eb 03 0f 11 07 | 90" };
+	struct decoder decoder;
+
+	ASSERT_EQ(0, decoder_open(&decoder, &isa_x86_64));
+	for (size_t i = 0; i < ARRAY_SIZE(loops); i++) {
+		struct stop stop = usual_stop();
+		struct recovered access;
+		uint8_t code[16];
+		size_t size = assemble(loops[i], code, &stop);
+		struct function f = decode_function(&decoder, code, size, START);
+
+		EXPECT_EQ(i == 0, recover_in_loop(&isa_x86_64, &f, &stop, &access));
+		free(f.instructions);
+	}
+	decoder_close(&decoder);
+}
+
+TEST(a_narrow_index_is_extended_and_a_tag_removed)
+{
+	const struct example example = { "", "3864c862 | d503201f", 0, R(3) - 2, 1, 'r' };
+	struct stop stop = usual_stop();
+
+	stop.registers[3] |= 0x5aULL << 56;
+	stop.registers[4] = 0x12345678fffffffe;
+	EXPECT_TRUE(gives(&isa_arm64, &example, stop));
+}
+
+TEST(random_code_decodes_within_its_bounds)
+{
+	const struct isa *isas[] = { &isa_x86_64, &isa_arm64 };
+	unsigned int seed = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(isas); i++) {
+		struct stop stop = usual_stop();
+		struct decoder decoder;
+
+		ASSERT_EQ(0, decoder_open(&decoder, isas[i]));
+		for (int turn = 0; turn < 2000; turn++) {
+			struct recovered access;
+			struct function f;
+			uint8_t code[32];
+
+			for (size_t at = 0; at < sizeof(code); at++)
+				code[at] = rand_r(&seed) >> 8;
+			f = decode_function(&decoder, code, sizeof(code), START);
+			for (size_t at = 0; at < f.count; at++) {
+				stop.address = f.instructions[at].address;
+				EXPECT_LE(stop.address + f.instructions[at].size,
+					  START + sizeof(code));
+				EXPECT_NE(DROP_NO_CODE,
+					  recover_access(isas[i], &f, &stop, &access));
+			}
+			free(f.instructions);
+		}
+		decoder_close(&decoder);
+	}
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""c2c report's names, against the addresses that a program prints for its own data."""
+
+import os
+import re
+import shutil
+import unittest
+
+from support import FIXTURES, compile_c, main, pmutab, require, run, scratch
+from support.perfdata import STORE, Recording
+
+
+def build_id(program):
+    return re.search(r"Build ID: (\w+)", run(require("readelf"), "-n", program).stdout)[1]
+
+
+class Traced:
+    """A recording in which each member that the program printed has a thread of its own."""
+
+    def __init__(self, source="c2c/shapes.c", *flags, cc="gcc", with_id=True):
+        self.program = compile_c(source, "-Wl,--build-id", *flags, cc=require(cc))
+        self.id = build_id(self.program)
+        output, recording = run(self.program).stdout, Recording()
+        for start, end, mode, offset, name in re.findall(
+                r"^map (\w+)-(\w+) (\S+) (\w+) \S+ \d+ *(.*)", output, re.M):
+            ours = with_id and name == str(self.program)
+            recording.mmap(100, int(start, 16), int(end, 16) - int(start, 16), name or "//anon",
+                           int(offset, 16), code="x" in mode,
+                           build_id=bytes.fromhex(self.id) if ours else b"")
+        ip = int(re.search(r"^code (\w+)", output, re.M)[1], 16)
+        self.members = {}
+        for tid, (address, name) in enumerate(re.findall(r"^member (\w+) (.*)", output, re.M), 1):
+            self.members[tid] = name
+            recording.sample(tid, int(address, 16), STORE, 20, ip=ip)
+            recording.sample(99, int(address, 16), STORE, ip=ip)
+        self.path = recording.save()
+        self.home = scratch()
+
+    def report(self, *options):
+        return pmutab("c2c", "report", "-i", self.path, *options, env={"HOME": self.home})
+
+    def accesses(self, *options):
+        rows = self.report("--format", "json", *options).rows("access")
+        return {row["tid"]: row for row in rows if row["tid"] != 99}
+
+    def names(self, *options):
+        return {tid: row["member"] for tid, row in self.accesses(*options).items()}
+
+
+class Names(unittest.TestCase):
+    def test_members_and_elements(self):
+        for cc, *flags in (["gcc"], ["gcc", "-no-pie", "-gdwarf-4"], ["gcc", "-gz", "-O0"],
+                           ["gcc", "-gsplit-dwarf"], ["gcc", "-fdebug-types-section"], ["clang"]):
+            with self.subTest(cc=cc, flags=flags):
+                traced = Traced("c2c/shapes.c", *flags, cc=cc)
+                self.assertEqual(traced.names(), traced.members)
+                access = traced.accesses()[1]
+                self.assertEqual(access["function"], "main")
+                self.assertRegex(access["source"], r"^shapes\.c:\d+$")
+
+    def test_cxx(self):
+        traced = Traced("c2c/shapes.cc", "-fcf-protection=none", cc="g++")
+        self.assertEqual(traced.names(), traced.members)
+        lines = (FIXTURES / "c2c/shapes.cc").read_text().splitlines()
+        number = next(n for n, line in enumerate(lines, 1) if "fetch_add" in line)
+        access = traced.accesses()[1]
+        self.assertEqual(access["function"], "app::push(app::Queue&)")
+        self.assertEqual(access["source"], f"shapes.cc:{number}")
+
+    def test_picture_and_fix(self):
+        text = Traced().report().stdout
+        self.assertRegex(text, r"\n +1 +W\.{63}\n +2 +\.{40}W{8}\.{16}\n +3 +\.{56}W{8}\n")
+        self.assertRegex(text, r"Fix: move stats\.\S+ away from stats\.\S+: declare it alignas")
+
+    def test_symbols_without_dwarf(self):
+        self.assertEqual(Traced("c2c/shapes.c", "-g0").names()[2], "stats+0x28")
+
+    def test_debug_file_by_build_id(self):
+        traced, folder = Traced(), scratch()
+        debug = folder / ".build-id" / traced.id[:2] / f"{traced.id[2:]}.debug"
+        debug.parent.mkdir(parents=True)
+        run("objcopy", "--only-keep-debug", traced.program, debug)
+        run("strip", traced.program)
+        self.assertEqual(set(traced.names().values()), {None})
+        self.assertEqual(traced.names("--debug-dir", folder), traced.members)
+        if os.sysconf("SC_PAGESIZE") == 4096:
+            traced.program.unlink()
+            self.assertEqual(traced.names("--debug-dir", folder), traced.members)
+
+    def test_debug_link(self):
+        traced = Traced()
+        debug = traced.program.with_suffix(".debug")
+        run("objcopy", "--only-keep-debug", traced.program, debug)
+        run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", traced.program)
+        self.assertEqual(traced.names(), traced.members)
+
+    def check_unnamed(self, traced, warning):
+        self.assertIn(warning, traced.report().stderr)
+        accesses = traced.accesses()
+        self.assertEqual(accesses.keys(), traced.members.keys())
+        for row in accesses.values():
+            self.assertEqual((row["member"], row["function"], row["source"]), (None, None, None))
+            self.assertRegex(row["ip"], "^0x")
+
+    def test_missing_binary(self):
+        traced = Traced()
+        traced.program.unlink()
+        self.check_unnamed(traced, "was not found")
+
+    def test_changed_binary_yields_to_perfs_copy(self):
+        traced = Traced()
+        original = shutil.copy(traced.program, scratch())
+        shutil.copy(compile_c("c2c/shapes.c", "-O1", "-Wl,--build-id"), traced.program)
+        self.check_unnamed(traced, "has changed")
+        cached = traced.home / ".debug/.build-id" / traced.id[:2] / traced.id[2:]
+        cached.mkdir(parents=True)
+        shutil.copy(original, cached / "elf")
+        self.assertEqual(traced.names(), traced.members)
+
+    def test_without_a_build_id_a_newer_binary_has_changed(self):
+        traced = Traced(with_id=False)
+        self.assertEqual(traced.names(), traced.members)
+        later = traced.path.stat().st_mtime + 1
+        os.utime(traced.program, (later, later))
+        self.check_unnamed(traced, "has changed")
+
+    def test_relocated_kernel(self):
+        vmlinux = compile_c("long counts[8];\nvoid _text(void) {}\n", "-nostdlib", "-static",
+                            "-Wl,-e,_text")
+        symbols = {name: int(value, 16)
+                   for value, _, name in map(str.split, run("nm", vmlinux).stdout.splitlines())}
+        bias, recording = 0xFFFFFFFF80000000, Recording()
+        text = bias + symbols["_text"]
+        recording.mmap(2**32 - 1, text, 0x100, "[kernel.kallsyms]_text", text, code=True)
+        for tid in 1, 2:
+            recording.sample(tid, bias + symbols["counts"] + 8 * tid, STORE, ip=text)
+        pmutab("c2c", "report", "-i", recording.save(), "-k", vmlinux, "--format", "json").row(
+            "access", member="counts[2]", function="_text")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,234 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""c2c record and report on real programs, and beside stock perf."""
+
+import functools
+import os
+import platform
+import re
+import signal
+import subprocess
+import time
+import unittest
+from pathlib import Path
+
+from support import (FIXTURES, PMUTAB, compile_c, environment, main, make_sysroot, pmutab, require,
+                     run, scratch)
+from support.perfdata import planted
+
+PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+IS_ROOT = os.geteuid() == 0
+
+
+@functools.cache
+def counters(*flags):
+    return compile_c("c2c/counters.c", *flags)
+
+
+def record(*arguments, **options):
+    path = scratch() / "perf.data"
+    return path, pmutab("c2c", "record", "-o", path, *arguments, **options)
+
+
+def report(path, *options):
+    return pmutab("c2c", "report", "-i", path, "--format", "json", *options)
+
+
+def observe(mode, *flags):
+    return report(record("--timer", "-F", "10000", "--", counters(*flags), mode, "100")[0])
+
+
+def perf_totals(path):
+    text = run(require("perf"), "c2c", "report", "--stats", "-i", path).stdout
+    overall = text.split("Global Shared")[0]
+    return {name: int(count) for name, count in re.findall(r"^  (\S.*?) +: +(\d+)$", overall, re.M)}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        if time.monotonic() > deadline:
+            raise AssertionError("timed out")
+        time.sleep(0.01)
+
+
+@unittest.skipUnless(platform.machine() in ("x86_64", "aarch64"), "no timer decoding here")
+@unittest.skipUnless(IS_ROOT or PARANOID <= 2, "perf events are not allowed")
+class Timer(unittest.TestCase):
+    def start(self, *argv, **options):
+        process = subprocess.Popen(argv, env=environment(), **options)
+        self.addCleanup(process.wait)
+        self.addCleanup(process.kill)
+        return process
+
+    def check_adjacent(self, done):
+        line = done.row("line", sharing="false", symbol="stats", threads=2)
+        self.assertRegex(line["evidence"], "^weak: timer")
+        self.assertEqual({row["member"] for row in done.rows("access")
+                          if row["line"] == line["line"]}, {"stats.hits", "stats.misses"})
+
+    def check_heap(self, done):
+        source = (FIXTURES / "c2c/counters.c").read_text().splitlines()
+        number = next(n for n, line in enumerate(source, 1) if "the heap's update" in line)
+        done.row("line", sharing="false", symbol=None)
+        self.assertEqual({(row["offset"], row["source"]) for row in done.rows("access")},
+                         {(0, f"counters.c:{number}"), (8, f"counters.c:{number}")})
+
+    def test_verdicts(self):
+        for level in "-O0", "-O2":
+            for flags in (level, "-fPIE", "-pie"), (level, "-fno-PIE", "-no-pie"):
+                with self.subTest(flags=flags):
+                    self.check_adjacent(observe("adjacent", *flags))
+                    self.check_heap(observe("heap", *flags))
+                    line = observe("atomic", *flags).row("line")
+                    self.assertEqual((line["sharing"], line["symbol"]), ("true", "total"))
+                    self.assertEqual(observe("padded", *flags).rows("line"), [])
+
+    def test_array_elements(self):
+        done = observe("array")
+        self.assertIn("each element of table.per_thread ", done.row("line")["fix"])
+        self.assertEqual({row["member"] for row in done.rows("access")},
+                         {"table.per_thread[0].hits", "table.per_thread[1].hits"})
+
+    def test_an_update_before_a_loops_test(self):
+        self.check_adjacent(observe("flag", "-O0"))
+
+    def test_stripped_program(self):
+        done = observe("adjacent", "-s")
+        done.row("line", sharing="false", symbol=None)
+        self.assertEqual({row["offset"] for row in done.rows("access")}, {0, 8})
+
+    def test_call_chains(self):
+        path, _ = record("--timer", "-g", "--", counters("-O0"), "adjacent", "50")
+        chains = report(path).rows("chain")
+        self.assertEqual({row["frames"][0] for row in chains}, {"adjacent"})
+        self.assertGreater(len(chains[0]["frames"]), 1)
+
+    def test_stock_perf_reads_it(self):
+        path, _ = record("--timer", "-g", "--", counters(), "adjacent", "50")
+        ours, theirs = report(path).row("summary"), perf_totals(path)
+        self.assertEqual((ours["samples"], ours["loads"], ours["stores"]),
+                         (theirs["Total records"], theirs["Load Operations"],
+                          theirs["Store Operations"]))
+        self.assertRegex(run("perf", "script", "-G", "-F", "ip,sym", "-i", path).stdout, "adjacent")
+
+    def running_counters(self):
+        workload = self.start(counters(), "adjacent", "600000")
+        wait_until(lambda: len(os.listdir(f"/proc/{workload.pid}/task")) == 3)
+        return workload
+
+    def test_running_process(self):
+        workload = self.running_counters()
+        path, _ = record("--timer", "-p", str(workload.pid), "--", counters(), "padded", "150")
+        done = report(path)
+        self.check_adjacent(done)
+        self.assertEqual({row["thread"] for row in done.rows("access")}, {"counters"})
+        self.assertIsNone(workload.poll())
+
+    @unittest.skipUnless(IS_ROOT or PARANOID <= 0, "needs privilege")
+    def test_whole_machine(self):
+        workload = self.running_counters()
+        path, _ = record("--timer", "-a", "--", counters(), "padded", "150")
+        report(path).row("line", pid=workload.pid, sharing="false", symbol="stats")
+
+    def start_recorder(self, *arguments):
+        path = scratch() / "perf.data"
+        recorder = self.start(PMUTAB, "c2c", "record", "--timer", "-o", path, *arguments,
+                              stderr=subprocess.PIPE, text=True)
+        self.addCleanup(recorder.stderr.close)
+        maps = Path(f"/proc/{recorder.pid}/maps")
+        wait_until(lambda: maps.read_text().count("[perf_event]") >= os.cpu_count())
+        return path, recorder
+
+    def test_ends_with_the_process(self):
+        workload = self.running_counters()
+        path, recorder = self.start_recorder("-p", str(workload.pid))
+        workload.kill()
+        self.assertEqual(recorder.wait(120), 0)
+        report(path).row("summary", truncated=False)
+
+    def test_interrupt_keeps_the_recording(self):
+        path, recorder = self.start_recorder("--", counters(), "adjacent", "600000")
+        recorder.send_signal(signal.SIGTERM)
+        self.assertEqual(recorder.wait(120), 128 + signal.SIGTERM)
+        report(path).row("summary", truncated=False)
+
+    def test_lost_samples_are_reported(self):
+        # While the recorder is stopped, the buffers fill: 512 KiB for each CPU that is used.
+        cpu = min(os.sched_getaffinity(0))
+        script = 'kill -STOP $PPID; "$0" padded 300; kill -CONT $PPID; sleep 0.2; "$0" padded 100'
+        path, done = record("--timer", "-F", "10000", "--", "taskset", "-c", str(cpu), "sh", "-c",
+                            script, counters())
+        lost = re.search(r"(\d+) samples were lost", done.stderr)
+        self.assertEqual(report(path).row("summary")["lost"], int(lost[1]))
+
+    def test_statuses_and_the_old_file(self):
+        path, _ = record("--timer", "sh", "-c", "exit 7", status=7)
+        self.assertEqual(path.stat().st_mode & 0o777, 0o600)
+        first = path.read_bytes()
+        for status, *command in ((127, "no-such-program"), (126, "/"), (125, "-p", "2147483647"),
+                                 (125, "-F", "2000000000", "true")):
+            pmutab("c2c", "record", "--timer", "-o", path, *command, status=status)
+        self.assertEqual(os.listdir(path.parent), ["perf.data"])
+        pmutab("c2c", "record", "--timer", "-o", path, "true")
+        self.assertEqual(path.with_suffix(".data.old").read_bytes(), first)
+
+    def test_unwritable_output(self):
+        marker = scratch() / "ran"
+        pmutab("c2c", "record", "-o", scratch() / "no/file", "touch", marker, status=125)
+        self.assertFalse(marker.exists())
+        pmutab("c2c", "record", "--timer", "-o", "/dev/full", "true", status=125)
+
+    def test_refused_precise_events_fall_back(self):
+        _, done = record("--sysroot", stand_in_pmu(event=0xFF), "true")
+        self.assertRegex(done.stderr, "cannot open cpu/mem-loads.*timer")
+        record("--precise", "--sysroot", stand_in_pmu(event=0xFF), "true", status=125)
+
+
+def stand_in_pmu(event):
+    """A core PMU whose memory events are the kernel's software ones; event 2 is a page fault."""
+    cpu = "sys/bus/event_source/devices/cpu"
+    return make_sysroot(f"sys/devices/system/cpu/online = 0\n{cpu}/type = 1\n"
+                        f"{cpu}/format/event = config:0-7\n{cpu}/events/mem-loads = event={event}\n"
+                        f"{cpu}/events/mem-loads-aux = event=9\n")
+
+
+class StockPerf(unittest.TestCase):
+    @unittest.skipUnless(IS_ROOT or PARANOID <= 2, "perf events are not allowed")
+    def test_it_reads_what_the_precise_path_writes(self):
+        path, done = record("--precise", "--sysroot", stand_in_pmu(event=2), "--", "ls", "/")
+        lines = run(require("perf"), "script", "-F", "event,addr", "-i", path).stdout.splitlines()
+        self.assertIn(f"wrote {len(lines)} samples", done.stderr)
+        self.assertRegex(lines[0], r"cpu/mem-loads/: +[0-9a-f]{4}")
+        self.assertEqual(perf_totals(path)["Total records"], len(lines))
+
+    @unittest.skipUnless(IS_ROOT or PARANOID <= 2, "perf events are not allowed")
+    def test_we_read_what_it_writes(self):
+        for options in ["-z"], ["--threads"], ["--call-graph", "dwarf", "-I", "-R", "-W", "-s"]:
+            path = scratch() / "perf.data"
+            run(require("perf"), "record", "-N", "-e", "page-faults:u", "-c", "1", "-d", *options,
+                "-o", path, "ls", "/")
+            theirs = run("perf", "script", "-G", "-F", "addr", "-i", path).stdout.splitlines()
+            pmutab("c2c", "report", "-i", path, "--format", "json", status=1).row(
+                "summary", samples=len(theirs), truncated=False)
+
+    def test_totals(self):
+        names = {"samples": "Total records", "locked": "Locked Load/Store Operations",
+                 "loads": "Load Operations", "load_fill_buffer": "Load Fill Buffer Hit",
+                 "load_l1": "Load L1D hit", "load_l2": "Load L2D hit",
+                 "local_hitm": "Load Local HITM", "remote_hitm": "Load Remote HITM",
+                 "remote_hit": "Load Remote HIT", "local_dram": "Load Local DRAM",
+                 "local_peer": "Load HIT Local Peer", "remote_peer": "Load HIT Remote Peer",
+                 "stores": "Store Operations", "store_l1_hit": "Store L1D Hit",
+                 "store_l1_miss": "Store L1D Miss",
+                 "store_unknown": "Store No available memory level"}
+        for options in [], ["--peer"]:
+            path, _ = planted("--samples", "30000", *options)
+            ours, theirs = report(path).row("summary"), perf_totals(path)
+            self.assertEqual({name: ours[name] for name in names},
+                             {name: theirs[label] for name, label in names.items()})
+            self.assertEqual(ours["load_llc"] + ours["local_hitm"], theirs["Load LLC hit"])
+            self.assertEqual(ours["remote_dram"] + ours["remote_hitm"], theirs["Load Remote DRAM"])
+
+
+if __name__ == "__main__":
+    main()
