@@ -6,10 +6,6 @@
 #include "common/cli.h"
 #include "text.h"
 
-#pragma weak cmd_list
-#pragma weak cmd_stat
-#pragma weak cmd_doctor
-
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv); /* NULL for a program */
