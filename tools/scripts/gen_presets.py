@@ -6,7 +6,6 @@ Documentation/presets.rst describes the files.
 """
 
 import argparse
-import json
 import re
 import sys
 from pathlib import Path
@@ -127,7 +126,9 @@ class Table:
             return Preset()
         if name in callers:
             raise BadData(f"{rule.place}: {name} is defined by itself")
-        words, notes, generic = [], [], name not in self.own
+        words: list[str] = []
+        notes: list[str] = []
+        generic = name not in self.own
         for before, token, after in zip(["+"] + rule.tokens, rule.tokens, rule.tokens[1:] + ["+"]):
             if token.upper().startswith("PAPI_"):
                 part = self.preset(token.upper(), callers + (name,))
@@ -180,7 +181,7 @@ def render(names: dict[str, str], tables: dict[str, list[Preset]]) -> Iterator[s
     yield "static const struct preset_name preset_names[] = {"
     yield from (f"\t{{ {offset(name)}, {offset(text)} }}," for name, text in names.items())
     yield "};\nstatic const uint16_t preset_sets[][NR_PRESETS] = {"
-    sets = list(dict.fromkeys(map(tuple, tables.values())))
+    sets = list(dict.fromkeys(tuple(own) for own in tables.values()))
     for presets in sets:
         yield f"\t{{ {','.join(str(rules.setdefault(one, len(rules))) for one in presets)} }},"
     yield "};\nstatic const struct preset_table preset_tables[] = {"
@@ -191,9 +192,11 @@ def render(names: dict[str, str], tables: dict[str, list[Preset]]) -> Iterator[s
     for rule in rules:
         note = f"approximate: {rule.note}" if rule.formula and rule.note else rule.note
         yield f"\t{{ {offset(rule.formula)}, {offset(note)}, {int(rule.generic)} }},"
-    yield "};\nstatic const char preset_text[] ="
-    yield from (f'\t{json.dumps(text, ensure_ascii=False)} "\\0"' for text in offsets)
-    yield "\t;"
+    # As one literal, it would be longer than sparse allows.
+    yield "};\nstatic const char preset_text[] = {"
+    for text in offsets:
+        yield "\t" + "".join(f"'\\{byte:o}'," for byte in text.encode()) + "0,"
+    yield "};"
 
 
 def main() -> None:

@@ -1,0 +1,195 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0-only
+"""PAPI's presets: their coverage, their formulas, and the build's check of them."""
+
+import csv
+import functools
+import re
+import shutil
+import sys
+import unittest
+from pathlib import Path
+
+from support import ROOT, main, make_sysroot, pmutab, rows, run, scratch
+
+COVERAGE = {"coreduo": 48, "power7": 35, "power9": 43, "amdzen3": 27, "sapphirerapids": 42,
+            "neoverse-n1": 28}
+SERVERS = """haswellx broadwellx broadwellde skylakex cascadelakex icelakex emeraldrapids
+    graniterapids sierraforest clearwaterforest amdfam15h amdzen1 amdzen2 amdzen4 amdzen5 amdzen6
+    power8 power10 neoverse-v1 neoverse-n2-v2 neoverse-n3 neoverse-v3""".split()
+
+ZEN3 = """
+proc/cpuinfo =
+    processor : 0
+    vendor_id : AuthenticAMD
+    cpu family : 25
+    model : 1
+    stepping : 1
+sys/bus/event_source/devices/cpu/type = 4
+sys/bus/event_source/devices/cpu/format/event = config:0-7,32-35
+sys/bus/event_source/devices/cpu/format/umask = config:8-15
+"""
+BIG_LITTLE = """
+sys/devices/system/cpu/cpu0/regs/identification/midr_el1 = 0x00000000410fd050
+sys/devices/system/cpu/cpu1/regs/identification/midr_el1 = 0x00000000410fd8e0
+sys/bus/event_source/devices/armv8_pmuv3_{0..1}/type = 1{}
+sys/bus/event_source/devices/armv8_pmuv3_{0..1}/cpus = {}
+sys/bus/event_source/devices/armv8_pmuv3_{0..1}/format/event = config:0-15
+sys/bus/event_source/devices/armv8_pmuv3_1/events/l1d_cache_lmiss_rd = event=0x39
+"""
+
+
+@functools.cache
+def presets(*options):
+    return {row["name"]: row for row in rows("list", "--presets", *options, kind="preset")}
+
+
+def own(model):
+    """Presets left to generic events are not counted, as the driver may lack those."""
+    return {name for name, row in presets("--model", model).items() if row["source"] == "table"}
+
+
+def papi_file(pattern):
+    found = sorted(Path("/usr").glob(pattern))
+    if not found:
+        raise unittest.SkipTest("PAPI is not installed")
+    return found[-1].read_text()
+
+
+class Coverage(unittest.TestCase):
+    def test_the_names_are_papis(self):
+        header = papi_file("include/papiStdEventDefs.h")
+        names = set(re.findall(r"(PAPI_\w+)_idx", header)) - {"PAPI_END"}
+        self.assertEqual(set(presets()), names)
+
+    def test_figures(self):
+        self.assertEqual(len(presets()), 108)
+        for model, figure in (dict.fromkeys(SERVERS, 40) | COVERAGE).items():
+            with self.subTest(model):
+                self.assertGreaterEqual(len(own(model)), figure)
+
+    def test_only_known_presets_of_papi_are_missing(self):
+        theirs, cpus, in_heading = {}, [], False
+        for kind, name, *_ in csv.reader(line for line in
+                                         papi_file("share/papi/*/papi_events.csv").splitlines()
+                                         if line.startswith(("CPU,", "PRESET,"))):
+            if kind == "CPU":
+                cpus = cpus + [name.strip()] if in_heading else [name.strip()]
+            else:
+                for cpu in cpus:
+                    theirs.setdefault(cpu, set()).add(name)
+            in_heading = kind == "CPU"
+        for model, missing in {"coreduo": "CA_ITV L2_LDM", "power7": "L2_STM",
+                               "power9": "L2_STM L2_DCW SP_OPS DP_OPS"}.items():
+            self.assertLessEqual(theirs[model] - own(model),
+                                 {f"PAPI_{name}" for name in missing.split()}, model)
+
+    def test_a_cpu_in_no_table_gets_the_generic_ones(self):
+        found = presets("--cpuid", "GenuineIntel-99-1-1")
+        self.assertEqual(found["PAPI_TOT_INS"]["formula"], "instructions")
+        self.assertEqual(found["PAPI_L1_DCM"]["source"], "generic")
+        self.assertIsNone(found["PAPI_FP_OPS"]["formula"])
+        self.assertIs(found["PAPI_FP_OPS"]["available"], False)
+
+
+class Formulas(unittest.TestCase):
+    def test_operations_are_weighted_by_vector_width(self):
+        for model in "broadwellx", "skylakex", "sapphirerapids":
+            for name, kind, bits in ("PAPI_SP_OPS", "single", 32), ("PAPI_DP_OPS", "double", 64):
+                formula = presets("--model", model)[name]["formula"]
+                terms = re.findall(rf"(\d+) \* \w+\.(\d+)b_packed_{kind}", formula)
+                self.assertEqual(len(terms), 2 if model == "broadwellx" else 3)
+                for weight, width in terms:
+                    self.assertEqual(int(weight) * bits, int(width))
+
+    def test_an_approximation_says_so_and_passes_it_on(self):
+        found = presets("--model", "neoverse-n1")
+        self.assertEqual((found["PAPI_L1_DCM"]["approximate"], found["PAPI_L1_DCM"]["details"]),
+                         (False, None))
+        self.assertEqual(found["PAPI_LST_INS"]["details"], "approximate: includes wrong paths")
+
+    def test_what_a_cpu_cannot_count_is_absent_with_the_reason(self):
+        row = presets("--model", "haswellx")["PAPI_FP_OPS"]
+        self.assertIsNone(row["formula"])
+        self.assertIn("no events for floating-point", row["details"])
+
+    def test_a_hybrid_cpu_sums_its_cores(self):
+        found = presets("--sysroot", make_sysroot("doctor/alderlake.txt"))
+        self.assertEqual(found["PAPI_L1_DCM"]["formula"],
+                         "cpu_core@l1d.replacement@ + cpu_atom@mem_load_uops_retired.l1_miss@")
+        self.assertEqual(found["PAPI_BR_CN"]["formula"], "br_inst_retired.cond")
+        self.assertIsNone(found["PAPI_FP_OPS"]["formula"])
+        self.assertIn("cpu_atom", found["PAPI_FP_OPS"]["details"])
+        self.assertEqual([name for name, row in found.items()
+                          if row["formula"] and row["available"] is False], [])
+
+    def test_so_does_big_little(self):
+        row = presets("--sysroot", make_sysroot(BIG_LITTLE))["PAPI_L1_LDM"]
+        self.assertEqual(row["formula"], "armv8_pmuv3_0@l1d_cache_refill_rd@ + "
+                         "armv8_pmuv3_1@l1d_cache_lmiss_rd@")
+        self.assertIsNone(row["reason"])
+
+    def test_a_list_without_an_event_loses_only_its_presets(self):
+        root, path = make_sysroot(ZEN3), scratch() / "mine.h"
+        lines = (ROOT / "arch/x86/events/amdzen3.h").read_text().splitlines(keepends=True)
+        path.write_text("".join(line for line in lines if '"ex_ret_brn_tkn"' not in line))
+        before, after = presets("--sysroot", root), presets("--sysroot", root, "--event-list", path)
+        lost = {name for name in before if before[name]["formula"] != after[name]["formula"]}
+        self.assertEqual(lost, {"PAPI_BR_NTK", "PAPI_BR_TKN"})
+        self.assertIn("ex_ret_brn_tkn", after["PAPI_BR_NTK"]["details"])
+
+    def test_stat_gives_an_absent_preset_a_state(self):
+        done = pmutab("stat", "--format", "json", "--model", "haswellx",
+                      "-e", "papi_fp_ops,page-faults", "true")
+        absent, faults = done.rows("count")
+        self.assertEqual((absent["state"], absent["value"]), ("unsupported", None))
+        self.assertIn("floating-point", absent["reason"])
+        self.assertEqual(faults["state"], "exact")
+
+
+class Build(unittest.TestCase):
+    CLEAN = "for toy\nPAPI_BR_INS = a\nPAPI_BR_CN = a - b ~ nearly\n"
+
+    def tree(self, text):
+        root = scratch()
+        for name in ("Makefile scripts/gen_presets.py scripts/event_list.py lib/pmutab/preset.mk "
+                     "lib/pmutab/preset_names.txt lib/pmutab/generic.presets").split():
+            (root / "tools" / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / "tools" / name, root / "tools" / name)
+        for name, content in {"events/toy.h": 'EVENT("a", 0x1)\nEVENT("b", 0x2)\n',
+                              "metrics/toy.presets": text}.items():
+            (root / "arch/x86" / name).parent.mkdir(parents=True)
+            (root / "arch/x86" / name).write_bytes(content.encode())
+        return root
+
+    def generate(self, text, status=0):
+        root = self.tree(text)
+        return run(sys.executable, "-B", root / "tools/scripts/gen_presets.py", status=status)
+
+    def test_make_fails_on_a_missing_event(self):
+        root = self.tree(self.CLEAN)
+        header = root / "build/generated/preset_data.h"
+        run("make", "-C", root / "tools", header, env={"MAKEFLAGS": ""})
+        (root / "arch/x86/events/toy.h").write_text('EVENT("a", 0x1)\n')
+        header.unlink()
+        done = run("make", "-C", root / "tools", header, env={"MAKEFLAGS": ""}, status=2)
+        self.assertIn("toy.presets:3: PAPI_BR_CN names b, which toy does not have", done.stderr)
+        self.assertFalse(header.exists())
+
+    def test_other_mistakes_name_their_line(self):
+        for line, message in {"PAPI_NOPE = a": "not a preset name",
+                              "PAPI_BR_CN = b": "has PAPI_BR_CN already",
+                              "PAPI_LD_INS = a + (b": "malformed",
+                              "PAPI_LD_INS = PAPI_LD_INS": "defined by itself",
+                              "PAPI_LD_INS = PAPI_SR_INS": "names PAPI_SR_INS",
+                              "for nobody": "no list or group named nobody"}.items():
+            self.assertRegex(self.generate(self.CLEAN + line, 1).stderr,
+                             rf"toy.presets:4: .*{message}")
+
+    def test_a_file_as_typed_gives_the_same(self):
+        typed = "\ufeffFOR Toy\r\n\r\npapi_br_ins=A\r\nPAPI_BR_CN = a\r\n  -  B~nearly # so\r\n"
+        self.assertEqual(self.generate(typed).stdout, self.generate(self.CLEAN).stdout)
+
+
+if __name__ == "__main__":
+    main()
