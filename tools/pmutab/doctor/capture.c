@@ -66,8 +66,8 @@ struct capture {
 static bool is_kept(const struct item *item, const char *line)
 {
 	static const char keys[][160] = {
-		[CPUINFO] = "processor|vendor_id|cpu|CPU|model|stepping|microcode|flags|Features|"
-			    "revision|platform|MMU|hart|isa|uarch|mvendorid|marchid|mimpid|\n",
+		[CPUINFO] = ("processor|vendor_id|cpu|CPU|model|stepping|microcode|flags|Features|"
+			     "revision|platform|MMU|hart|isa|uarch|mvendorid|marchid|mimpid|\n"),
 		[STATUS] = "CapEff|Seccomp",
 		[LIMITS] = "Max open files",
 		[NO_LINES] = "",

@@ -108,7 +108,7 @@ void check_pmu(struct doctor *doctor)
 		       pt_buf_str(&names));
 	else if (!pt_sys_exists(doctor->root, PT_PMU_DIR))
 		report(doctor, "pmu", STATUS_FAIL,
-		       "mount -t sysfs sysfs /sys, or boot a kernel with CONFIG_PERF_EVENTS",
+		       "mount -t sysfs none /sys, or boot a kernel with CONFIG_PERF_EVENTS",
 		       "there is no " PT_PMU_DIR);
 	else
 		report(doctor, "pmu", STATUS_FAIL,
@@ -133,14 +133,22 @@ void check_hypervisor(struct doctor *doctor)
 		       "%s hides the PMU", hypervisors[found].name);
 }
 
+/* POWER's watchdog runs on the decrementer. */
+static bool watchdog_may_count(const struct doctor *doctor)
+{
+	const char *arch = doctor->cores->model ? pt_model_arch(doctor->cores->model) : NULL;
+
+	return has_pmu(doctor) && (!arch || strcmp(arch, "powerpc") != 0);
+}
+
 void check_watchdog(struct doctor *doctor)
 {
 	int64_t on;
 
 	if (pt_sys_read_int(doctor->root, &on, "/proc/sys/kernel/nmi_watchdog") || !on)
 		report(doctor, "nmi_watchdog", STATUS_OK, NULL, "off");
-	else if (!has_pmu(doctor))
-		report(doctor, "nmi_watchdog", STATUS_OK, NULL, "on, with no counter to take");
+	else if (!watchdog_may_count(doctor))
+		report(doctor, "nmi_watchdog", STATUS_OK, NULL, "on, and it takes no counter here");
 	else
 		report(doctor, "nmi_watchdog", STATUS_NOTE, "sudo sysctl kernel.nmi_watchdog=0",
 		       "on; it usually keeps one counter of each CPU");

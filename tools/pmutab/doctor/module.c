@@ -42,7 +42,7 @@ static void check_headers(struct doctor *doctor, bool loaded)
 		report(doctor, "headers", STATUS_SKIP, NULL, "needs the machine itself");
 	else if (pt_sys_exists(NULL, "/lib/modules/%s/build/Makefile", release))
 		report(doctor, "headers", STATUS_OK, NULL, "in /lib/modules/%s/build", release);
-	else if (loaded || !doctor->cores->pmu)
+	else if (loaded || !doctor->cores->pmu || !doctor->cores->table)
 		report(doctor, "headers", STATUS_OK, NULL, "not installed, and not needed");
 	else
 		report(doctor, "headers", STATUS_NOTE,
