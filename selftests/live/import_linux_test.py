@@ -41,7 +41,7 @@ class Linux(unittest.TestCase):
             self.assertEqual(any(row["description"] for row in events), described, model)
 
     def test_table_events_get_their_descriptions(self):
-        for model in ("arrowlake", "amdzen4", "neoverse-v3", "power10", "bullet-0d"):
+        for model in ("arrowlake", "icelakex", "neoverse-v3", "power10", "bullet-0d"):
             self.assertEqual([row["name"] for row in self.listed("--model", model)
                               if row["source"] == "table" and not row["description"]], [], model)
 
