@@ -3,7 +3,7 @@
 
 import struct
 
-from support import PMUTAB, Benchmark, main, measure, peak_memory, pmutab, require
+from support import PMUTAB, Benchmark, main, measure, peak_memory, pmutab, require, run, scratch
 from support.perfdata import planted
 
 SAMPLES = 2_000_000
@@ -35,12 +35,15 @@ class Report(Benchmark):
         cls.path, _ = planted("--samples", str(SAMPLES))
 
     def test_against_perf(self):
-        ours, perf = report(PMUTAB, self.path), report(require("perf"), self.path)
-        [fast], [slow] = measure(ours, runs=10), measure(perf, runs=1)
-        self.report("c2c report", fast.wall, "perf c2c report", slow.wall, "s", at_most=1 / 50)
-        self.report("c2c report, CPU time", fast.cpu, "perf c2c report", slow.cpu, "s")
-        memory = peak_memory(*ours) / 1024
-        self.report("c2c report", memory, "perf c2c report", peak_memory(*perf) / 1024, "MiB")
+        ours, figures = report(PMUTAB, self.path), scratch() / "figures"
+        [cost], memory = measure(ours, runs=10), peak_memory(*ours) / 1024
+        # perf takes long enough for one run to do, and the file is in the cache by now.
+        run("time", "-f", "%e %U %S %M", "-o", figures, *report(require("perf"), self.path),
+            timeout=3600)
+        wall, user, system, kib = map(float, figures.read_text().split())
+        self.report("c2c report", cost.wall, "perf c2c report", wall, "s", at_most=1 / 50)
+        self.report("c2c report, CPU time", cost.cpu, "perf c2c report", user + system, "s")
+        self.report("c2c report", memory, "perf c2c report", kib / 1024, "MiB")
         self.report("c2c report", memory, "the limit", 100, "MiB", at_most=1)
 
     def test_ten_times_the_samples(self):

@@ -74,8 +74,8 @@ class Events(unittest.TestCase):
         self.assertIn("no precise", chosen(plain, "--precise", status=125).stderr)
 
     def test_usage(self):
-        for options in [], ["-a", "-p", "1"], ["-F", "0", "true"], ["-p", "x"], ["-u", "-k", "true"]:
-            pmutab("c2c", "record", *options, status=125)
+        for options in "", "-a -p 1", "-F 0 true", "-p x", "-u -k true":
+            pmutab("c2c", "record", *options.split(), status=125)
 
 
 if __name__ == "__main__":

@@ -84,6 +84,14 @@ class Verdicts(unittest.TestCase):
                 self.assertEqual(verdicts(recorded(*accesses)),
                                  [(LINE, expected)] if expected else [])
 
+    def test_timer_samples_have_sizes_and_need_several_writes(self):
+        for size, stores, expected in (4, 9, "false"), (8, 9, "true"), (8, 1, None):
+            recording = Recording([*USUAL, "raw"])
+            recording.type, recording.config = 1, 0
+            recording.sample(1, LINE, STORE, stores, size=size)
+            recording.sample(2, LINE + 4, LOAD, 9, size=4)
+            self.assertEqual(verdicts(recording), [(LINE, expected)] if expected else [])
+
     def test_threads_that_never_overlap_do_not_share(self):
         recording = recorded((1, 0, STORE, 9))
         recording.exit(100, 1)
@@ -173,7 +181,8 @@ class Processes(unittest.TestCase):
         self.assertEqual(self.contend(recording), [])
 
     def test_shared_memory_at_different_addresses(self):
-        for inode, offset, expected in (5, 0x1000, [(0x8000, "false")]), (6, 0x1000, []), (5, 0, []):
+        for inode, offset, expected in [(5, 0x1000, [(0x8000, "false")]), (6, 0x1000, []),
+                                        (5, 0, [])]:
             recording = Recording()
             recording.mmap(100, LINE, 0x2000, "/file", inode=5, shared=True)
             recording.mmap(200, 0x20000, 0x1000, "/file", offset, inode, shared=True)

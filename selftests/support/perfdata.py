@@ -59,6 +59,7 @@ class Recording:
         self.records: list[bytes] = []
         self.features = {3: self.string("host"), 6: self.string(arch)}
         self.time = 10**9
+        self.type, self.config = 4, 0x1CD
 
     def pack(self, layout: str, *values: object) -> bytes:
         return struct.pack(self.order + layout, *values)
@@ -81,7 +82,7 @@ class Recording:
 
     def sample(self, tid: int, addr: int, source: int, count: int = 1, pid: int = 100,
                ip: int = 0x401000, weight: int = 0, event: int = 0, time: int | None = None,
-               chain: Sequence[int] = ()) -> None:
+               chain: Sequence[int] = (), size: int = 0) -> None:
         filler = self._words(2**64 - 7)
         for _ in range(count):
             parts = self._identity(event, pid, tid, time) | {
@@ -90,7 +91,7 @@ class Recording:
                 "phys_addr": self._words(addr & 0xFFFFFF),
                 "read": self._words(2) + filler * 8,
                 "callchain": self._words(len(chain) + 1, 2**64 - 512, *chain),
-                "raw": self.pack("I", 12) + b"\xff" * 12,
+                "raw": self.pack("II", 12, size) + filler,
                 "branch_stack": self._words(2) + filler * 9,
                 "regs_user": self._words(2) + filler * 3, "regs_intr": self._words(0),
                 "stack_user": self._words(16) + filler * 3, "aux": self._words(8) + filler,
@@ -134,8 +135,8 @@ class Recording:
     def _attr(self, layout: set[str]) -> bytes:
         sample_type = sum(1 << FIELDS.index(name) for name in layout)
         flags = 1 << (SAMPLE_ID_ALL_BIT if self.order == "<" else 63 - SAMPLE_ID_ALL_BIT)
-        return self.pack("IIQQQQQ24xQQ8xQ24x", 4, ATTR_SIZE, 0x1CD, 1000, sample_type,
-                         READ_FORMAT, flags, BRANCH_TYPE, REGISTERS, REGISTERS)
+        return self.pack("IIQQQQQ24xQQ8xQ24x", self.type, ATTR_SIZE, self.config, 1000,
+                         sample_type, READ_FORMAT, flags, BRANCH_TYPE, REGISTERS, REGISTERS)
 
     def _magic(self) -> bytes:
         return self._words(int.from_bytes(b"PERFILE2", "little"))

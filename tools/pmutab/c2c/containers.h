@@ -24,7 +24,7 @@ void sort(void *array, size_t count, size_t size, int (*compare)(const void *, c
 void *array_grow(void *array, size_t count, size_t size);
 
 #define APPEND(array, count) \
-	((array) = array_grow(array, count, sizeof(*(array))), &(array)[(count)++])
+	((array) = array_grow(array, count, sizeof(typeof(*(array)))), &(array)[(count)++])
 
 /*
  * Entries lie side by side in order of insertion, and move when the table grows.

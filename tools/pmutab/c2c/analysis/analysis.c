@@ -13,6 +13,7 @@
 /* With no hardware flag to go by, one part in this many of a line's samples must conflict. */
 #define CONFLICT_PART 100
 #define MIN_TIMER_CONFLICTS 4
+#define MIN_TIMER_WRITES 2
 #define SOURCE_CACHE_BITS 8
 #define SHARED_MEMORY (1ULL << 63)
 
@@ -241,8 +242,11 @@ static bool is_contended(const struct analysis *a, struct line *line)
 		return false;
 	if (a->options.show_all)
 		return true;
-	return conflicts * CONFLICT_PART >= line->counts.of[SAMPLES] &&
-	       (!a->reader->timer || conflicts >= MIN_TIMER_CONFLICTS);
+	/* One write is no pattern: it may have set a flag that the other threads only poll. */
+	if (a->reader->timer &&
+	    (conflicts < MIN_TIMER_CONFLICTS || line->counts.of[STORES] < MIN_TIMER_WRITES))
+		return false;
+	return conflicts * CONFLICT_PART >= line->counts.of[SAMPLES];
 }
 
 static int compare_lines(const void *left, const void *right)

@@ -62,12 +62,15 @@ struct chain {
 	uint64_t samples;
 };
 
+/* What was not asked to tell accesses apart is zero. */
+struct access_key {
+	uint32_t line, offset;
+	uint32_t pid, tid;
+	uint64_t ip, object;
+};
+
 struct access {
-	struct {
-		uint32_t line, offset;
-		uint32_t pid, tid;
-		uint64_t ip, object;
-	} key;
+	struct access_key key;
 	struct origin first;
 	unsigned int varies; /* the access_fields in which later samples differed from the first */
 	struct counts counts;

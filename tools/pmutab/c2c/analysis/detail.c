@@ -93,7 +93,7 @@ static uintptr_t object_of(struct analysis *a, const struct origin *origin)
 static struct access *find_access(struct analysis *a, uint32_t line, const struct origin *origin)
 {
 	unsigned int by = a->options.coalesce;
-	typeof(((struct access *)0)->key) key = {
+	struct access_key key = {
 		.line = line,
 		.offset = origin->addr & (a->line_size - 1),
 		.pid = by & BY_PID ? origin->pid : 0,
@@ -124,7 +124,7 @@ static void add_touch(struct analysis *a, uint32_t line, const struct sample *s,
 	uint32_t offset = s->addr & (a->line_size - 1);
 	struct cursor raw = s->raw;
 	uint32_t size = a->reader->timer && raw.left ? take_u32(&raw) & TIMER_SIZE_MASK : 0;
-	typeof(((struct touch *)0)->key) key = {
+	struct touch_key key = {
 		line,
 		sample_thread(s),
 		offset,
@@ -132,10 +132,8 @@ static void add_touch(struct analysis *a, uint32_t line, const struct sample *s,
 	};
 	struct touch *touch = table_get(&a->touches, &key);
 
-	if (!touch->samples++) {
-		touch->pid = s->pid;
+	if (!touch->samples++)
 		touch->first = s->time;
-	}
 	touch->writes += !!(set & WRITES);
 	touch->transfers += !!(set & (HITMS | PEERS));
 	touch->first = MIN(touch->first, s->time);
@@ -294,11 +292,13 @@ static int compare_accesses(const void *left, const void *right)
 {
 	const struct access *a = left, *b = right;
 
-	return COMPARE(a->key.line, b->key.line)	     ?:
-		       COMPARE(a->key.offset, b->key.offset) ?:
-		       COMPARE(a->key.pid, b->key.pid)	     ?:
-		       COMPARE(a->key.tid, b->key.tid)	     ?:
-							       COMPARE(a->first.ip, b->first.ip);
+	if (a->key.line != b->key.line)
+		return COMPARE(a->key.line, b->key.line);
+	if (a->key.offset != b->key.offset)
+		return COMPARE(a->key.offset, b->key.offset);
+	if (a->key.pid != b->key.pid)
+		return COMPARE(a->key.pid, b->key.pid);
+	return COMPARE(a->key.tid, b->key.tid) ?: COMPARE(a->first.ip, b->first.ip);
 }
 
 static int compare_touches(const void *left, const void *right)

@@ -5,13 +5,14 @@
 
 #include "c2c/analysis/tasks.h"
 
+struct touch_key {
+	uint32_t line, thread;
+	uint32_t offset, size; /* the size is 0 if the hardware did not give it */
+};
+
 /* One thread's samples at one place in a line. */
 struct touch {
-	struct {
-		uint32_t line, thread;
-		uint32_t offset, size; /* the size is 0 if the hardware did not give it */
-	} key;
-	uint32_t pid;
+	struct touch_key key;
 	uint64_t samples, writes;
 	uint64_t transfers; /* loads served from another core's cache */
 	uint64_t first, last;

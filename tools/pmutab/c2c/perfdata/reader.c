@@ -29,7 +29,7 @@ struct source {
 	uint64_t size;
 };
 
-static int corrupt(const char *what)
+static int bad_header(const char *what)
 {
 	return pt_fail(-EBADMSG, "corrupt header: %s", what);
 }
@@ -82,9 +82,9 @@ static int add_event(struct reader *r, struct cursor attr, struct cursor ids)
 	struct layout layout = read_layout(r, attr);
 
 	if (r->nr_layouts >= MAX_EVENTS)
-		return corrupt("more than 65,536 events");
+		return bad_header("more than 65,536 events");
 	if (r->ids.count + ids.left / 8 > MAX_IDS)
-		return corrupt("more than 4,194,304 event ids");
+		return bad_header("more than 4,194,304 event ids");
 	while (ids.left >= 8) {
 		uint64_t id = take_u64(&ids);
 
@@ -119,7 +119,7 @@ static int load_section(const struct reader *r, const struct source *src,
 	if (!in_file(src, section))
 		return pt_fail(-EBADMSG, "truncated or corrupt: its header points past its end");
 	if (section.size > MAX_SECTION_SIZE)
-		return corrupt("a section is larger than 32 MiB");
+		return bad_header("a section is larger than 32 MiB");
 	*bytes = zalloc(section.size, 1);
 	*c = (struct cursor){ *bytes, section.size, r->swap, false };
 	if (pread(src->fd, *bytes, section.size, (off_t)section.offset) >= 0)
@@ -138,7 +138,7 @@ static int read_events(struct reader *r, const struct source *src, struct file_s
 	int err;
 
 	if (attr_size < PERF_ATTR_SIZE_VER0 || attr_size > MAX_ATTR_SIZE)
-		return corrupt("its events have an impossible size");
+		return bad_header("its events have an impossible size");
 	err = load_section(r, src, section, &bytes, &entries);
 	while (!err && entries.left >= entry_size) {
 		struct cursor attr = take_cursor(&entries, attr_size);
@@ -146,7 +146,7 @@ static int read_events(struct reader *r, const struct source *src, struct file_s
 		err = load_section(r, src, take_section(&entries), &ids_bytes, &ids);
 		id_bytes += ids.left;
 		if (!err)
-			err = id_bytes > src->size ? corrupt("its events' ids overlap") :
+			err = id_bytes > src->size ? bad_header("its events' ids overlap") :
 						     add_event(r, attr, ids);
 		free(ids_bytes);
 	}
@@ -217,7 +217,7 @@ static int read_file_header(struct reader *r, const struct source *src, struct c
 	if (err)
 		return err;
 	if (data.offset < offsetof(struct file_header, features) || data.offset > src->size)
-		return corrupt("its data lies outside the file");
+		return bad_header("its data lies outside the file");
 
 	r->parts->start = data.offset;
 	/* perf writes the size last, so a recording that was killed has none. */
@@ -421,7 +421,7 @@ static int read_description(struct reader *r, struct record *record)
 	case RECORD_ATTR:
 		attr = take_cursor(body, u32_at(*body, ATTR_OFFSET(size)) ?: PERF_ATTR_SIZE_VER0);
 		if (attr.left < PERF_ATTR_SIZE_VER0)
-			return corrupt("an event has an impossible size");
+			return bad_header("an event has an impossible size");
 		return add_event(r, attr, *body);
 	case RECORD_FEATURE:
 		feature = take_u64(body);
@@ -468,7 +468,7 @@ int reader_parse_sample(struct reader *r, const struct record *record, struct sa
 	const struct layout *layout = r->layouts;
 
 	if (!layout)
-		return corrupt("there are samples but no events");
+		return bad_header("there are samples but no events");
 	if (r->layouts_differ)
 		layout = layout_of(r, sample_event_id(layout, record->body));
 	if (sample_parse(layout, &record->body, sample))

@@ -35,7 +35,7 @@ uint64_t stream_position(const struct stream *s)
 	return s->next - (s->plain.end - s->plain.start);
 }
 
-static int corrupt(const struct stream *s, const char *what)
+static int bad_record(const struct stream *s, const char *what)
 {
 	return pt_fail(-EBADMSG, "corrupt near byte %" PRIu64 ": %s", stream_position(s), what);
 }
@@ -53,7 +53,7 @@ static inline int pop_record(struct stream *s, struct window *w, struct record *
 	record->misc = take_u16(&c);
 	size = take_u16(&c);
 	if (size < header_size)
-		return corrupt(s, "a record is smaller than its header");
+		return bad_record(s, "a record is smaller than its header");
 	if (size - header_size > c.left)
 		return 0;
 	record->body = (struct cursor){ c.at, size - header_size, s->swap, false };
@@ -89,17 +89,16 @@ static int refill(struct stream *s)
 static int inflate_some(struct stream *s)
 {
 	struct window *w = &s->inflated;
-	ZSTD_outBuffer out;
+	ZSTD_outBuffer out = { w->bytes, WINDOW_SIZE, w->end - w->start };
 	size_t result;
 
 	compact(w);
-	out = (ZSTD_outBuffer){ w->bytes, WINDOW_SIZE, w->end };
 	result = ZSTD_decompressStream(s->zstd, &out, &s->deflated);
 	if (ZSTD_isError(result))
-		return corrupt(s, ZSTD_getErrorName(result));
+		return bad_record(s, ZSTD_getErrorName(result));
 	s->inflated_size += out.pos - w->end;
 	if (s->inflated_size > MAX_INFLATED_SIZE)
-		return corrupt(s, "a compressed record expands to more than 256 MiB");
+		return bad_record(s, "a compressed record expands to more than 256 MiB");
 	w->end = out.pos;
 	s->inflating = s->deflated.pos < s->deflated.size || (result && out.pos == out.size);
 	return 0;
@@ -113,12 +112,14 @@ static int start_inflating(struct stream *s, struct record *record)
 	if (record->type == RECORD_COMPRESSED2)
 		data = take_cursor(&record->body, take_u64(&record->body));
 	if (data.overrun || record->body.overrun)
-		return corrupt(s, "compressed data is larger than its record");
+		return bad_record(s, "compressed data is larger than its record");
 	if (!s->zstd) {
 		s->zstd = must(ZSTD_createDStream());
 		s->inflated.bytes = must(malloc(WINDOW_SIZE));
 	}
-	s->deflated = (ZSTD_inBuffer){ data.at, data.left, 0 };
+	s->deflated.src = data.at;
+	s->deflated.size = data.left;
+	s->deflated.pos = 0;
 	s->inflating = data.left > 0;
 	s->inflated_size = 0;
 	return 0;

@@ -73,15 +73,15 @@ void symbols_read_elf(struct object *object, Elf *elf)
 	sort_symbols(&object->data);
 }
 
-uint64_t symbols_marker(Elf *elf, const char *wanted)
+uint64_t symbols_marker(Elf *elf, const char *name)
 {
 	struct symtab symtab;
-	const char *name;
+	const char *found;
 	GElf_Sym symbol;
 
 	if (open_symtab(&symtab, elf, SHT_SYMTAB))
-		while ((name = next_symbol(&symtab, &symbol)))
-			if (!strcmp(name, wanted))
+		while ((found = next_symbol(&symtab, &symbol)))
+			if (!strcmp(found, name))
 				return symbol.st_value;
 	return 0;
 }
