@@ -12,10 +12,14 @@ tools:
 	@$(MAKE) -C tools O=$(abspath $(O))
 
 modules:
+	@[ -f $(KDIR)/Makefile ] || { echo "no kernel headers in $(KDIR);" \
+		"install linux-headers-$$(uname -r), or set KDIR" >&2; exit 1; }
 	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
 
 clean:
 	$(RM) -r $(O)
+	$(RM) pmutab.ko pmutab.o pmutab.mod* pmutab-lists.h Module.symvers modules.order .*.o .*.cmd \
+		$(foreach folder,arch/* drivers/perf/pmutab,$(folder)/*.o $(folder)/.*.cmd)
 
 -include selftests/targets.mk
 -include tools/packaging/targets.mk

@@ -30,7 +30,7 @@ KERNEL_ONLY_ADVICE = (
 # clang-format decides layout, and the two tools disagree on lines that it has wrapped.
 LAYOUT_ADVICE = ("LEADING_SPACE", "SPLIT_STRING", "SUSPECT_CODE_INDENT", "CODE_INDENT")
 # A macro that stands for a table's row is no expression, and may leave out columns.
-TABLE_ADVICE = ("COMPLEX_MACRO", "MACRO_ARG_UNUSED")
+TABLE_ADVICE = ("COMPLEX_MACRO", "MACRO_ARG_UNUSED", "TRAILING_SEMICOLON")
 # Linux 6.1 has no kzalloc_obj().
 NEWER_KERNEL_ADVICE = ("ALLOC_WITH_SIZEOF",)
 COMPAT_ADVICE = ("CONSTANT_COMPARISON", "LINUX_VERSION_CODE")

@@ -20,7 +20,19 @@ def unimplemented(model):
             if config & ~0x4000 < 0x40 and config not in IMPLEMENTED}
 
 
-class EveryKernel:
+class Counting:
+    def instructions(self, turns):
+        row = self.stat(f"-e inst_retired:u loop {turns}").row("count")
+        self.assertEqual(row["state"], "exact")
+        return row["value"]
+
+    def test_a_million_more_turns_are_three_million_more_instructions(self):
+        self.load()
+        more = self.instructions(2 * MILLION) - self.instructions(MILLION)
+        self.assertAlmostEqual(more, 3 * MILLION, delta=3 * MILLION / 1000)
+
+
+class EveryKernel(Counting):
     def test_every_implemented_name_is_published(self):
         added = self.assert_whole_list(PMU, "neoverse-n1", unimplemented("neoverse-n1"))
         self.assertEqual(added["ldrex_spec"], "event=0x6c")
@@ -34,16 +46,6 @@ class EveryKernel:
 
     def test_own_memory(self):
         self.assertLess(self.own_memory(), MEMORY_LIMIT)
-
-    def instructions(self, turns):
-        row = self.stat(f"-e inst_retired:u loop {turns}").row("count")
-        self.assertEqual(row["state"], "exact")
-        return row["value"]
-
-    def test_a_million_more_turns_are_three_million_more_instructions(self):
-        self.load()
-        more = self.instructions(2 * MILLION) - self.instructions(MILLION)
-        self.assertAlmostEqual(more, 3 * MILLION, delta=3 * MILLION / 1000)
 
     def test_failing_half_way_leaves_nothing(self):
         # The real PMU and a second get their files before the third turns out to be unfit.
@@ -81,7 +83,6 @@ class Linux61(EveryKernel, Machine):
         result = self.stat(f"-a -A -e inst_retired:u,cpu_cycles:u taskset 2 loop {10 * MILLION}")
         counts = {row["scope"]: row["value"] for row in result.rows("count")
                   if row["name"].startswith("inst_retired")}
-        # QEMU's counters run on one clock, so a CPU also counts while the other has its turn.
         self.assertGreaterEqual(counts["cpu1"], 30 * MILLION)
         self.assertLess(counts["cpu1"], 33 * MILLION)
         self.assertLess(counts["cpu0"], 3 * MILLION)
@@ -95,7 +96,7 @@ class Linux61(EveryKernel, Machine):
                  "isb_spec", "dsb_spec", "dmb_spec", "cpu_cycles"]
         rows = self.stat(f"-e {','.join(names)} loop {100 * MILLION}").rows("count")
         self.assertEqual([row["name"] for row in rows], names)
-        # The tenth has the cycle counter to itself, whenever the rotation gets as far as it.
+        # The tenth has the cycle counter, which no other event competes for.
         self.assertEqual([row["state"] for row in rows[:9]], ["scaled"] * 9)
         self.assertLess(rows[0]["raw"], 280 * MILLION)
         self.assertAlmostEqual(rows[0]["value"], 300 * MILLION, delta=15 * MILLION)
@@ -177,21 +178,21 @@ class Linux73(EveryKernel, Machine):
     NAME = "arm64-7.3"
 
 
-class OtherCore:
+class OtherCore(Counting):
     def test_the_core_gets_its_own_list(self):
         self.assert_whole_list(PMU, self.MODEL, unimplemented(self.MODEL))
 
 
 class CortexA53(OtherCore, Machine):
-    OPTIONS, MODEL = {"cpu": "cortex-a53", "tools": False}, "cortex-a53"
+    OPTIONS, MODEL = {"cpu": "cortex-a53"}, "cortex-a53"
 
 
 class CortexA72(OtherCore, Machine):
-    OPTIONS, MODEL = {"cpu": "cortex-a72", "tools": False}, "cortex-a57-a72"
+    OPTIONS, MODEL = {"cpu": "cortex-a72"}, "cortex-a57-a72"
 
 
 class A64fx(OtherCore, Machine):
-    OPTIONS = {"cpu": "a64fx", "qemu": ["-M", "gic-version=3"], "tools": False}
+    OPTIONS = {"cpu": "a64fx", "qemu": ["-M", "gic-version=3"]}
     MODEL = "a64fx"
 
 

@@ -2,16 +2,15 @@
 """The module builds cleanly for every architecture and kernel, and holds what it should."""
 
 import re
+import shutil
 import unittest
 
-from machine import HERE, event_list
-from support import ROOT, main, run
-from vm import Kernel
+from machine import event_list
+from support import ROOT, main, run, scratch
+from vm import STRICT, Kernel
 
 KERNELS = ("arm64-6.1", "arm64-6.12", "arm64-7.3", "ppc64el", "ppc64el-6.12", "ppc64el-7.3",
            "power7", "riscv64", "riscv64-7.3", "x86_64", "x86_64-6.12", "x86_64-7.3", "i386")
-# Linux 7.3 runs sparse only after a script approves it, and Debian's headers lack the script.
-STRICT = ("W=1", "C=1", "KBUILD_CHECKSRC=1", f"CHECK={HERE / 'sparse'}")
 WITNESSES = {"arm64": ("neoverse-n1", "ldrex_spec"), "powerpc": ("power9", "pm_inst_cmpl"),
              "riscv": ("bullet", "fw_set_timer"), "x86": ("icelakex", "uops_issued.any")}
 
@@ -24,13 +23,32 @@ class Build(unittest.TestCase):
         checked = re.findall(r"CHECK +(\S+)\.c$", module.log, re.M)
         self.assertTrue(compiled, module.log)
         self.assertLessEqual(set(compiled), set(checked), "sparse has passed over a file")
-        self.assertEqual(re.findall(r"^.*(?:\d: (?:warning|error)|WARNING|objtool:).*", module.log,
-                                    re.M), [])
+        self.assertEqual(module.warnings, [])
 
         image = module.path.read_bytes()
         for arch, (model, event) in WITNESSES.items():
             self.assertIn(event, event_list(arch, model))
             self.assertEqual(f"{event}\0".encode() in image, arch == kernel.spec.arch, arch)
+
+    def test_make_modules_takes_up_a_new_list_with_no_change_to_c(self):
+        tree, kernel = scratch(), Kernel("arm64-7.3")
+        for name in ("arch", "drivers", "include"):
+            shutil.copytree(ROOT / name, tree / name, ignore=shutil.ignore_patterns("*.o", ".*"))
+        for name in ("Kbuild", "Makefile"):
+            shutil.copy(ROOT / name, tree)
+
+        def build():
+            run("make", "-C", tree, "modules", f"KDIR={kernel.kdir}", *kernel.make_flags,
+                env={"MAKEFLAGS": ""}, timeout=900)
+            return (tree / "pmutab.ko").read_bytes()
+
+        self.assertNotIn(b"brand_new_event", build())
+        (tree / "arch/arm64/events/brand-new.h").write_text('EVENT("brand_new_event", 0x99)\n')
+        self.assertIn(b"brand_new_event", build())
+
+    def test_missing_headers_are_named(self):
+        result = run("make", "-C", ROOT, "modules", "KDIR=/no/such/kernel", status=2)
+        self.assertIn("no kernel headers in /no/such/kernel", result.stderr)
 
     def test_version_tests_are_in_one_header(self):
         found = run("grep", "-rlE", "--include=*.[ch]", "LINUX_VERSION|KERNEL_VERSION", "arch",

@@ -160,14 +160,14 @@ class Machine(GuestCase):
 
     def own_memory(self, parameters=""):
         """Bytes that the loaded module keeps: its image, and one table for each PMU."""
-        def anonymous_pages():
-            # Init code made the tables, so by now their caller has no symbol.
+        def table_pages():
+            # Init code made the tables, so once it is freed their caller has no symbol.
             areas = self.sh("cat /proc/vmallocinfo")
-            return re.findall(r"^(\S+) +\d+ 0x\w+ pages=(\d+)", areas, re.M)
+            return re.findall(r"^(\S+) +\d+ (?:0x\w+|\S+ \[pmutab\]) pages=(\d+)", areas, re.M)
 
-        before = anonymous_pages()
+        before = table_pages()
         self.load(parameters)
-        tables = [int(pages) for _, pages in set(anonymous_pages()) - set(before)]
+        tables = [int(pages) for _, pages in set(table_pages()) - set(before)]
         self.assertEqual(2 * len(tables), len(self.status()))
         self.assertEqual(self.sh("cat /sys/module/pmutab/initsize"), "0\n")
         image = int(self.sh("cat /sys/module/pmutab/coresize"))

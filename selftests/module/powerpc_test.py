@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The module on POWER, where events that only it names do count."""
 
-from machine import MEMORY_LIMIT, Machine, event_list
+from machine import Machine, event_list
 from support import main
 
 TURNS = 5_000_000
@@ -46,8 +46,10 @@ class Power9(Counting, Machine):
     def test_selftest(self):
         self.assert_selftest_passes()
 
-    def test_own_memory(self):
-        self.assertLess(self.own_memory(), MEMORY_LIMIT)
+    def test_own_memory_is_seven_pages_of_64_kib(self):
+        # Above the 256 KiB of other machines: each kind of section takes a page, and ppc64
+        # never frees a module's init sections.
+        self.assertLessEqual(self.own_memory(), 7 * 64 * 1024)
 
 
 class Power10(Counting, Machine):

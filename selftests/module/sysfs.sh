@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # Loads pmutab into the running kernel, checks what it adds to sysfs, and unloads it. Run it as
-# root. It takes the module from modprobe, or from the file that PMUTAB_KO names. `make check`
-# runs it in guests only.
+# root. The module is the file that PMUTAB_KO names, else the one built in this tree, else
+# modprobe's. `make check` runs it in guests only.
 
 # shellcheck disable=SC2317 # check() calls the tests by name.
 set -u
@@ -11,6 +11,8 @@ export LC_ALL=C
 KSFT_SKIP=4
 DEVICES=/sys/bus/event_source/devices
 STATUS=/sys/module/pmutab/pmus
+built=$(dirname "$0")/../../pmutab.ko
+[ ! -f "$built" ] || : "${PMUTAB_KO:=$built}"
 number=0
 failed=0
 

@@ -8,12 +8,14 @@
 /* clang-format off */
 #define EVENT(name, config) EVENT_CONFIG1(name, config, "", 0)
 
-static const struct {
+struct __PASTE(LIST_ROWS, _layout) {
 #define EVENT_CONFIG1(name, config, term, config1) \
 	u64 __PASTE(codes, __LINE__)[2]; char __PASTE(text, __LINE__)[sizeof(name "\0" term)];
 #include LIST_FILE
 #undef EVENT_CONFIG1
-} __packed LIST_ROWS __initconst = {
+} __packed;
+
+static const struct __PASTE(LIST_ROWS, _layout) LIST_ROWS __initconst = {
 #define EVENT_CONFIG1(name, config, term, config1) { config##ULL, config1##ULL }, name "\0" term,
 #include LIST_FILE
 #undef EVENT_CONFIG1
