@@ -24,6 +24,8 @@ enum pt_fit pt_try_group(const struct pt_plan *plan, const struct pt_target *tar
 /* The kernel counts these without hardware, so they are never multiplexed. */
 static inline bool pt_is_software(const struct pt_encoding *encoding)
 {
+	if (encoding->pmu && (encoding->pmu->core || encoding->pmu->cpus))
+		return false;
 	return encoding->type == PERF_TYPE_SOFTWARE || encoding->type == PERF_TYPE_TRACEPOINT ||
 	       encoding->type == PERF_TYPE_BREAKPOINT;
 }

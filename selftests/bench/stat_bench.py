@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""stat beside stock perf, and beside a floor that makes only the system calls needed."""
+
+import os
+
+from support import (PMUTAB, SELFTESTS, Benchmark, compile_c, main, measure, peak_memory, require,
+                     scratch)
+
+ONE_SHOT = ["stat", "-e", "task-clock,page-faults,context-switches", "true"]
+EIGHTY = ",".join(["task-clock,page-faults,context-switches,cpu-migrations"] * 20)
+PERIOD, FEW, MANY = "2", 20, 520
+
+
+class Stat(Benchmark):
+    @classmethod
+    def setUpClass(cls):
+        cls.floor = compile_c(SELFTESTS / "bench" / "stat_floor.c")
+
+    def setUp(self):
+        if os.geteuid():
+            self.skipTest("the floor counts the kernel and whole CPUs, which needs root")
+
+    def test_one_command(self):
+        ours, floor, perf = measure([PMUTAB, *ONE_SHOT], [self.floor, "true"],
+                                    [require("perf"), *ONE_SHOT], runs=500)
+        self.report("stat true", ours.wall * 1e3, "the floor", floor.wall * 1e3, "ms", at_most=1.2)
+        self.report("stat true", ours.wall * 1e3, "perf", perf.wall * 1e3, "ms")
+
+    def test_peak_memory(self):
+        ours = peak_memory(PMUTAB, *ONE_SHOT) / 1024
+        self.report("peak memory", ours, "the limit", 3, "MiB", at_most=1)
+        self.report("peak memory", ours, "perf", peak_memory(require("perf"), *ONE_SHOT) / 1024,
+                    "MiB")
+
+    def test_a_tick(self):
+        """A long run less a short one leaves the ticks alone."""
+        path = scratch() / "ticks"
+
+        def tool(program, *style):
+            return lambda ticks: [program, "stat", "-a", "-A", *style, "-e", EIGHTY, "-I", PERIOD,
+                                  "--interval-count", str(ticks), "-o", path]
+
+        commands = {
+            "the floor": lambda ticks: [self.floor, "-I", PERIOD, str(ticks), path],
+            "perf": tool(require("perf"), "-x,"),
+            "-x": tool(PMUTAB, "-x,"),
+            "text": tool(PMUTAB),
+            "--format csv": tool(PMUTAB, "--format", "csv"),
+            "--format json": tool(PMUTAB, "--format", "json"),
+        }
+        costs = measure(*(command(ticks) for command in commands.values()
+                          for ticks in (FEW, MANY)), runs=5)
+        tick = {name: (long.cpu - short.cpu) / (MANY - FEW) * 1e6
+                for name, short, long in zip(commands, costs[::2], costs[1::2])}
+        self.report("a tick, -x", tick["-x"], "perf", tick["perf"], "us")
+        for style in ("-x", "text"):
+            self.report(f"a tick, {style}", tick[style], "the floor", tick["the floor"], "us",
+                        at_most=1.3)
+        # Each ratio is a row of its own there, so they write twice the floor's rows.
+        for style in ("--format csv", "--format json"):
+            self.report(f"a tick, {style}, twice the rows", tick[style], "the floor",
+                        tick["the floor"], "us")
+
+
+if __name__ == "__main__":
+    main()

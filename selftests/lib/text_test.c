@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Numbers and users' text on their way out, against libc and jansson. */
+#include <jansson.h>
+#include <math.h>
+
+#include "kselftest_harness.h"
+
+#include "escape.h"
+
+#define ROUNDS 20000
+
+static double random_number(unsigned short *seed)
+{
+	double number = (erand48(seed) - 0.3) * pow(10, (double)(nrand48(seed) % 26 - 8));
+
+	/* Eighths make ties. */
+	return nrand48(seed) % 4 ? number : (double)(nrand48(seed) % 8000) / 8;
+}
+
+static void random_text(unsigned short *seed, char *text, size_t size)
+{
+	static const char *const pieces[] = { "a",	  ",",	      "\"",	      "'",
+					      "=",	  "\\",	      "\n",	      "\033",
+					      "\xc3\xa9", "\xc2\x9b", "\xe2\x80\xae", "\xff",
+					      "\xe2\x80", " " };
+	int len = 0;
+
+	text[0] = '\0';
+	for (long left = nrand48(seed) % 6; left; left--)
+		len += snprintf(text + len, size - len, "%s",
+				pieces[nrand48(seed) % ARRAY_SIZE(pieces)]);
+}
+
+TEST(fixed_numbers_are_printfs)
+{
+	unsigned short seed[3] = { 1 };
+	struct pt_strbuf buf = { 0 };
+	char expected[64];
+
+	for (int i = 0; i < ROUNDS; i++, buf.len = 0) {
+		double number = random_number(seed);
+
+		snprintf(expected, sizeof(expected), "%.*f", i % 10, number);
+		pt_buf_fixed(&buf, number, i % 10);
+		ASSERT_STREQ(expected, pt_buf_str(&buf));
+	}
+	pt_buf_free(&buf);
+}
+
+TEST(doubles_are_json_and_keep_nine_digits)
+{
+	unsigned short seed[3] = { 2 };
+	struct pt_strbuf buf = { 0 };
+
+	for (int i = 0; i < ROUNDS; i++, buf.len = 0) {
+		double number = random_number(seed);
+		json_t *parsed;
+
+		pt_buf_double(&buf, number);
+		parsed = json_loads(pt_buf_str(&buf), JSON_DECODE_ANY, NULL);
+		ASSERT_TRUE(json_is_number(parsed));
+		ASSERT_TRUE(fabs(json_number_value(parsed) - number) <= fabs(number) * 1e-8);
+		json_decref(parsed);
+	}
+	pt_buf_free(&buf);
+}
+
+TEST(any_text_is_a_json_string_and_utf8_comes_back_whole)
+{
+	unsigned short seed[3] = { 3 };
+	struct pt_strbuf buf = { 0 };
+	char text[32];
+
+	for (int i = 0; i < ROUNDS; i++, buf.len = 0) {
+		json_t *parsed, *original;
+
+		random_text(seed, text, sizeof(text));
+		pt_escape_json(&buf, text);
+		parsed = json_loads(pt_buf_str(&buf), JSON_DECODE_ANY, NULL);
+		original = json_string(text);
+		ASSERT_TRUE(json_is_string(parsed));
+		ASSERT_TRUE(!original || json_equal(parsed, original));
+		json_decref(parsed);
+		json_decref(original);
+	}
+	pt_buf_free(&buf);
+}
+
+TEST(no_control_character_reaches_a_terminal)
+{
+	unsigned short seed[3] = { 4 };
+	struct pt_strbuf buf = { 0 };
+	char text[32];
+
+	for (int i = 0; i < ROUNDS; i++, buf.len = 0) {
+		random_text(seed, text, sizeof(text));
+		pt_escape_terminal(&buf, text);
+		ASSERT_EQ(NULL, strpbrk(pt_buf_str(&buf), "\n\033\x9b\xae\xff"));
+	}
+	pt_buf_free(&buf);
+}
+
+TEST(csv_guards_formulas_reversibly)
+{
+	struct pt_strbuf buf = { 0 };
+
+	pt_escape_csv(&buf, "=1");
+	pt_escape_csv(&buf, "'@a");
+	pt_escape_csv(&buf, "a,\"b");
+	pt_escape_csv(&buf, "'a-b");
+	EXPECT_STREQ("\"'=1\"\"''@a\"\"a,\"\"b\"'a-b", pt_buf_str(&buf));
+	EXPECT_STREQ("=1", pt_unguard_csv("'=1"));
+	EXPECT_STREQ("'@a", pt_unguard_csv("''@a"));
+	EXPECT_STREQ("'a-b", pt_unguard_csv("'a-b"));
+	pt_buf_free(&buf);
+}
+
+TEST_HARNESS_MAIN
