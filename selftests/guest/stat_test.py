@@ -4,7 +4,7 @@
 from support import main
 from vm import GuestCase
 
-TURNS = 30_000_000
+TURNS = 20_000_000
 HOTPLUG = "/sys/devices/system/cpu/cpu1/online"
 
 
@@ -27,7 +27,7 @@ class EveryKernel:
         return self.guest.run(f"pmutab stat --quiet -a -e {','.join(['r08:D'] * count)} {command}")
 
     def test_a_ratios_operands_share_their_time(self):
-        others = ",".join(["stall:u"] * 9)
+        others = ",".join(["r3c:u"] * 9)
         done = self.stat(f"-e {others},cycles:u,instructions:u work spin={TURNS}")
         cycles, retired = (done.row("count", name=name) for name in ("cycles:u", "instructions:u"))
         self.assertEqual(cycles["state"], "scaled")
@@ -38,7 +38,7 @@ class EveryKernel:
         self.assertAlmostEqual(ratio["coverage"], cycles["running"] / cycles["enabled"], 6)
 
     def test_text_explains_and_scripts_see_nothing(self):
-        arguments = f"-e cycles:u,{','.join(['stall:u'] * 9)},instructions:u work spin={TURNS}"
+        arguments = f"-e cycles:u,{','.join(['r3c:u'] * 9)},instructions:u work spin={TURNS}"
         text = self.guest.run(f"pmutab stat {arguments}").stderr
         self.assertRegex(text, r"insn per cycle +\(\d+\.\d\d%\) \[1\] ratio covers \d+% \[\d\]")
         self.assertIn("# [1] scaled: ", text)

@@ -16,6 +16,14 @@ AGGREGATIONS = ([], ["-a"], ["-a", "-A"], ["-C", "0"], ["-a", "--per-core"], ["-
                 ["-a", "--per-socket"], ["-a", "--per-node"])
 REFUSED = {"iostat", "bpf-prog", "bpf-counters", "bpf-attr-map"}
 
+TSX_AND_SMI = """
+sys/bus/event_source/devices/cpu/events/cycles-t = event=0x01
+sys/bus/event_source/devices/cpu/events/tx-start = event=0x02
+sys/bus/event_source/devices/msr/type = 1
+sys/bus/event_source/devices/msr/events/aperf = config=0x01
+sys/bus/event_source/devices/msr/events/smi = config=0x03
+"""
+
 
 @functools.cache
 def work():
@@ -120,7 +128,10 @@ class Options(RootCase):
             "interval-count": "1", "pre": "true", "post": "true", "td-level": "1",
             "timeout": "1000", "bpf-prog": "1", "bpf-attr-map": "x",
         }
+        # A stand-in for the hardware that perf, too, needs for these options.
+        intel = ["--sysroot", make_sysroot("stat/software-core.txt", TSX_AND_SMI)]
         before = {
+            "transaction": intel, "smi-cost": intel,
             "cgroup": ["-a", "-e", "cs"], "for-each-cgroup": ["-a"], "table": ["-r", "2"],
             "filter": ["-e", "sched:sched_switch"], "interval-count": ["-I", "10"],
             "topdown": ["--model", "icelakex"], "td-level": ["--model", "icelakex", "--topdown"],

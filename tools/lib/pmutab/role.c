@@ -155,10 +155,14 @@ int pt_event_part(struct pmutab_catalog *catalog, struct pt_arena *arena,
 	const struct pt_encoding *encoding = event->encodings;
 	const struct pt_core_codes *known;
 
-	*part = generic_part(event);
-	if (part->role || !event->nr_encodings || encoding->type <= PERF_TYPE_HW_CACHE ||
-	    encoding->type == PT_TYPE_TOOL)
-		return 0;
+	if (!event->nr_encodings || encoding->source == PT_SOURCE_GENERIC ||
+	    (!encoding->core && encoding->type <= PERF_TYPE_HW_CACHE)) {
+		*part = generic_part(event);
+		/* On big.LITTLE a generic name stands for the PMU's own code. */
+		if (part->role || !event->nr_encodings || !encoding->pmu ||
+		    encoding->type != encoding->pmu->type)
+			return 0;
+	}
 	/* A saved count from another machine has a name and no code. */
 	*part = part_by_name(event->symbol, encoding->config[0] || !encoding->unsupported);
 	if (part->role || !encoding->core || !encoding->config[0])
@@ -175,7 +179,8 @@ int pt_event_part(struct pmutab_catalog *catalog, struct pt_arena *arena,
 }
 
 bool pt_is_generic_twin(struct pmutab_catalog *catalog, struct pt_arena *arena,
-			struct pt_alias_codes *codes, const struct pt_event *a, const struct pt_event *b)
+			struct pt_alias_codes *codes, const struct pt_event *a,
+			const struct pt_event *b)
 {
 	const struct pt_event *own = generic_part(a).role ? b : a;
 	enum pt_role role = generic_part(own == a ? b : a).role;
@@ -185,7 +190,8 @@ bool pt_is_generic_twin(struct pmutab_catalog *catalog, struct pt_arena *arena,
 	if ((role != PT_ROLE_cycles && role != PT_ROLE_instructions) ||
 	    pt_event_part(catalog, arena, codes, own, &part) || part.role != role)
 		return false;
-	known = own->encodings->config[0] ? codes_of(catalog, arena, codes, own->encodings->core) : NULL;
+	known = own->encodings->config[0] ? codes_of(catalog, arena, codes, own->encodings->core) :
+					    NULL;
 	/* POWER has two kinds of each, and which is the generic one depends on the kernel. */
 	for (size_t i = 0; known && i < ARRAY_SIZE(aliases); i++)
 		if (aliases[i].role == role && known->codes[i] &&

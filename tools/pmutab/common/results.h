@@ -7,6 +7,9 @@
 
 #include "tally.h"
 
+/* What "stat record" writes, and "report" reads, if no file is named. */
+#define DEFAULT_RECORDING "pmutab-stat.jsonl"
+
 enum results_style {
 	RESULTS_TEXT,
 	RESULTS_PERF_CSV, /* -x */

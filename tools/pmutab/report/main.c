@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "report.h"
 
@@ -179,8 +180,10 @@ static int parse_arguments(int argc, char **argv, struct report *report, struct 
 		err = add_path(paths, argv[optind++]);
 	if (!err && shared->format != PT_FORMAT_TEXT)
 		err = set_style(&report->results, RESULTS_ROWS);
-	if (!err && !paths->nr)
+	if (!err && !paths->nr && access(DEFAULT_RECORDING, F_OK))
 		return pt_fail(-EINVAL, "no file to report on; see 'pmutab report --help'");
+	if (!err && !paths->nr)
+		err = add_path(paths, DEFAULT_RECORDING);
 	report->results.format = shared->format;
 	report->several_files = paths->nr > 1;
 	return err;

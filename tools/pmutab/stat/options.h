@@ -6,8 +6,6 @@
 #include "common/cli.h"
 #include "common/results.h"
 
-#define DEFAULT_RECORDING "pmutab-stat.jsonl"
-
 /* Options whose order matters, or that need the catalog, are kept until all are read. */
 struct selection {
 	enum selection_kind {
