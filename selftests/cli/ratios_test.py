@@ -66,6 +66,19 @@ class ShadowRatios(unittest.TestCase):
         self.assertEqual(values(report(counts)), {"smi_cycles": 15, "smi_num": 3})
         self.assertEqual(values(report({**counts, "msr/smi/": 0}))["smi_cycles"], 0)
 
+    def test_options_count_the_events_of_their_ratios(self):
+        pmus = "sys/bus/event_source/devices"
+        root = make_sysroot(
+            f"{pmus}/cpu/type = 4\n{pmus}/msr/type = 99\n" +
+            "".join(f"{pmus}/{pmu}/format/event = config:0-7\n" for pmu in ("cpu", "msr")) +
+            "".join(f"{pmus}/{name.replace('/', '/events/')} = event={code}\n" for code, name in
+                    enumerate(("cpu/cycles-t", "cpu/cycles-ct", "cpu/tx-start", "cpu/el-start",
+                               "msr/aperf", "msr/smi"), 1)))
+        for option, names in (("-T", {"tsx_aborted_cycles", "tsx_cycles_per_elision"}),
+                              ("--smi-cost", {"smi_cycles", "smi_num"})):
+            found = rows("stat", "--sysroot", root, option, "true", kind="metric")
+            self.assertLessEqual(names, {row["name"] for row in found})
+
     def test_older_topdown(self):
         counts = {"topdown-total-slots": 1000, "topdown-slots-issued": 450,
                   "topdown-slots-retired": 400, "topdown-fetch-bubbles": 250,
@@ -206,7 +219,7 @@ class UserMetrics(unittest.TestCase):
                                "own = my-event * 2\n")
         self.assertEqual(values(clean), {"half": 50, "cpi": 2, "own": 10, "insn_per_cycle": 0.5})
         typed = self.from_file("\ufeffMy metrics\r\n\r\n# a = b\r\n half[ 100% ]=CPI/4 # why\r\n"
-                               "cpi\t= max( CYCLES , 1 ) / Instructions\r\nown = MY-EVENT*2")
+                               "cpi\t= max( CYCLES , 1 ) / Instructions\r\nown\xa0=\xa0MY-EVENT*2")
         self.assertEqual(typed.rows(), clean.rows())
 
     def test_an_error_gives_the_file_the_line_and_the_name(self):

@@ -122,6 +122,17 @@ class Reading(unittest.TestCase):
                   [*scope, "all"][0].replace("CPU", "cpu"), float(value.replace(",", ".")), unit,
                   name, [*cgroup, None][0], 4.98 if spread else None, 10000)], line)
 
+    def test_a_spreadsheets_quotes_and_exponents(self):
+        text = '"     1.500000000","CPU0","2.00000E+03","msec","task-clock","7","100.00"\n'
+        for saved in (text, text.split(",", 2)[2]):
+            self.assertEqual(values(report(saved), "count"), {"task-clock": 2000})
+        self.assertEqual(cells(report(text), "count", "time", "scope"), [(1.5, "cpu0")])
+
+    def test_a_raw_count_is_not_taken_for_a_value_with_a_unit(self):
+        self.assertEqual(values(report(own("task-clock", 1500000, unit="msec")), "count"),
+                         {"task-clock": 1.5})
+        self.assertIn("Joules", report(own("energy", 5, unit="Joules"), status=1).stderr)
+
     def test_perf_json_with_decimal_commas(self):
         text = ('{"interval" : 1.000000000, "cpu" : "3", "counter-value" : "250,500000", '
                 '"unit" : "msec", "event" : "task-clock", "event-runtime" : 250500000, '

@@ -11,10 +11,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct pmutab_catalog_opts opts = { sizeof(opts), FIXTURES, .model = "neoverse-v1" };
 	struct metric_request request = { pt_plan_add_metrics, "Default" };
 	struct report report = {
-		.options = { .metrics = &request, .nr_metrics = size % 7 == 0,
-			     .regroup = size % 3 == 0, .summary = size % 5 == 0 },
-		.results = { .stream = fopen("/dev/null", "we"), .style = size % 4,
-			     .format = PT_FORMAT_JSON, .separator = "," },
+		.options = { .metrics = &request,
+			     .nr_metrics = size % 7 == 0,
+			     .regroup = size % 3 == 0,
+			     .summary = size % 5 == 0 },
+		.results = { .stream = fopen("/dev/null", "we"),
+			     .style = size % 4,
+			     .format = PT_FORMAT_JSON,
+			     .separator = "," },
 	};
 	int fd = memfd_create("counts", MFD_CLOEXEC);
 	char path[32];

@@ -82,9 +82,10 @@ TEST_F(formula, follows_perfs_grammar)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		ASSERT_EQ(0, run(self, cases[i].text))
-			TH_LOG("%s", pmutab_error());
-		EXPECT_TRUE(self->value.state == PMUTAB_EXACT && self->value.value == cases[i].value)
-			TH_LOG("%s gave %g", cases[i].text, self->value.value);
+		TH_LOG("%s", pmutab_error());
+		EXPECT_TRUE(self->value.state == PMUTAB_EXACT &&
+			    self->value.value == cases[i].value)
+		TH_LOG("%s gave %g", cases[i].text, self->value.value);
 	}
 }
 
@@ -107,7 +108,7 @@ TEST_F(formula, errors_name_the_fault)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		EXPECT_GT(0, run(self, cases[i][0]));
 		EXPECT_NE(NULL, strstr(pmutab_error(), cases[i][1]))
-			TH_LOG("%s gave: %s", cases[i][0], pmutab_error());
+		TH_LOG("%s gave: %s", cases[i][0], pmutab_error());
 	}
 }
 
@@ -132,9 +133,9 @@ TEST_F(formula, a_missing_operand_or_condition_is_undefined)
 TEST_F(formula, faults_of_arithmetic_are_undefined)
 {
 	static const char *const cases[][2] = {
-		{ "cs / migrations", "zero" },	 { "1 / 0 + cs", "zero" },
-		{ "cs % 0.5", "zero" },		 { "cs * 1e308", "overflows" },
-		{ "1e30 % cs", "overflows" },	 { "NaN if cs else 1", "no value" },
+		{ "cs / migrations", "zero" }, { "1 / 0 + cs", "zero" },
+		{ "cs % 0.5", "zero" },	       { "cs * 1e308", "overflows" },
+		{ "1e30 % cs", "overflows" },  { "NaN if cs else 1", "no value" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -227,6 +228,39 @@ TEST_F(formula, a_metric_that_is_named_twice_is_compiled_once)
 	EXPECT_EQ(-ELOOP, pt_plan_define_metric(&self->plan, "loop = loop + 1"));
 }
 
+TEST_F(formula, constraints_keep_operands_out_of_a_group)
+{
+	static const struct {
+		const char *constraint;
+		bool no_group;
+	} cases[] = {
+		{ "", false },
+		{ "NO_GROUP_EVENTS", true },
+		{ "NO_GROUP_EVENTS_SMT", true },
+		{ "NO_GROUP_EVENTS_NMI", true },
+		{ "NO_NMI_WATCHDOG", true },
+		{ "NO_THRESHOLD_AND_NMI", true },
+	};
+
+	for (int busy = 0; busy <= 1; busy++) {
+		pt_plan_free(&self->plan);
+		pt_plan_init(&self->plan, self->catalog);
+		self->catalog->root =
+			busy ? FIXTURES "/saved/smt-and-watchdog" : FIXTURES "/saved/neither";
+		for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+			struct pt_definition definition = {
+				{ cases[i].constraint, "cs / faults",
+				  .constraint = cases[i].constraint },
+				PT_IMPORTED,
+			};
+
+			ASSERT_EQ(0, pt_plan_add_definition(&self->plan, &definition, NULL, false));
+			EXPECT_EQ(cases[i].no_group && (busy || i == 1),
+				  self->plan.metrics[i]->no_group);
+		}
+	}
+}
+
 /* Writes a random formula, with only the parentheses that it needs, and gives its value. */
 static double generate(struct pt_strbuf *buf, unsigned int *seed, int depth, int context)
 {
@@ -255,8 +289,8 @@ static double generate(struct pt_strbuf *buf, unsigned int *seed, int depth, int
 		b = generate(buf, seed, depth - 1, precedences[choice] + 1);
 	}
 	pt_buf_puts(buf, wrap ? ")" : "");
-	return (double[]){ a || b, !a != !b, a && b, (a < b), (a > b), a + b,
-			   a - b,  a * b,    b ? a / b : 0 }[choice];
+	return (double[]){ a || b, !a != !b, a && b, (a < b),	   (a > b),
+			   a + b,  a - b,    a * b,  b ? a / b : 0 }[choice];
 }
 
 TEST_F(formula, random_formulas_agree_with_c)
@@ -271,7 +305,7 @@ TEST_F(formula, random_formulas_agree_with_c)
 		expected = generate(&buf, &seed, 5, 0);
 		ASSERT_EQ(0, run(self, pt_buf_str(&buf)));
 		ASSERT_TRUE(fabs(self->value.value - expected) <= 1e-9 * fabs(expected))
-			TH_LOG("%s gave %g, not %g", buf.data, self->value.value, expected);
+		TH_LOG("%s gave %g, not %g", buf.data, self->value.value, expected);
 	}
 	pt_buf_free(&buf);
 }
@@ -291,7 +325,8 @@ TEST_F(formula, damaged_formulas_give_a_value_or_a_reason)
 			nr_errors++;
 			continue;
 		}
-		ASSERT_TRUE(self->value.state == PMUTAB_EXACT ? isfinite(self->value.value) : self->value.reason != NULL);
+		ASSERT_TRUE(self->value.state == PMUTAB_EXACT ? isfinite(self->value.value) :
+								self->value.reason != NULL);
 	}
 	EXPECT_LT(0, nr_errors);
 	pt_buf_free(&buf);
@@ -332,10 +367,10 @@ TEST(topdown_names_only_events_in_each_models_list)
 		const char *model;
 		int nr;
 	} expected[] = {
-		{ "sandybridge", 4 }, { "cascadelakex", 4 },   { "icelakex", 4 },
+		{ "sandybridge", 4 }, { "cascadelakex", 4 },	{ "icelakex", 4 },
 		{ "goldmont", 4 },    { "sapphirerapids", 12 }, { "alderlake", 16 },
-		{ "arrowlake", 20 },  { "amdzen3", 0 },	       { "amdzen4", 5 },
-		{ "neoverse-n1", 0 }, { "neoverse-v1", 4 },    { "neoverse-v3", 4 },
+		{ "arrowlake", 20 },  { "amdzen3", 0 },		{ "amdzen4", 5 },
+		{ "neoverse-n1", 0 }, { "neoverse-v1", 4 },	{ "neoverse-v3", 4 },
 	};
 
 	setenv("XDG_DATA_HOME", FIXTURES, 1);
@@ -344,7 +379,7 @@ TEST(topdown_names_only_events_in_each_models_list)
 		int nr = check_topdown(model, "#smt_on = 0", "#core_wide = 0");
 
 		EXPECT_TRUE(nr == 0 || nr >= 4)
-			TH_LOG("%s", model);
+		TH_LOG("%s", model);
 		EXPECT_EQ(nr, check_topdown(model, "#smt_on = 1", "#core_wide = 0"));
 		EXPECT_EQ(nr, check_topdown(model, "#smt_on = 1", "#core_wide = 1"));
 	}

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 #include <math.h>
-#include <stdlib.h>
 
 #include "bind.h"
 #include "recorded.h"
@@ -22,21 +21,21 @@ struct pt_formulas *pt_plan_formulas(struct pt_plan *plan)
 static struct probe probe_event(struct pt_plan *plan, const char *text)
 {
 	struct pt_arena scratch = { 0 };
-	struct pt_events events = { 0 };
+	struct pt_event event;
 	struct probe probe = { 0 };
 	const struct pt_encoding *encoding;
 
-	if (!pt_events_parse(plan->catalog, &scratch, text, &events) && events.nr == 1) {
+	if (pt_try_event(plan, &scratch, text, &event)) {
 		probe.known = true;
-		probe.countable = events.items->preset;
-		pt_for_each(encoding, events.items->encodings, events.items->nr_encodings) {
+		probe.countable = event.preset;
+		pt_for_each(encoding, event.encodings, event.nr_encodings) {
 			probe.on_core |= encoding->core != NULL;
 			/* With no PMU, the table alone says what the CPU has. */
 			probe.countable |=
 				!encoding->unsupported || (encoding->core && !encoding->core->pmu);
 		}
 	}
-	free(events.items);
+
 	pt_arena_free(&scratch);
 	return probe;
 }
@@ -120,6 +119,18 @@ static void set_event(const struct pt_binding *binding, int index, struct pt_ope
 		operand->instances = event->nr_encodings;
 }
 
+static int add_operand(const struct pt_binding *binding, const char *text)
+{
+	struct pmutab_catalog *catalog = binding->plan->catalog;
+	bool was_quiet = catalog->no_suggestions;
+	int index;
+
+	catalog->no_suggestions |= binding->lenient;
+	index = pt_plan_operand(binding->plan, text, binding->hidden);
+	catalog->no_suggestions = was_quiet;
+	return index;
+}
+
 static int bind_event(struct pt_binding *binding, const char *text, struct pt_operand *operand)
 {
 	struct pt_plan *plan = binding->plan;
@@ -133,9 +144,12 @@ static int bind_event(struct pt_binding *binding, const char *text, struct pt_op
 		if (index < 0 && (binding->lenient || probe_event(plan, text).known))
 			return set_missing(plan, text, "it is not among the saved counts", operand);
 		if (index < 0)
-			return pt_fail_within(index, "not among the saved counts");
+			return pt_fail(
+				index,
+				"'%s' is no event or metric, and is not among the saved counts",
+				text);
 	} else {
-		index = pt_plan_operand(plan, text, binding->hidden);
+		index = add_operand(binding, text);
 	}
 	/* The user may have given an event this name with name=. */
 	if (index == -ENOENT)

@@ -17,6 +17,22 @@ const char *pt_modifiers_of(const char *name)
 	return name + strlen(name);
 }
 
+bool pt_try_event(struct pt_plan *plan, struct pt_arena *arena, const char *text,
+		  struct pt_event *event)
+{
+	bool was_quiet = plan->catalog->no_suggestions;
+	struct pt_events parsed = { 0 };
+	bool found;
+
+	plan->catalog->no_suggestions = true;
+	found = !pt_events_parse(plan->catalog, arena, text, &parsed) && parsed.nr == 1;
+	plan->catalog->no_suggestions = was_quiet;
+	if (found)
+		*event = *parsed.items;
+	free(parsed.items);
+	return found;
+}
+
 int pt_find_by_name(const struct pt_plan *plan, const char *name)
 {
 	for (int i = plan->formulas ? plan->formulas->first_event : 0; i < plan->events.nr; i++)
@@ -92,14 +108,13 @@ static int choose(struct pt_plan *plan, const char *text, const struct pt_event 
 int pt_find_recorded(struct pt_plan *plan, const char *text)
 {
 	struct pt_arena scratch = { 0 };
-	struct pt_events parsed = { 0 };
+	struct pt_event wanted;
 	int found = pt_find_by_name(plan, text);
 
 	if (found < 0)
 		found = choose(plan, text, NULL);
-	if (found < 0 && !pt_events_parse(plan->catalog, &scratch, text, &parsed) && parsed.nr == 1)
-		found = choose(plan, text, parsed.items);
-	free(parsed.items);
+	if (found < 0 && pt_try_event(plan, &scratch, text, &wanted))
+		found = choose(plan, text, &wanted);
 	pt_arena_free(&scratch);
 	return found;
 }

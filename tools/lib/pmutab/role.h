@@ -47,7 +47,8 @@ int pt_event_part(struct pmutab_catalog *catalog, struct pt_arena *arena,
 
 /* Whether one of them is generic cycles or instructions, and the other the CPU's own name for it. */
 bool pt_is_generic_twin(struct pmutab_catalog *catalog, struct pt_arena *arena,
-			struct pt_alias_codes *codes, const struct pt_event *a, const struct pt_event *b);
+			struct pt_alias_codes *codes, const struct pt_event *a,
+			const struct pt_event *b);
 
 /* PT_ROLE_none for a name that is no role's. */
 enum pt_role pt_role_by_name(const char *name);

@@ -9,6 +9,7 @@
 #define MAX_FILE_SIZE (1 << 20)
 #define MAX_USER_METRICS 4096
 #define MAX_NAME_LENGTH 200
+#define NO_BREAK_SPACE "\u00a0"
 
 struct file_metric {
 	const struct pt_definition *definition;
@@ -28,6 +29,14 @@ static bool same_but_for_spaces(const char *a, const char *b)
 		if (!*a || pt_lower(*a) != pt_lower(*b))
 			return !*a && !*b;
 	}
+}
+
+/* Formulas get pasted from web pages and slides. */
+static void replace_no_break_spaces(char *text)
+{
+	while ((text = strstr(text, NO_BREAK_SPACE)))
+		for (size_t i = 0; i < strlen(NO_BREAK_SPACE); i++)
+			*text++ = ' ';
 }
 
 /* Splits @text in place. */
@@ -70,6 +79,7 @@ static int define(struct pt_plan *plan, const char *text, const struct pt_defini
 	if (!user || !formulas || !copy)
 		return -ENOMEM;
 	metric = &user->definition.metric;
+	replace_no_break_spaces(copy);
 	err = split_definition(copy, metric);
 	if (err)
 		return err;
@@ -188,6 +198,7 @@ int pt_plan_add_metrics_file(struct pt_plan *plan, const char *path)
 
 	if (err)
 		return err;
+	replace_no_break_spaces(text);
 	err = is_json(text) ? fail_json(plan, path) : define_lines(plan, path, text, &metrics);
 	for (int i = 0; i < metrics.nr && !err; i++) {
 		err = add(plan, metrics.items[i].definition);

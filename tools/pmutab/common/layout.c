@@ -91,7 +91,9 @@ void layout_metric_value(struct results *results, const struct pt_metric *metric
 	if (pt_has_value(value->state)) {
 		layout_number(results, layout_show_metric(metric, value->value).value,
 			      metric->decimals, false);
-		pt_buf_puts(buf, metric->percent_sign ? "%" : "");
+		/* perf sets the sign apart in its one percentage with three decimals. */
+		if (metric->percent_sign)
+			pt_buf_puts(buf, metric->decimals == 3 ? " %" : "%");
 	} else {
 		pt_buf_putc(buf, '-');
 	}

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
 #include <string.h>
 
 #include "formula.h"
 #include "names.h"
 #include "preset.h"
+#include "recorded.h"
 #include "text.h"
 
 #define MODIFIER_LETTERS "ukhGHIDepPSW"
@@ -65,14 +65,7 @@ int split_name(struct pt_arena *arena, const char *name, struct event_name *part
 /* Gives whether @text, which may be NULL, is one event. */
 static bool parse_one(struct pt_plan *plan, const char *text, struct pt_event *event)
 {
-	struct pt_events parsed = { 0 };
-	bool found = text && !pt_events_parse(plan->catalog, &plan->arena, text, &parsed) &&
-		     parsed.nr == 1;
-
-	if (found)
-		*event = *parsed.items;
-	free(parsed.items);
-	return found;
+	return text && pt_try_event(plan, &plan->arena, text, event);
 }
 
 /* A preset that is just one event stands for that event. Other presets are known by name. */
@@ -144,7 +137,7 @@ static int make_event(struct pt_plan *plan, const struct event_name *parts, bool
 	struct pt_event modified;
 
 	if (!parse_one(plan, like, &modified))
-		return -EINVAL;
+		return pt_fail_within(-EINVAL, "%s", parts->body);
 	if (!identify(plan, parts, event)) {
 		*event = modified;
 		event->symbol = parts->body;

@@ -133,12 +133,22 @@ static bool state_in(struct cursor *cursor, enum pmutab_state *state)
 	return text && fail_field(cursor, PT_COL_STATE, "is not one that pmutab has");
 }
 
+/* The clocks are the only events with a unit whose scale is the same everywhere. */
+static void scale_raw(struct cursor *cursor, struct saved_row *row)
+{
+	if (!pt_casecmp(row->unit, "msec"))
+		row->count.value /= PT_NSEC_PER_MSEC;
+	else if (*row->unit && pt_casecmp(row->unit, "ns"))
+		fail_field(cursor, PT_COL_UNIT,
+			   "cannot be had from a raw count, and the value is missing");
+}
+
 /* What was saved stands. A row with only a raw count and times is scaled here. */
 static void read_count(struct cursor *cursor, struct saved_row *row)
 {
 	struct pt_count *count = &row->count;
 	struct pt_reading reading = { 0 };
-	enum pmutab_state state;
+	enum pmutab_state state = PMUTAB_EXACT;
 	struct number value;
 	bool has_value = number_in(cursor, PT_COL_VALUE, &value);
 	bool has_state = state_in(cursor, &state);
@@ -151,6 +161,8 @@ static void read_count(struct cursor *cursor, struct saved_row *row)
 	*count = has_times ? pt_count_of(&reading) : pt_count_exact(reading.raw, 0);
 	if (!has_value && !row->has_raw)
 		*count = pt_count_missing(PMUTAB_NOT_COUNTED, "no value was saved for it");
+	if (!has_value && pt_has_value(count->state) && (!has_state || pt_has_value(state)))
+		scale_raw(cursor, row);
 	if (has_value && (has_state || !row->has_raw || value.real != (double)reading.raw)) {
 		count->value = value.real;
 		count->whole = value.whole;

@@ -14,6 +14,7 @@
 #include "text.h"
 
 #define NSEC_PER_MSEC 1e6
+#define TIME_DECIMALS 9
 /* perf rounds to two decimals. */
 #define ROUNDING 0.005
 
@@ -64,7 +65,7 @@ static int set_count(const struct perf_count *saved, struct saved_row *row)
 			       "the count '%s' is ambiguous; save it without grouped digits",
 			       saved->value);
 	/* A clock's running time is the same figure before it was rounded. */
-	if (row->utilized > 0 && !strcmp(row->unit, "msec") &&
+	if (row->utilized > 0 && !pt_casecmp(row->unit, "msec") &&
 	    fabs((double)saved->running / NSEC_PER_MSEC - value.real) <= ROUNDING &&
 	    strlen(strpbrk(saved->value, ".,") ?: "") <= strlen(".00"))
 		value = number_of((double)saved->running / NSEC_PER_MSEC);
@@ -242,7 +243,8 @@ static bool find_running(struct layout *layout)
 static bool find_layout(struct layout *layout)
 {
 	/* Only a time has nine decimals. A thread's name after it could pass for a unit and event. */
-	int first = strlen(strchr(field(layout, 0), '.') ?: "") == strlen(".000000000");
+	const char *point = strchr(field(layout, 0), '.');
+	int first = point && is_digits(point + 1) && strlen(point + 1) == TIME_DECIMALS;
 
 	for (int i = first; i + 2 < layout->fields->nr; i++) {
 		const char *event = field(layout, i + 2);
@@ -337,6 +339,8 @@ static int try_separator(struct saved_file *file, const char *line, const char *
 
 	if (err)
 		return err < 0 ? err : LINE_FOREIGN;
+	/* A spreadsheet puts its quotes outside perf's padding. */
+	file->fields.texts[0] = pt_trim(file->fields.texts[0]);
 	if (find_layout(&layout))
 		return read_layout(file, &layout, row);
 	return separator == file->separator && is_metric_line(&file->fields) ? LINE_IGNORED :
