@@ -241,10 +241,12 @@ static void add_interval_heading(struct results *results, const struct pt_tally 
 	bool text = results->style == RESULTS_TEXT;
 	int number = results->nr_intervals++;
 
-	if (text && results->clear_screen)
+	if (text && results->clear_screen) {
 		pt_buf_puts(&results->buf, CLEAR_SCREEN);
-	else if (number % HEADING_EVERY)
+		results->nr_explained = 0;
+	} else if (number % HEADING_EVERY) {
 		return;
+	}
 	if (text)
 		pt_buf_printf(&results->buf, "#           time%s", scope->names);
 	if (results->metric_only)
