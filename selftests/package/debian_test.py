@@ -90,6 +90,8 @@ class Packages(Installed):
         self.assert_library_links(root)
         built = list(root.path.glob("usr/lib/modules/*/updates/dkms/pmutab.ko*"))
         self.assertEqual(len(built), 1, log)
+        signer = root.run(f"modinfo -F signer /{built[0].relative_to(root.path)}")
+        self.assertIn("DKMS", signer.stdout)
 
         kernel = guest_kernel()
         standin = kernel.build_module(source=ROOT / "selftests/module/standin").path

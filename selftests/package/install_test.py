@@ -39,7 +39,8 @@ class Install(unittest.TestCase):
         self.assertEqual(len(files(stage)), len(files(prefix)))
         commands = re.findall(r"^  (\w+)", pmutab("--help").stdout, re.M)
         wanted = {"bin/pmutab", "include/pmutab/region.h", "lib/libpmutab.so", "lib/libpmutab.a",
-                  "share/man/man1/pmutab.1"}
+                  "lib/systemd/system/pmutab-export.service", "share/pmutab/pmutab.rules.yml",
+                  "share/man/man1/pmutab.1", "share/man/man3/pmutab_region_end.3"}
         self.assertEqual(wanted - files(prefix), set())
         self.assertEqual([name for name in commands
                           if not any(prefix.glob(f"share/man/man1/pmutab-{name}*.1"))], [])

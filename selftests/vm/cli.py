@@ -24,8 +24,9 @@ DEMO = (
     ("Each is a file that perf and other tools read. These two are new:",
      f"cd {EVENTS} && grep . pm_cyc pm_inst_cmpl"),
     ("Browse them:", "pmutab list 'pm_inst_c*'"),
-    ("Count them by name on each CPU, with ratios:",
-     "pmutab stat -a -A -e pm_cyc,pm_inst_cmpl md5sum /usr/bin/perf"),
+    ("Count them by name on each CPU, with ratios. An emulated CPU's IPC is low:",
+     "pmutab stat -a -A -e pm_cyc,pm_inst_cmpl "
+     "sh -c 'sha512sum /bin/perf & md5sum /bin/perf; wait' >/dev/null"),
 )
 
 

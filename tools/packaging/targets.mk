@@ -20,8 +20,13 @@ dkmsdir := $(DKMSDIR)/pmutab-$(version)
 program-names := $(patsubst tools/pmutab/%/build.mk,%,$(wildcard tools/pmutab/*/build.mk))
 manuals := $(patsubst Documentation/%.rst,$(O)/%,$(wildcard Documentation/man/*.rst))
 manual-dir = $(datadir)/man/man$(subst .,,$(suffix $(1)))
+unit := pmutab-export.service
 
-# Each of these calls $(1) with a way to install, a source and a destination. One list serves both
+# `man FUNCTION` finds the page whose synopsis declares it.
+declarations := '/^SYNOPSIS/,/^DESCRIPTION/s/^    [a-z].*[ *]\(pmutab_[a-z_]*\)(.*/\1.3/p'
+aliases = $(filter-out $(notdir $(manuals)),$(shell sed -n $(declarations) Documentation/man/$(1).rst))
+
+# Each line calls $(1) with a way to install, a source and a destination. One list serves both
 # install and uninstall, so that they cannot drift apart.
 define installed-files
 $(call $(1),program,$(O)/bin/pmutab,$(bindir)/pmutab)
@@ -36,7 +41,9 @@ $(foreach file,$(wildcard tools/lib/pmutab/include/pmutab/*),
 $(call $(1),data,$(file),$(PREFIX)/include/pmutab/$(notdir $(file))))
 $(foreach file,$(manuals),
 $(call $(1),data,$(file),$(call manual-dir,$(file))/$(notdir $(file))))
-$(call $(1),template,$(packaging)/prometheus/pmutab-export.service,$(PREFIX)/lib/systemd/system/pmutab-export.service)
+$(foreach page,$(filter %.3,$(notdir $(manuals))),$(foreach alias,$(call aliases,$(page)),
+$(call $(1),link,$(page),$(datadir)/man/man3/$(alias))))
+$(call $(1),template,$(packaging)/prometheus/$(unit),$(PREFIX)/lib/systemd/system/$(unit))
 $(call $(1),data,$(packaging)/prometheus/pmutab.rules.yml,$(datadir)/pmutab/pmutab.rules.yml)
 $(call $(1),template,$(packaging)/completion/pmutab.bash,$(datadir)/bash-completion/completions/pmutab)
 $(call $(1),template,$(packaging)/completion/pmutab.zsh,$(datadir)/zsh/site-functions/_pmutab)
@@ -69,7 +76,7 @@ install: tools man
 
 uninstall:
 	$(call installed-files,remove)
-	@for folder in $(libexecdir) $(PREFIX)/include/pmutab; do \
+	@for folder in $(libexecdir) $(PREFIX)/include/pmutab $(datadir)/pmutab; do \
 		[ ! -d '$(DESTDIR)'"$$folder" ] || rmdir --ignore-fail-on-non-empty '$(DESTDIR)'"$$folder"; \
 	done
 	$(update-linker-cache)
