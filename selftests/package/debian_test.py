@@ -36,7 +36,7 @@ def developer_root():
     control = (ROOT / "tools/packaging/debian/control").read_text()
     needed = names(re.search(r"^Build-Depends:((?:\n .*)+)", control, re.M)[1])
     return Chroot([name for name in needed if not name.startswith(("debhelper", "dh-"))]
-                  + ["dkms", "gcc", "make", guest_kernel().kdir.name])
+                  + ["dkms", "gcc", "make", "openssl", guest_kernel().kdir.name])
 
 
 class Installed(unittest.TestCase):
