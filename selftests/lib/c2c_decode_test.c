@@ -48,6 +48,13 @@ static const struct example x86_examples[] = {
 	{ "cmp [rdx], eax", "39 02 | 90", 0, R(DX), 4, 'r' },
 	{ "endbr64; lock xadd [rdi], rax", "f3 0f 1e fa f0 48 0f c1 07 | 90", 0, R(DI), 8, 'l' },
 
+	{ "mov rax, [rdi]; inc rax; mov [rdi], rax", "48 8b 07 | 48 ff c0 48 89 07", 0, R(DI), 8,
+	  'w' },
+	{ "the same with inc rdi", "48 8b 07 | 48 ff c7 48 89 07", 0, R(DI), 8, 'r' },
+	{ "the same with a branch", "48 8b 07 | 75 03 48 89 07 90", 0, R(DI), 8, 'r' },
+	{ "mov eax, [x]; mov [x], eax", "8b 05 00 01 00 00 | 90 89 05 f9 00 00 00", 0,
+	  BIAS + START + 0x106, 4, 'w' },
+
 	{ "mov rax, [rax]", "48 8b 00 | 90", DROP_NO_ADDRESS },
 	{ "movzx edi, [rdi]", "0f b6 3f | 90", DROP_NO_ADDRESS },
 	{ "imul rdi, [rdi]", "48 0f af 3f | 90", DROP_NO_ADDRESS },
@@ -88,6 +95,10 @@ static const struct example arm64_examples[] = {
 	{ "ldaddal x1, x2, [x3]", "f8e10062 | d503201f", 0, R(3), 8, 'l' },
 	{ "casal w1, w2, [x3]", "88e1fc62 | d503201f", 0, R(3), 4, 'l' },
 	{ "ldapr x1, [x2]", "f8bfc041 | d503201f", 0, R(2), 8, 'r' },
+
+	{ "ldr x1, [x0]; add x1, x1, #1; str x1, [x0]", "f9400001 | 91000421 f9000001", 0, R(0), 8,
+	  'w' },
+	{ "the same with add x0, x0, #1", "f9400001 | 91000400 f9000001", 0, R(0), 8, 'r' },
 
 	{ "ldr x0, [x0]", "f9400000 | d503201f", DROP_NO_ADDRESS },
 	{ "ldp x1, x5, [x5]", "a94014a1 | d503201f", DROP_NO_ADDRESS },

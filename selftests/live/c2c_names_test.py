@@ -137,6 +137,21 @@ class Names(unittest.TestCase):
         pmutab("c2c", "report", "-i", recording.save(), "-k", vmlinux, "--format", "json").row(
             "access", member="counts[2]", function="_text")
 
+    def test_running_kernel(self):
+        with open("/proc/kallsyms") as listing:
+            symbols = {name: int(value, 16) for value, _, name, *_ in map(str.split, listing)}
+        running = run(require("perf"), "buildid-list", "-k", status=None).stdout.strip()
+        if not symbols.get("_text") or not running:
+            self.skipTest("the kernel hides its addresses, or has no build id")
+        for recorded, function in (bytes.fromhex(running), "schedule"), (b"another", None):
+            recording, text = Recording(), symbols["_text"]
+            recording.mmap(2**32 - 1, text, 2**64 - 1 - text, "[kernel.kallsyms]_text", text,
+                           code=True, build_id=recorded)
+            for tid in 1, 2:
+                recording.sample(tid, 0x7000, STORE, ip=symbols["schedule"] + 1)
+            pmutab("c2c", "report", "-i", recording.save(), "--format", "json").row(
+                "access", tid=1, function=function)
+
 
 if __name__ == "__main__":
     main()

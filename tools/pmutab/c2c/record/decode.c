@@ -6,6 +6,7 @@
  * that, the instruction about to run is taken, whose registers are always right.
  */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base.h"
 #include "c2c/containers.h"
@@ -14,6 +15,8 @@
 /* Near the stack pointer lie the thread's own locals, which are seldom what it waited for. */
 #define RED_ZONE 128
 #define FRAME_SIZE 4096
+/* The most instructions from an update's load to its store. */
+#define UPDATE_LENGTH 8
 
 const struct isa *native_isa(void)
 {
@@ -108,13 +111,47 @@ static void mark_targets(struct function *f)
 	}
 }
 
+static bool same_place(const struct operand *a, const struct operand *b)
+{
+	return a->displacement == b->displacement && a->in_object == b->in_object &&
+	       a->base == b->base && a->index == b->index && a->scale == b->scale &&
+	       a->extension == b->extension;
+}
+
+static bool is_stored_back(const struct instruction *load, const struct instruction *end)
+{
+	const struct operand *m = &load->memory;
+	uint32_t needed = (m->base >= 0 ? 1U << m->base : 0) | (m->index >= 0 ? 1U << m->index : 0);
+
+	for (const struct instruction *insn = load; insn < end; insn++) {
+		if (insn->accesses_memory && insn->memory.writes && same_place(&insn->memory, m))
+			return true;
+		if (insn->leaves || insn->jump_target || insn->overwritten & needed ||
+		    insn->memory.base_change)
+			break;
+	}
+	return false;
+}
+
+/* Stores are buffered and hardly ever sampled, so the load of "x++" must stand for both. */
+static void mark_updates(struct function *f)
+{
+	for (size_t i = 0; i < f->count; i++) {
+		struct instruction *insn = &f->instructions[i];
+
+		if (insn->accesses_memory)
+			insn->memory.writes =
+				is_stored_back(insn, insn + MIN(f->count - i, UPDATE_LENGTH));
+	}
+}
+
 struct function decode_function(struct decoder *d, const uint8_t *code, size_t size,
 				uint64_t address)
 {
 	struct function f = {};
 
 	for (size_t at = 0; at < size;) {
-		struct instruction insn = { .address = address + at };
+		struct instruction insn = { .address = address + at, .overwritten = UINT32_MAX };
 
 		if (!d->isa->decode(d->capstone, d->scratch, code + at, size - at, &insn)) {
 			f.targets_unknown = true;
@@ -125,6 +162,7 @@ struct function decode_function(struct decoder *d, const uint8_t *code, size_t s
 	}
 	mark_loop_entries(&f);
 	mark_targets(&f);
+	mark_updates(&f);
 	return f;
 }
 

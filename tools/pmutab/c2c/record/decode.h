@@ -34,7 +34,7 @@ struct instruction {
 	uint64_t address;
 	uint64_t jump_target; /* of a direct jump, or 0 */
 	struct operand memory;
-	uint32_t overwritten; /* a bit for each register */
+	uint32_t overwritten; /* a bit for each register; all of them if it is not known */
 	uint8_t size;
 	bool accesses_memory;
 	bool leaves; /* the next instruction does not run straight after this one */

@@ -14,6 +14,8 @@
 /* Pointer authentication and memory tags, which start as the others do. */
 #define NOT_AN_ACCESS "ldraa ldrab st2g"
 #define EXCLUSIVE_STORES "stx stlx"
+/* These write no general register but their first operand. */
+#define ARITHMETIC "mov add sub and orr eor lsl lsr asr fadd"
 
 #define FIELD(word, shift, width) ((word) >> (shift) & ((1U << (width)) - 1))
 
@@ -23,7 +25,7 @@ static int16_t register_number(csh capstone, unsigned int reg)
 
 	if (mnemonic_is(name, "xzr wzr"))
 		return NO_REGISTER;
-	if (!strcmp(name, "sp"))
+	if (mnemonic_is(name, "sp wsp"))
 		return SP;
 	if (!strcmp(name, "fp"))
 		return FRAME_POINTER;
@@ -131,6 +133,7 @@ static void read_access(csh capstone, const cs_insn *cs, struct instruction *ins
 	const cs_arm64_op *op = cs->detail->arm64.operands, *end = op + cs->detail->arm64.op_count;
 	bool has_status = mnemonic_starts(cs->mnemonic, EXCLUSIVE_STORES);
 	struct operand *m = &insn->memory;
+	uint32_t results = 0;
 
 	m->writes = mnemonic_starts(cs->mnemonic, STORES);
 	m->locked = has_status;
@@ -142,13 +145,14 @@ static void read_access(csh capstone, const cs_insn *cs, struct instruction *ins
 		if (name[0] == 'z' || name[0] == 'p')
 			return;
 		if (number >= 0 && (has_status || !m->writes))
-			insn->overwritten |= result_bit(number);
+			results |= result_bit(number);
 		if (!has_status && cs->op_str[0] != '{')
 			m->size += element_size(cs->mnemonic, name);
 	}
 	if (op == end || op->type != ARM64_OP_MEM || !strchr(cs->op_str, ']'))
 		return;
 	insn->accesses_memory = true;
+	insn->overwritten = results;
 	read_address(capstone, op, m);
 	read_writeback(cs, insn);
 }
@@ -168,6 +172,7 @@ static void read_flow(const cs_insn *cs, struct instruction *insn)
 static bool decode(csh capstone, cs_insn *cs, const uint8_t *code, size_t size,
 		   struct instruction *insn)
 {
+	const cs_arm64_op *first = cs->detail->arm64.operands;
 	uint64_t address = insn->address;
 
 	if (size < INSTRUCTION_SIZE)
@@ -177,6 +182,11 @@ static bool decode(csh capstone, cs_insn *cs, const uint8_t *code, size_t size,
 	    !cs_disasm_iter(capstone, &code, &size, &address, cs))
 		return true;
 	read_flow(cs, insn);
+	if (mnemonic_is(cs->mnemonic, ARITHMETIC) && first->type == ARM64_OP_REG) {
+		int number = register_number(capstone, first->reg);
+
+		insn->overwritten = number >= 0 ? 1U << number : 0;
+	}
 	if (mnemonic_starts(cs->mnemonic, LOADS " " STORES) &&
 	    !mnemonic_is(cs->mnemonic, NOT_AN_ACCESS))
 		read_access(capstone, cs, insn);

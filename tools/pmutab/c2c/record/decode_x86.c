@@ -14,6 +14,9 @@
 /* These only read their first operand. */
 #define READERS "cmp test bt call jmp mul imul div idiv ldmxcsr vldmxcsr"
 #define READER_FAMILIES "fxrstor xrstor"
+/* These write no general register but their first operand. */
+#define ARITHMETIC \
+	"mov movzx movsx movsxd lea add sub inc dec and or xor shl shr sar addsd addss vaddsd vaddss"
 #define X87_WRITERS "fst fist fnst fbstp fnsave fxsave"
 
 /* In the order of a sample: AX to SP, then R8 to R15. */
@@ -146,6 +149,8 @@ static bool decode(csh capstone, cs_insn *cs, const uint8_t *code, size_t size,
 	name = cs_insn_name(capstone, cs->id) ?: "nop";
 	insn->size = cs->size;
 	read_flow(capstone, cs, name, insn);
+	if (mnemonic_is(name, ARITHMETIC))
+		insn->overwritten = overwritten_registers(cs, name);
 
 	for (int i = 0; i < cs->detail->x86.op_count; i++) {
 		if (cs->detail->x86.operands[i].type == X86_OP_MEM) {
