@@ -48,6 +48,10 @@ class Counting(RegionCase):
         self.check(rows, "a", 900, calls=3)
         self.check(rows, "b", 600, calls=3)
 
+    def test_a_region_may_begin_before_main_and_end_after_it(self):
+        _, rows = self.act("touch 100", {"AROUND_MAIN": "1"})
+        self.check(rows, "around", 100, calls=1)
+
     def test_recursion_is_counted_once(self):
         _, rows = self.act("+a touch 100 +b +a touch 100 -a -b -a")
         self.check(rows, "a", 200, calls=2)

@@ -49,7 +49,8 @@ class Export(GuestCase):
                                "echo END; sleep 0.005; done; done").stdout.split("END")[:-1]
         last, naive_fell = {}, False
         for page in pages:
-            now = {(name, labels.get("event")): value for name, labels, value in parse_samples(page)}
+            now = {(name, labels.get("event")): value
+                   for name, labels, value in parse_samples(page)}
             for key, before in last.items():
                 self.assertGreaterEqual(now[key], before, key)
             if last:

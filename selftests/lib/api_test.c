@@ -12,11 +12,11 @@
 
 #define PAGES 2000
 /* The sanitizers fault in pages of their own. */
-#define EXPECT_FAULTS(set, pages)                                                \
-	do {                                                                     \
-		double counted = first_value(set);                               \
-		EXPECT_TRUE(counted >= (pages) && counted < (pages) + PAGES / 2) \
-		TH_LOG("counted %.0f", counted);                                 \
+#define EXPECT_FAULTS(set, pages)                                                  \
+	do {                                                                       \
+		double counted = first_value(set);                                 \
+		EXPECT_TRUE(counted >= (pages) && counted < (pages) + PAGES * 0.5) \
+		TH_LOG("counted %.0f", counted);                                   \
 	} while (0)
 
 static void *touch(void *unused)

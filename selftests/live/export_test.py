@@ -52,7 +52,8 @@ class Page(Counting):
 
     @unittest.skipIf(has_core_pmu(), "this machine counts cycles")
     def test_what_did_not_count_has_no_sample(self):
-        with exporter("-e", "cs,cycles,instructions,PAPI_TOT_INS", "-M", "insn_per_cycle") as daemon:
+        with exporter("-e", "cs,cycles,instructions,PAPI_TOT_INS",
+                      "-M", "insn_per_cycle") as daemon:
             page = fetch(daemon.port)
             self.assertIn("cycles is unsupported", daemon.log.read_text())
         self.assertNotRegex(page, "cycle|PAPI")

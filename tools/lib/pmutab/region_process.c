@@ -14,6 +14,8 @@
 #define DEFAULT_EVENTS "task-clock,page-faults,cycles,instructions,branches,branch-misses"
 /* Threads that end after this many share one table, so that memory stays bounded. */
 #define MAX_ENDED_THREADS 4096
+/* In a static link, this puts ours before the program's constructors and after its destructors. */
+#define OUTERMOST 101
 #define CLAIM_TIMEOUT (2 * PT_NSEC_PER_SEC)
 
 static struct {
@@ -32,7 +34,7 @@ static struct {
 	struct pt_thread *threads; /* those that are alive */
 	struct pt_region_table *first_table, *last_table, *shared_table;
 	int nr_ended;
-} process = { .lock = PTHREAD_MUTEX_INITIALIZER };
+} process;
 
 __thread struct pt_thread *pt_current;
 
@@ -304,13 +306,14 @@ static void write_results(void)
 		print_problem(pmutab_error());
 }
 
-static __attribute__((__constructor__)) void loaded(void)
+static __attribute__((__constructor__(OUTERMOST))) void loaded(void)
 {
+	pthread_mutex_init(&process.lock, NULL);
 	process.loaded_by = getpid();
 }
 
 /* Later than atexit() handlers and the destructors of C++, which may still end regions. */
-static __attribute__((__destructor__)) void exiting(void)
+static __attribute__((__destructor__(OUTERMOST))) void exiting(void)
 {
 	if (process.in_child)
 		return;

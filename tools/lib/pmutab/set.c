@@ -248,7 +248,7 @@ static int build(struct pmutab_set *set, const struct pmutab_set_opts *opts)
 int pmutab_set_open(const struct pmutab_set_opts *user_opts, struct pmutab_set **set)
 {
 	struct pmutab_set_opts opts;
-	struct pmutab_set *new;
+	struct pmutab_set *fresh;
 	int err = pt_copy_opts(&opts, sizeof(opts), user_opts);
 
 	*set = NULL;
@@ -258,15 +258,15 @@ int pmutab_set_open(const struct pmutab_set_opts *user_opts, struct pmutab_set *
 		return pt_fail(-EINVAL, "a set needs events or metrics");
 	if (opts.flags & ~(uint64_t)KNOWN_FLAGS)
 		return pt_fail(-EINVAL, "a flag is set that is newer than this library");
-	new = calloc(1, sizeof(*new));
-	if (!new)
+	fresh = calloc(1, sizeof(*fresh));
+	if (!fresh)
 		return pt_nomem();
-	new->owner = getpid();
-	err = build(new, &opts);
+	fresh->owner = getpid();
+	err = build(fresh, &opts);
 	if (err)
-		pmutab_set_close(new);
+		pmutab_set_close(fresh);
 	else
-		*set = new;
+		*set = fresh;
 	return err;
 }
 

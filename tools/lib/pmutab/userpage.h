@@ -23,16 +23,21 @@ pt_inline bool pt_read_pmc(uint32_t index, uint64_t *value)
 {
 	/* This selects Intel's topdown register, which holds fractions and not a count. */
 	const uint32_t metrics_register = 1U << 29;
+	uint32_t low, high;
 
 	if (pt_unlikely(!index || ((index - 1) & metrics_register)))
 		return false;
-	*value = __builtin_ia32_rdpmc((int)index - 1);
+	asm volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index - 1));
+	*value = (uint64_t)high << 32 | low;
 	return true;
 }
 
 pt_inline uint64_t pt_read_ticks(void)
 {
-	return __builtin_ia32_rdtsc();
+	uint32_t low, high;
+
+	asm volatile("rdtsc" : "=a"(low), "=d"(high));
+	return (uint64_t)high << 32 | low;
 }
 
 #elif defined(__aarch64__)
@@ -45,17 +50,72 @@ pt_inline uint64_t pt_read_ticks(void)
 		asm volatile("mrs %0, " name : "=r"(value)); \
 		true;                                        \
 	})
-/* clang-format off */
-#define PT_PMC(n) case (n) + 1: return PT_MRS("pmevcntr" #n "_el0", *value)
 
 pt_inline bool pt_read_pmc(uint32_t index, uint64_t *value)
 {
 	switch (index) {
-	PT_PMC(0); PT_PMC(1); PT_PMC(2); PT_PMC(3); PT_PMC(4); PT_PMC(5); PT_PMC(6); PT_PMC(7);
-	PT_PMC(8); PT_PMC(9); PT_PMC(10); PT_PMC(11); PT_PMC(12); PT_PMC(13); PT_PMC(14);
-	PT_PMC(15); PT_PMC(16); PT_PMC(17); PT_PMC(18); PT_PMC(19); PT_PMC(20); PT_PMC(21);
-	PT_PMC(22); PT_PMC(23); PT_PMC(24); PT_PMC(25); PT_PMC(26); PT_PMC(27); PT_PMC(28);
-	PT_PMC(29); PT_PMC(30);
+	case 1:
+		return PT_MRS("pmevcntr0_el0", *value);
+	case 2:
+		return PT_MRS("pmevcntr1_el0", *value);
+	case 3:
+		return PT_MRS("pmevcntr2_el0", *value);
+	case 4:
+		return PT_MRS("pmevcntr3_el0", *value);
+	case 5:
+		return PT_MRS("pmevcntr4_el0", *value);
+	case 6:
+		return PT_MRS("pmevcntr5_el0", *value);
+	case 7:
+		return PT_MRS("pmevcntr6_el0", *value);
+	case 8:
+		return PT_MRS("pmevcntr7_el0", *value);
+	case 9:
+		return PT_MRS("pmevcntr8_el0", *value);
+	case 10:
+		return PT_MRS("pmevcntr9_el0", *value);
+	case 11:
+		return PT_MRS("pmevcntr10_el0", *value);
+	case 12:
+		return PT_MRS("pmevcntr11_el0", *value);
+	case 13:
+		return PT_MRS("pmevcntr12_el0", *value);
+	case 14:
+		return PT_MRS("pmevcntr13_el0", *value);
+	case 15:
+		return PT_MRS("pmevcntr14_el0", *value);
+	case 16:
+		return PT_MRS("pmevcntr15_el0", *value);
+	case 17:
+		return PT_MRS("pmevcntr16_el0", *value);
+	case 18:
+		return PT_MRS("pmevcntr17_el0", *value);
+	case 19:
+		return PT_MRS("pmevcntr18_el0", *value);
+	case 20:
+		return PT_MRS("pmevcntr19_el0", *value);
+	case 21:
+		return PT_MRS("pmevcntr20_el0", *value);
+	case 22:
+		return PT_MRS("pmevcntr21_el0", *value);
+	case 23:
+		return PT_MRS("pmevcntr22_el0", *value);
+	case 24:
+		return PT_MRS("pmevcntr23_el0", *value);
+	case 25:
+		return PT_MRS("pmevcntr24_el0", *value);
+	case 26:
+		return PT_MRS("pmevcntr25_el0", *value);
+	case 27:
+		return PT_MRS("pmevcntr26_el0", *value);
+	case 28:
+		return PT_MRS("pmevcntr27_el0", *value);
+	case 29:
+		return PT_MRS("pmevcntr28_el0", *value);
+	case 30:
+		return PT_MRS("pmevcntr29_el0", *value);
+	case 31:
+		return PT_MRS("pmevcntr30_el0", *value);
 	case 32:
 		return PT_MRS("pmccntr_el0", *value);
 	case 33:
@@ -65,7 +125,6 @@ pt_inline bool pt_read_pmc(uint32_t index, uint64_t *value)
 		return false;
 	}
 }
-/* clang-format on */
 
 pt_inline uint64_t pt_read_ticks(void)
 {

@@ -89,18 +89,18 @@ static void free_subject(struct collector *collector, struct subject *subject)
 
 static int add_account(const struct pt_plan *plan, struct subject *subject, int cpu)
 {
-	struct account new = {
+	struct account fresh = {
 		.cpu = cpu,
-		.totals = pt_alloc(&subject->arena, plan->events.nr, sizeof(*new.totals)),
-		.metrics = pt_alloc(&subject->arena, plan->nr_metrics, sizeof(*new.metrics)),
+		.totals = pt_alloc(&subject->arena, plan->events.nr, sizeof(*fresh.totals)),
+		.metrics = pt_alloc(&subject->arena, plan->nr_metrics, sizeof(*fresh.metrics)),
 	};
 	struct account *slot = NULL;
 
-	if (new.totals &&new.metrics)
+	if (fresh.totals && fresh.metrics)
 		slot = pt_append(&subject->accounts, &subject->nr_accounts);
 	if (!slot)
 		return -ENOMEM;
-	*slot = new;
+	*slot = fresh;
 	return 0;
 }
 
@@ -110,7 +110,7 @@ static int extend_subject(const struct collector *collector, struct subject *sub
 	int nr_accounts = collector->per_cpu ? collector->nr_cpus : 1;
 
 	while (subject->nr_sources < collector->nr_cpus)
-		if (!pt_append(&subject->sources, &subject->nr_sources))
+		if (!pt_append_item(&subject->sources, &subject->nr_sources, sizeof(void *)))
 			return -ENOMEM;
 	for (int i = subject->nr_accounts; i < nr_accounts; i++)
 		if (add_account(collector->plan, subject,
@@ -364,7 +364,8 @@ int collector_start(struct collector *collector)
 			  pt_tally_init(&collector->whole, collector->plan, &pt_whole_scope, 1);
 
 	if (!err && !collector->finder) {
-		struct subject **machine = pt_append(&collector->subjects, &collector->nr_subjects);
+		struct subject **machine = pt_append_item(&collector->subjects,
+							  &collector->nr_subjects, sizeof(void *));
 
 		if (!machine)
 			return -ENOMEM;

@@ -230,7 +230,7 @@ static int drop_privileges(void)
 	return 0;
 }
 
-static const struct pt_strbuf *current_page(void *unused)
+static const struct pt_strbuf *current_page(void)
 {
 	if (collector_update(&exporter.collector) ||
 	    page_render(&exporter.page, &exporter.collector))
@@ -240,7 +240,7 @@ static const struct pt_strbuf *current_page(void *unused)
 
 static int write_textfile(void)
 {
-	const struct pt_strbuf *page = current_page(NULL);
+	const struct pt_strbuf *page = current_page();
 
 	return page ? textfile_write(&exporter.textfile, page) : -EIO;
 }
@@ -300,8 +300,7 @@ static int export(void)
 		return EXIT_FAILURE;
 	}
 	if (exporter.address) {
-		err = server_open(exporter.base, exporter.address, current_page, NULL,
-				  &exporter.server);
+		err = server_open(exporter.base, exporter.address, current_page, &exporter.server);
 		if (err)
 			return cli_fail(err == -EINVAL ? EXIT_USAGE : EXIT_FAILURE);
 	}

@@ -56,7 +56,7 @@ static bool may_count_cpus(void)
 	return fd >= 0;
 }
 
-static int become(const struct identity *to)
+static int switch_user(const struct identity *to)
 {
 	if (to->uid == geteuid())
 		return 0;
@@ -69,7 +69,7 @@ static int become(const struct identity *to)
 
 int privileges_drop(const struct identity *identity, bool open_more)
 {
-	int err = become(identity);
+	int err = switch_user(identity);
 
 	if (err)
 		return err;

@@ -30,8 +30,7 @@ struct server {
 	struct evhttp *http;
 	struct evconnlistener *listener;
 	struct event *sweeper;
-	page_source *source;
-	void *context;
+	const struct pt_strbuf *(*source)(void);
 	struct connection connections[SERVER_MAX_CONNECTIONS];
 	char url[NI_MAXHOST + NI_MAXSERV + sizeof("http://[]:/metrics")];
 };
@@ -173,7 +172,7 @@ static void serve(struct evhttp_request *request, void *data)
 			   "pmutab export serves /metrics\n");
 		return;
 	}
-	page = server->source(server->context);
+	page = server->source();
 	if (page)
 		reply(request, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", page->data,
 		      page->len);
@@ -258,22 +257,21 @@ static int start(struct server *server, const char *address)
 	return start_listening(server, address);
 }
 
-int server_open(struct event_base *base, const char *address, page_source *source, void *context,
-		struct server **server)
+int server_open(struct event_base *base, const char *address,
+		const struct pt_strbuf *(*source)(void), struct server **server)
 {
-	struct server *new = calloc(1, sizeof(*new));
+	struct server *fresh = calloc(1, sizeof(*fresh));
 	int err;
 
-	if (!new)
+	if (!fresh)
 		return pt_nomem();
-	new->base = base;
-	new->source = source;
-	new->context = context;
-	err = start(new, address);
+	fresh->base = base;
+	fresh->source = source;
+	err = start(fresh, address);
 	if (err)
-		server_close(new);
+		server_close(fresh);
 	else
-		*server = new;
+		*server = fresh;
 	return err;
 }
 

@@ -85,26 +85,27 @@ static int source_of(struct report *report, struct saved_file *file, const struc
 }
 
 static int start_share(struct ranks *ranks, struct saved_file *file, const struct saved_row *row,
-		       struct share new)
+		       struct share fresh)
 {
 	const char *rank = saved_field(file, "rank");
 	struct share *share;
 	uint64_t number;
 
-	new.rank = -1;
+	fresh.rank = -1;
 	if (rank && *rank) {
 		if (!pt_parse_u64(rank, &number) || number > INT_MAX)
 			return pt_fail(-EINVAL, "'%s' is not a rank", rank);
-		new.rank = (int)number;
+		fresh.rank = (int)number;
 	}
-	new.scope = strcmp(row->scope, "all") ? pt_strdup(&ranks->sheet.arena, row->scope) : "all";
-	new.calls = row->calls;
-	new.elapsed = row->elapsed;
-	new.first_entry = ranks->nr_entries;
-	share = new.scope ? pt_append(&ranks->shares, &ranks->nr_shares) : NULL;
+	fresh.scope =
+		strcmp(row->scope, "all") ? pt_strdup(&ranks->sheet.arena, row->scope) : "all";
+	fresh.calls = row->calls;
+	fresh.elapsed = row->elapsed;
+	fresh.first_entry = ranks->nr_entries;
+	share = fresh.scope ? pt_append(&ranks->shares, &ranks->nr_shares) : NULL;
 	if (!share)
 		return -ENOMEM;
-	*share = new;
+	*share = fresh;
 	return 0;
 }
 
