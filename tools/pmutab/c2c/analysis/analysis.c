@@ -15,6 +15,7 @@
 #define MIN_TIMER_CONFLICTS 4
 #define MIN_TIMER_WRITES 2
 #define SOURCE_CACHE_BITS 8
+#define SIEVE_SIZE 4096
 #define SHARED_MEMORY (1ULL << 63)
 
 /* A line of one address space, or of one piece of shared memory. */
@@ -201,24 +202,57 @@ static void choose_candidates(struct analysis *a, const struct table *tallies,
 	}
 }
 
+static size_t sieve_index(const struct analysis *a, uint64_t addr)
+{
+	return (addr >> __builtin_ctz(a->line_size)) % SIEVE_SIZE;
+}
+
+/* Marks the addresses that candidates may have. Shared memory keeps only its place in a page. */
+static void fill_sieve(const struct analysis *a, const struct table *candidates, bool *sieve)
+{
+	for (size_t i = 0; i < candidates->count; i++) {
+		const struct line_key *key = table_at(candidates, i);
+		size_t pages =
+			key->space & SHARED_MEMORY ? SIEVE_SIZE * a->line_size / SMALLEST_PAGE : 1;
+
+		for (size_t page = 0; page < pages; page++)
+			sieve[sieve_index(a, key->position + page * SMALLEST_PAGE)] = true;
+	}
+}
+
+static void add_if_candidate(struct detail *detail, const struct table *candidates,
+			     const struct sample *s)
+{
+	const struct candidate *candidate;
+	struct line_key key;
+
+	if (!s->addr || !(s->data_src & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE)))
+		return;
+	key = key_of(detail->analysis, s);
+	candidate = table_find(candidates, &key);
+	if (candidate)
+		detail_add(detail, table_index(candidates, candidate), s);
+}
+
 static int gather_detail(struct analysis *a, const struct table *candidates)
 {
+	bool sieve[SIEVE_SIZE] = {};
 	struct detail detail;
+	struct record record;
 	struct sample s;
 	int ret;
 
+	fill_sieve(a, candidates, sieve);
 	detail_start(&detail, a);
 	reader_rewind(a->reader);
-	while ((ret = reader_next_sample(a->reader, &s)) > 0) {
-		const struct candidate *candidate;
-		struct line_key key;
-
-		if (!s.addr || !(s.data_src & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE)))
+	while ((ret = reader_next(a->reader, &record)) > 0) {
+		if (record.type != PERF_RECORD_SAMPLE ||
+		    !sieve[sieve_index(a, reader_sample_address(a->reader, &record))])
 			continue;
-		key = key_of(a, &s);
-		candidate = table_find(candidates, &key);
-		if (candidate)
-			detail_add(&detail, table_index(candidates, candidate), &s);
+		ret = reader_parse_sample(a->reader, &record, &s);
+		if (ret < 0)
+			break;
+		add_if_candidate(&detail, candidates, &s);
 	}
 	detail_finish(&detail);
 	return ret;

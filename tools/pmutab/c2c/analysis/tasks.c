@@ -213,6 +213,8 @@ static void apply_mapping(struct tasks *t, const struct change *change)
 	else if (map.start >= GIB && map.start < 4 * GIB)
 		/* A 32-bit kernel owns the top of the address space, from its own gigabyte. */
 		t->kernel_start = MIN(t->kernel_start, map.start & ~(GIB - 1));
+	/* The kernel maps whole pages. */
+	map.shared &= !((map.start | map.offset) % SMALLEST_PAGE);
 	if (map.shared) {
 		map.space = shared_space(t, &map);
 		image->shared_start = MIN(image->shared_start, map.start);
@@ -286,6 +288,7 @@ int tasks_read(struct tasks *t, struct reader *r)
 		err = read_record(&changes, r, &record);
 		if (err)
 			break;
+		stream_skip_samples(&r->stream);
 	}
 	sort(changes.list, changes.count, sizeof(*changes.list), compare_changes);
 	for (size_t i = 0; i < changes.count && !err; i++)

@@ -8,6 +8,8 @@
 
 #include "c2c/perfdata/reader.h"
 
+#define SMALLEST_PAGE 4096ULL
+
 struct mapping {
 	uint64_t start, end, offset;
 	uint64_t time;

@@ -463,14 +463,26 @@ static const struct layout *layout_of(const struct reader *r, uint64_t id)
 	return &r->layouts[event ? event->layout : 0];
 }
 
+static inline const struct layout *sample_layout(const struct reader *r,
+						 const struct record *record)
+{
+	return r->layouts_differ ? layout_of(r, sample_event_id(r->layouts, record->body)) :
+				   r->layouts;
+}
+
+uint64_t reader_sample_address(const struct reader *r, const struct record *record)
+{
+	const struct layout *layout = sample_layout(r, record);
+
+	return layout ? sample_address(layout, record->body) : 0;
+}
+
 int reader_parse_sample(struct reader *r, const struct record *record, struct sample *sample)
 {
-	const struct layout *layout = r->layouts;
+	const struct layout *layout = sample_layout(r, record);
 
 	if (!layout)
 		return bad_header("there are samples but no events");
-	if (r->layouts_differ)
-		layout = layout_of(r, sample_event_id(layout, record->body));
 	if (sample_parse(layout, &record->body, sample))
 		return 1;
 	return pt_fail(-EBADMSG, "corrupt near byte %" PRIu64 ": a sample overruns its record",

@@ -43,6 +43,8 @@ void reader_rewind(struct reader *r);
 int reader_next(struct reader *r, struct record *record);
 int reader_next_sample(struct reader *r, struct sample *sample);
 
+/* Cheaper than parsing the whole sample. */
+uint64_t reader_sample_address(const struct reader *r, const struct record *record);
 int reader_parse_sample(struct reader *r, const struct record *record, struct sample *sample);
 /* Takes the trailer off a record that is not a sample, and returns its time. */
 uint64_t reader_record_time(const struct reader *r, struct record *record);

@@ -11,7 +11,7 @@
 #include "c2c/containers.h"
 
 /* Holds the largest record, and stays in the second-level cache. */
-#define WINDOW_SIZE ((size_t)256 << 10)
+#define WINDOW_SIZE ((size_t)128 << 10)
 /* Four thousand times the largest compressed record. */
 #define MAX_INFLATED_SIZE (256 << 20)
 
@@ -59,6 +59,24 @@ static inline int pop_record(struct stream *s, struct window *w, struct record *
 	record->body = (struct cursor){ c.at, size - header_size, s->swap, false };
 	w->start += size;
 	return 1;
+}
+
+void stream_skip_samples(struct stream *s)
+{
+	struct window *w = &s->plain;
+	struct cursor c = { w->bytes + w->start, w->end - w->start, s->swap, false };
+	const size_t header_size = sizeof(struct perf_event_header);
+
+	/* Decompressed records may come before these. */
+	while (!s->zstd && take_u32(&c) == PERF_RECORD_SAMPLE) {
+		size_t size;
+
+		take_u16(&c);
+		size = take_u16(&c);
+		if (size < header_size || !take(&c, size - header_size))
+			break;
+		w->start += size;
+	}
 }
 
 static void compact(struct window *w)

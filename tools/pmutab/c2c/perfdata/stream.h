@@ -34,6 +34,8 @@ struct stream {
 void stream_start(struct stream *s, int fd, uint64_t start, uint64_t end, bool swap);
 /* Returns 1 for a record, 0 at the end, or a negative errno. */
 int stream_next(struct stream *s, struct record *record);
+/* Passes over the samples that come next, as far as they are buffered. */
+void stream_skip_samples(struct stream *s);
 /* Where in the file the next record lies, for messages. */
 uint64_t stream_position(const struct stream *s);
 void stream_free(struct stream *s);

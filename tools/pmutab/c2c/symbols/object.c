@@ -11,8 +11,6 @@
 #include "c2c/symbols/object.h"
 #include "sysroot.h"
 
-#define SMALLEST_PAGE 4096ULL
-
 struct known_object {
 	struct {
 		uint64_t path, build_id;
