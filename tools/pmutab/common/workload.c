@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -90,7 +89,7 @@ int workload_reserve_descriptors(int more)
 	return 0;
 }
 
-static _Noreturn void become_workload(int channel, char *const *argv, void (*setup)(void))
+static _Noreturn void become_workload(int gate, int channel, char *const *argv, void (*setup)(void))
 {
 	int failure;
 	char go;
@@ -103,13 +102,20 @@ static _Noreturn void become_workload(int channel, char *const *argv, void (*set
 		setup();
 	if (original_limit.rlim_max)
 		setrlimit(RLIMIT_NOFILE, &original_limit);
-	if (read(channel, &go, 1) != 1)
+	if (read(gate, &go, 1) != 1)
 		_exit(EXIT_OWN_FAILURE);
 	sigprocmask(SIG_SETMASK, &original_mask, NULL);
 	execvp(argv[0], argv);
 	failure = errno;
-	send(channel, &failure, sizeof(failure), MSG_NOSIGNAL);
+	if (write(channel, &failure, sizeof(failure)) < 0)
+		_exit(EXIT_OWN_FAILURE);
 	_exit(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+static void close_pipe(const int ends[2])
+{
+	close(ends[0]);
+	close(ends[1]);
 }
 
 int workload_prepare(struct workload *workload, char *const *argv, void (*setup)(void))
@@ -118,16 +124,24 @@ int workload_prepare(struct workload *workload, char *const *argv, void (*setup)
 	pid_t pid;
 
 	*workload = (struct workload){ .name = argv[0], .channel = -1 };
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+	/* Pipes, since a kernel may be built without sockets. */
+	if (pipe2(ends, O_CLOEXEC))
 		return pt_fail_errno("cannot start %s", argv[0]);
+	if (pipe2(workload->gate, O_CLOEXEC)) {
+		err = pt_fail_errno("cannot start %s", argv[0]);
+		close_pipe(ends);
+		return err;
+	}
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
-		become_workload(ends[1], argv, setup);
+		close(workload->gate[1]);
+		become_workload(workload->gate[0], ends[1], argv, setup);
 	}
 	if (pid < 0) {
 		err = pt_fail_errno("cannot start %s", argv[0]);
 		close(ends[0]);
+		close_pipe(workload->gate);
 	} else {
 		workload->pid = pid;
 		workload->channel = ends[0];
@@ -158,8 +172,10 @@ static bool reap(struct workload *workload, int flags)
 
 static void close_channel(struct workload *workload)
 {
-	if (workload->channel >= 0)
+	if (workload->channel >= 0) {
 		close(workload->channel);
+		close_pipe(workload->gate);
+	}
 	workload->channel = -1;
 }
 
@@ -168,7 +184,7 @@ int workload_start(struct workload *workload)
 	int failure = 0;
 
 	/* A successful exec closes the other end. */
-	if (send(workload->channel, "", 1, MSG_NOSIGNAL) != 1 ||
+	if (write(workload->gate[1], "", 1) != 1 ||
 	    read(workload->channel, &failure, sizeof(failure)) != sizeof(failure))
 		failure = 0;
 	close_channel(workload);

@@ -18,7 +18,8 @@ struct workload {
 
 	/* Private. */
 	const char *name;
-	int channel;
+	int channel; /* brings the errno of a failed exec */
+	int gate[2]; /* the read end stays open, so that a dead child causes no SIGPIPE */
 };
 
 /*
