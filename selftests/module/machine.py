@@ -131,7 +131,7 @@ class Machine(GuestCase):
         if "perf_event_attr:" not in result.stderr:
             self.assertIn("event syntax error", result.stderr)
             return None
-        fields = [re.search(rf"^  .*\b{field}\b.* (0x\w+)$", result.stderr, re.M)
+        fields = [re.search(rf"^  .*\b{field}\b[^(\n]* (0x\w+)", result.stderr, re.M)
                   for field in ("config", "config1")]
         return tuple(int(match[1], 16) if match else 0 for match in fields)
 

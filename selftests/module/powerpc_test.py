@@ -8,7 +8,7 @@ TURNS = 5_000_000
 
 
 class Counting:
-    """POWER9 and POWER10 have the same two codes under their own names."""
+    """STATE is that of pm_inst_cmpl and pm_cyc, counted together."""
 
     NAME = "ppc64el"
 
@@ -34,14 +34,20 @@ class Counting:
         for cpu in ("cpu0", "cpu1"):
             instructions = result.row("count", name="pm_inst_cmpl", scope=cpu)
             cycles = result.row("count", name="pm_cyc", scope=cpu)
-            self.assertEqual((instructions["state"], cycles["state"]), ("exact", "exact"))
-            self.assertGreater(instructions["value"], 2 * TURNS)
+            self.assertEqual((instructions["state"], cycles["state"]), (self.STATE, self.STATE))
+            # QEMU loses instructions in a CPU-wide count, under stock perf too.
+            self.assertGreater(instructions["value"], 0)
             ipc = result.row("metric", name="insn_per_cycle", scope=cpu)["value"]
             self.assertAlmostEqual(ipc / (instructions["value"] / cycles["value"]), 1, delta=0.01)
 
 
 class Power9(Counting, Machine):
-    MODEL = "power9"
+    MODEL, STATE = "power9", "exact"
+
+    def test_a_name_from_the_module_counts_a_loop(self):
+        self.load()
+        row = self.stat(f"-e pm_inst_cmpl loop {TURNS}").row("count")
+        self.assertAlmostEqual(row["value"], 3 * TURNS, delta=TURNS)
 
     def test_selftest(self):
         self.assert_selftest_passes()
@@ -54,6 +60,8 @@ class Power9(Counting, Machine):
 
 class Power10(Counting, Machine):
     OPTIONS, MODEL = {"cpu": "power10"}, "power10"
+    # Here both codes name the first counter, so they take turns.
+    STATE = "scaled"
 
     def test_stock_perf_learns_and_forgets_a_name_with_a_long_code(self):
         name = "pm_data_from_l3_mepf"

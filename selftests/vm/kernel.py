@@ -149,6 +149,9 @@ class Kernel:
         self.make_flags = [f"ARCH={spec.arch}", f"CROSS_COMPILE={spec.triplet}-", f"CC={spec.cc}"]
         if spec.suite:
             self.make_flags += DEBIAN_OVERRIDES
+            if spec.arch == "arm64" and spec.suite.startswith("trixie"):
+                # Its ftrace needs every function aligned, and gcc 12 aligns no cold one.
+                self.make_flags.append("KCFLAGS=-D__cold__=")
             self.folder = cached(f"kernel-{name}", self._fetch,
                                  (spec.suite, spec.flavour, spec.modules, spec.boots))
         else:
