@@ -191,7 +191,8 @@ class Topdown(unittest.TestCase):
     def test_each_kind_of_core_has_its_own(self):
         counts = {f"cpu_core/{name}/": value for name, value in SHARES.items()}
         counts.update({"cpu_atom/cpu_clk_unhalted.core/": 100, "cpu_atom/topdown_retiring.all/": 50,
-                       "cpu_atom/topdown_fe_bound.all/": 100, "cpu_atom/topdown_be_bound.all/": 300})
+                       "cpu_atom/topdown_fe_bound.all/": 100,
+                       "cpu_atom/topdown_be_bound.all/": 300})
         found = topdown(counts, "--model", "alderlake")
         self.assertEqual((found["cpu_core/tma_retiring/"], found["cpu_atom/tma_retiring/"],
                           found["cpu_atom/tma_bad_speculation/"]), (30, 10, 10))

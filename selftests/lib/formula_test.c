@@ -261,6 +261,14 @@ TEST_F(formula, constraints_keep_operands_out_of_a_group)
 	}
 }
 
+static double apply(int choice, double a, double b)
+{
+	const double results[] = { a || b, !a != !b, a && b, (a < b),	   (a > b),
+				   a + b,  a - b,    a * b,  b ? a / b : 0 };
+
+	return results[choice];
+}
+
 /* Writes a random formula, with only the parentheses that it needs, and gives its value. */
 static double generate(struct pt_strbuf *buf, unsigned int *seed, int depth, int context)
 {
@@ -289,8 +297,7 @@ static double generate(struct pt_strbuf *buf, unsigned int *seed, int depth, int
 		b = generate(buf, seed, depth - 1, precedences[choice] + 1);
 	}
 	pt_buf_puts(buf, wrap ? ")" : "");
-	return (double[]){ a || b, !a != !b, a && b, (a < b),	   (a > b),
-			   a + b,  a - b,    a * b,  b ? a / b : 0 }[choice];
+	return apply(choice, a, b);
 }
 
 TEST_F(formula, random_formulas_agree_with_c)

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 /* Gathers the named metrics of a machine. */
-#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "sysroot.h"
 #include "text.h"
 #include "topdown.h"
 
@@ -57,30 +55,16 @@ const struct pt_definition *pt_find_user_metric(const struct pt_plan *plan, cons
 	return user ? &user->definition : NULL;
 }
 
-static bool matches_whole(const regex_t *pattern, const char *text)
-{
-	regmatch_t match;
-
-	return !regexec(pattern, text, 1, &match, 0) && !match.rm_so && !text[match.rm_eo];
-}
-
-/* A metric of a system-on-chip applies where some PMU's identifier matches its pattern. */
+/* A metric of a system-on-chip applies where any PMU's identifier matches. */
 static bool is_compatible(struct pmutab_catalog *catalog, const char *compat)
 {
 	struct pt_pmu *pmus;
 	int nr = pt_catalog_pmus(catalog, &pmus);
-	bool found = false;
-	regex_t pattern;
-	char id[128];
 
-	if (regcomp(&pattern, compat, REG_EXTENDED))
-		return false;
-	for (int i = 0; i < nr && !found; i++)
-		found = pt_sys_read(catalog->root, id, sizeof(id), PT_PMU_DIR "/%s/identifier",
-				    pmus[i].name) > 0 &&
-			matches_whole(&pattern, id);
-	regfree(&pattern);
-	return found;
+	for (int i = 0; i < nr; i++)
+		if (pt_imported_compatible(catalog->root, pmus[i].name, compat))
+			return true;
+	return false;
 }
 
 /* Leaves in @metric->pmu only a kind of core. Gives false if the machine lacks that kind. */

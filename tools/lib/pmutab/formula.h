@@ -51,8 +51,8 @@ struct pt_node {
 	enum pt_op op;
 	int args[3]; /* earlier nodes */
 	double number;
-	const char
-		*text; /* a name has lost its backslashes and has / for @; a literal keeps its # */
+	/* A name has lost its backslashes and has / for @. A literal keeps its #. */
+	const char *text;
 };
 
 /* The last node is the whole formula. Its events and metrics are the PT_OP_NAME nodes. */

@@ -128,7 +128,10 @@ static double tsc_from_cpuid(void)
 #if defined(__x86_64__) || defined(__i386__)
 	unsigned int denominator, numerator, crystal, unused;
 
-	if (__get_cpuid(CPUID_TSC_LEAF, &denominator, &numerator, &crystal, &unused) && denominator)
+	if (__get_cpuid_max(0, NULL) < CPUID_TSC_LEAF)
+		return 0;
+	__cpuid(CPUID_TSC_LEAF, denominator, numerator, crystal, unused);
+	if (denominator)
 		return (double)crystal * numerator / denominator;
 #endif
 	return 0;
@@ -152,7 +155,7 @@ static double tsc_frequency(const char *root)
 	return hertz > 0 && !strncmp(at, "GHz", strlen("GHz")) ? hertz : NAN;
 }
 
-static double slots(struct pmutab_catalog *catalog)
+static double slots_per_cycle(struct pmutab_catalog *catalog)
 {
 	const struct pt_core *cores;
 	int64_t value;
@@ -189,7 +192,7 @@ static double read_literal(struct pt_arena *arena, struct pt_plan *plan, enum li
 	case SYSTEM_TSC_FREQ:
 		return tsc_frequency(root);
 	case SLOTS:
-		return slots(plan->catalog);
+		return slots_per_cycle(plan->catalog);
 	}
 	return NAN;
 }

@@ -32,8 +32,8 @@ struct pt_step {
 	uint8_t op, nr_args;
 	struct pt_use use;
 	bool in_value; /* PT_ROOT_VALUE depends on it */
-	uint16_t args
-		[PT_MAX_ALIKE]; /* earlier steps; for an event, places in the metric's operands */
+	/* Earlier steps; for an event, places in the metric's operands. */
+	uint16_t args[PT_MAX_ALIKE];
 	double number; /* for an event, a factor */
 	const char *text;
 };

@@ -9,7 +9,7 @@
 #define MAX_FILE_SIZE (1 << 20)
 #define MAX_USER_METRICS 4096
 #define MAX_NAME_LENGTH 200
-#define NO_BREAK_SPACE "\u00a0"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct file_metric {
 	const struct pt_definition *definition;

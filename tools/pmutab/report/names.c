@@ -142,6 +142,7 @@ static int make_event(struct pt_plan *plan, const struct event_name *parts, bool
 		*event = modified;
 		event->symbol = parts->body;
 		event->encodings->type = PERF_TYPE_MAX;
+		event->encodings->source = PT_SOURCE_TERMS;
 		event->encodings->config[0] = 0;
 		event->encodings->unsupported = "it was counted elsewhere";
 		if (*parts->pmu && !is_core_pmu(parts->pmu)) {

@@ -68,7 +68,7 @@ struct number number_of(double real)
 /* The length of a mark that can only be grouping digits: a space of any width, or an apostrophe. */
 static size_t spacer_length(const char *at)
 {
-	static const char spacers[][4] = { " ", "'", "\u00a0", "\u202f", "\u2019" };
+	static const char spacers[][4] = { " ", "'", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x99" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(spacers); i++)
 		if (!strncmp(at, spacers[i], strlen(spacers[i])))
