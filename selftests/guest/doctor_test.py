@@ -36,11 +36,12 @@ class Checks:
         self.assertEqual(found["validation"]["ok"], self.LOADS[0] == "skip")
 
     def test_stat_counts_presets(self):
-        done = self.guest.run("pmutab stat --format json -e PAPI_TOT_INS,PAPI_L1_DCM,instructions "
-                              "true")
+        # In two runs, as QEMU's RISC-V PMU counts an event on only one counter at a time.
+        done, plain = (self.guest.run(f"pmutab stat --format json -e {events} seq 9999 >/dev/null")
+                       for events in ("PAPI_TOT_INS,PAPI_L1_DCM", "instructions"))
         preset = done.row("count", name="PAPI_TOT_INS")
         self.assertGreater(preset["value"], 10000)
-        self.assertEqual(preset["value"], done.row("count", name="instructions")["value"])
+        self.assertAlmostEqual(preset["value"] / plain.row("count")["value"], 1, delta=0.1)
         misses = done.row("count", name="PAPI_L1_DCM")
         self.assertIn((misses["state"], misses["value"]), self.MISSES)
 
