@@ -247,6 +247,10 @@ class Running(StatCase):
         self.assertEqual(counts("--timeout", "20", "-e", "faults", "sleep", "600",
                                 timeout=60)["faults"]["state"], "exact")
 
+    def test_a_reader_that_the_shell_started_outlives_the_workload(self):
+        script = 'exec "$0" stat --timeout 20 -e faults sleep 600 2> >(cat)'
+        self.assertIn("faults", run("bash", "-c", script, PMUTAB, timeout=60).stdout)
+
     def test_the_workload_inherits_nothing_of_the_tools(self):
         command = ["sh", "-c", "ls /proc/$$/fd; grep -E 'Sig(Blk|Ign)' /proc/self/status"]
         self.assertEqual(stat("-o", scratch() / "rows", *command).stdout, run(*command).stdout)

@@ -25,6 +25,52 @@ static sigset_t original_mask;
 static sighandler_t original_sigchld;
 static struct rlimit original_limit;
 
+struct children {
+	pid_t *pids; /* malloc()ed */
+	int nr;
+};
+
+/* Those that came with the process, such as the reader that a shell starts for 2> >(tee log). */
+static struct children inherited;
+
+static pid_t parent_of(const char *pid)
+{
+	char stat[256];
+	const char *name_end;
+
+	if (pt_sys_read(NULL, stat, sizeof(stat), "/proc/%s/stat", pid) < 0)
+		return 0;
+	/* "PID (COMM) STATE PPID ...", where COMM may hold anything. */
+	name_end = strrchr(stat, ')');
+	return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+}
+
+static struct children find_children(void)
+{
+	struct children children = { 0 };
+	struct pt_arena arena = { 0 };
+	const char **names;
+	siginfo_t info;
+	pid_t self, *slot;
+	uint64_t pid;
+	int nr;
+
+	/* Usually there are none, and then /proc need not be read. */
+	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT))
+		return children;
+	self = getpid();
+	nr = pt_sys_list(NULL, &arena, &names, "/proc");
+	for (int i = 0; i < nr; i++) {
+		if (!pt_parse_u64(names[i], &pid) || parent_of(names[i]) != self)
+			continue;
+		slot = pt_append(&children.pids, &children.nr);
+		if (slot)
+			*slot = (pid_t)pid;
+	}
+	pt_arena_free(&arena);
+	return children;
+}
+
 int workload_watch_signals(void)
 {
 	static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
@@ -44,6 +90,7 @@ int workload_watch_signals(void)
 	signal_fd = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (signal_fd < 0)
 		return pt_fail_errno("cannot watch for signals");
+	inherited = find_children();
 	/* Orphans come to us, so that workload_stop() can find them. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	return 0;
@@ -239,34 +286,27 @@ int workload_wait(struct workload *workload, uint64_t deadline, struct pollfd *f
 	return ret;
 }
 
-static pid_t parent_of(const char *pid)
+static bool is_inherited(pid_t pid)
 {
-	char stat[256];
-	const char *name_end;
-
-	if (pt_sys_read(NULL, stat, sizeof(stat), "/proc/%s/stat", pid) < 0)
-		return 0;
-	/* "PID (COMM) STATE PPID ...", where COMM may hold anything. */
-	name_end = strrchr(stat, ')');
-	return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+	for (int i = 0; i < inherited.nr; i++)
+		if (inherited.pids[i] == pid)
+			return true;
+	return false;
 }
 
 /* Gives how many there were. */
 static int kill_children(void)
 {
-	struct pt_arena arena = { 0 };
-	const char **names;
-	int nr = pt_sys_list(NULL, &arena, &names, "/proc"), killed = 0;
-	pid_t self = getpid();
-	uint64_t pid;
+	struct children children = find_children();
+	int killed = 0;
 
-	for (int i = 0; i < nr; i++) {
-		if (!pt_parse_u64(names[i], &pid) || parent_of(names[i]) != self)
-			continue;
-		if (!kill((pid_t)pid, SIGKILL) && waitpid((pid_t)pid, NULL, 0) > 0)
+	for (int i = 0; i < children.nr; i++) {
+		pid_t pid = children.pids[i];
+
+		if (!is_inherited(pid) && !kill(pid, SIGKILL) && waitpid(pid, NULL, 0) > 0)
 			killed++;
 	}
-	pt_arena_free(&arena);
+	free(children.pids);
 	return killed;
 }
 
@@ -281,7 +321,7 @@ void workload_stop(struct workload *workload, int signal)
 	if (workload->pid && !kill(workload->pid, SIGKILL))
 		reap(workload, 0);
 	/* Each round orphans the next generation. */
-	while (waitpid(-1, NULL, WNOHANG) >= 0 && kill_children())
+	while (kill_children())
 		;
 }
 
