@@ -30,5 +30,15 @@ class Arm64(GuestCase):
         self.assertEqual(done.rows("line"), [])
 
 
+class OrdinaryUser(GuestCase):
+    NAME = "arm64-7.3"
+    OPTIONS = {"programs": ["c2c"], "module": False}
+
+    def test_call_chains_need_no_privilege(self):
+        self.guest.run("echo 2 >/proc/sys/kernel/perf_event_paranoid")
+        done = self.guest.run("cd /tmp && pmutab c2c record -g -- true", user=True)
+        self.assertIn("wrote", done.stderr)
+
+
 if __name__ == "__main__":
     main()

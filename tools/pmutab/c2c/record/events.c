@@ -34,6 +34,8 @@ static struct perf_event_attr *add_event(struct sampling *s, const struct record
 		.sample_id_all = 1,
 		.exclude_kernel = o->user_only,
 		.exclude_user = o->kernel_only,
+		/* Newer kernels want privilege for kernel frames, even if none could occur. */
+		.exclude_callchain_kernel = o->user_only,
 	};
 	return &event->attr;
 }
@@ -64,6 +66,7 @@ int choose_timer(const struct record_options *o, struct sampling *s)
 	attr->config = PERF_COUNT_SW_CPU_CLOCK;
 	attr->sample_regs_user = isa->sampled_registers;
 	attr->exclude_kernel = 1;
+	attr->exclude_callchain_kernel = 1;
 	attr->exclude_hv = 1;
 	track_mappings(attr);
 	return 0;
