@@ -72,6 +72,13 @@ class EveryKernel:
         self.assertEqual([(row["value"], row["state"]) for row in done.rows("count")],
                          [(None, "not_counted")] * 2)
 
+    def test_a_pinned_event_that_loses_its_counter_is_not_exact(self):
+        command = f"pmutab stat --format json -e r08:uD work spin={TURNS} cpu=1 spin={TURNS}"
+        self.assertEqual(self.guest.run(command).row("count")["state"], "exact")
+        done = self.guest.run(f"pmutab stat --quiet -C 1 -e {','.join(['r08:D'] * 6)} "
+                              f"taskset -c 0 {command}")
+        self.assertEqual(done.row("count")["state"], "scaled")
+
     def test_passes_give_the_exact_answer_for_two_phases(self):
         # The first phase is in the kernel, so a sample of the time misjudges user instructions.
         command = f"work touch=10000 spin={TURNS // 10}"

@@ -209,7 +209,8 @@ static int add_clocks(struct layout *layout, const struct shape *shape, int grou
 	for (const struct pt_group *other = group; other && other-- != counters->groups;) {
 		if (other->place != group->place)
 			break;
-		if (other->clocks && other->members->encoding->pmu == shape->encoding->pmu) {
+		if (other->clocks && other->clocks->cpu >= 0 &&
+		    other->members->encoding->pmu == shape->encoding->pmu) {
 			group->clocks = other->clocks;
 			group->nr_clocks = other->nr_clocks;
 			return 0;
@@ -225,6 +226,15 @@ static int add_clocks(struct layout *layout, const struct shape *shape, int grou
 	return err;
 }
 
+/*
+ * A pinned group that loses its counters stops its own times too. read() tells of that, but not
+ * for a child's copy, and not once the thread has ended.
+ */
+static bool may_stop_unseen(const struct layout *layout, const struct shape *shape, pid_t tid)
+{
+	return shape->event->modifiers & PT_PINNED && (tid || layout->counters->target.inherit);
+}
+
 static int lay_out_place(struct layout *layout, int place, pid_t tid, int cpu)
 {
 	struct pt_counters *counters = layout->counters;
@@ -233,16 +243,17 @@ static int lay_out_place(struct layout *layout, int place, pid_t tid, int cpu)
 
 	pt_for_each(shape, layout->shapes, layout->nr_shapes) {
 		bool timed = tid >= 0 && !pt_is_software(shape->encoding);
+		bool clocked = timed && (cpu >= 0 || may_stop_unseen(layout, shape, tid));
 
 		if (pt_is_system_wide(shape->encoding) ||
 		    (cpu >= 0 && !pt_counts_on(shape->encoding, cpu)))
 			continue;
-		if (timed && cpu >= 0 && clock < 0) {
+		if (clocked && clock < 0) {
 			clock = counters->nr_groups;
 			err = add_group(layout, &layout->clock, place, tid, cpu);
 		}
 		err = err ?: add_group(layout, shape, place, tid, cpu);
-		if (!err && timed && cpu >= 0 && counters->groups) {
+		if (!err && clocked && counters->groups) {
 			counters->groups[counters->nr_groups - 1].clocks = &counters->groups[clock];
 			counters->groups[counters->nr_groups - 1].nr_clocks = 1;
 		}
