@@ -60,6 +60,17 @@ static void unmap_pages(const struct perf_event_mmap_page **pages)
 		munmap((void *)*pages, getpagesize());
 }
 
+/*
+ * A thread can move between reading a counter's number and reading the counter. Another kind of
+ * core may lack that counter or forbid the access, and the program would die of the fault.
+ */
+static bool has_one_kind_of_core(const struct pt_plan *plan)
+{
+	const struct pt_core *cores;
+
+	return pt_catalog_cores(plan->catalog, &cores) == 1;
+}
+
 static bool all_on_core_pmu(const struct pt_group *group)
 {
 	for (int i = 0; i < group->nr_members; i++)
@@ -70,11 +81,12 @@ static bool all_on_core_pmu(const struct pt_group *group)
 
 /* Any refusal, such as the limit on locked memory, just leaves the group to read(). */
 static const struct perf_event_mmap_page **map_pages(struct pt_arena *arena,
+						     const struct pt_plan *plan,
 						     const struct pt_group *group)
 {
 	const struct perf_event_mmap_page **pages;
 
-	if (!PT_HAS_USER_READS || !all_on_core_pmu(group))
+	if (!PT_HAS_USER_READS || !all_on_core_pmu(group) || !has_one_kind_of_core(plan))
 		return NULL;
 	pages = pt_alloc(arena, group->nr_members + 1, sizeof(void *));
 	for (int i = 0; pages && i < group->nr_members; i++) {
@@ -96,7 +108,7 @@ bool pt_reader_map(struct pt_reader *reader, struct pt_arena *arena,
 	bool any = false;
 
 	for (int i = 0; i < counters->nr_groups; i++) {
-		reader->groups[i].pages = map_pages(arena, &counters->groups[i]);
+		reader->groups[i].pages = map_pages(arena, counters->plan, &counters->groups[i]);
 		any |= !!reader->groups[i].pages;
 	}
 	return any;
