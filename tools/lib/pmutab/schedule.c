@@ -103,12 +103,19 @@ static int slots_for(const struct scheduler *scheduler, int index)
 {
 	struct pt_plan *plan = scheduler->plan;
 	struct pt_event *slots;
-	int added;
+	int added, found = -1;
 
-	for (int i = 0; i < plan->events.nr; i++)
-		if (any_encoding(event_at(scheduler, i), pt_is_slots) &&
-		    goes_with(event_at(scheduler, i), event_at(scheduler, index)))
-			return i;
+	/* One in its own group comes first: a group has room for each topdown event only once. */
+	for (int i = 0; i < plan->events.nr; i++) {
+		const struct pt_event *event = event_at(scheduler, index);
+
+		slots = event_at(scheduler, i);
+		if (any_encoding(slots, pt_is_slots) && goes_with(slots, event) &&
+		    (found < 0 || (event->group && slots->group == event->group)))
+			found = i;
+	}
+	if (found >= 0)
+		return found;
 	added = plan->events.nr;
 	if (pt_events_parse(plan->catalog, &plan->arena, "slots", &plan->events))
 		return -ENOENT;
