@@ -205,6 +205,12 @@ class Counts(RootCase):
                           pmutab(*arguments, "--no-merge", "true").rows("count")],
                          ["ticks [uncore_imc_0]", "ticks [uncore_imc_1]", "faults"])
 
+    def test_an_uncore_count_is_not_passed_off_as_a_cgroups(self):
+        row = pmutab("stat", "--format", "json", "--sysroot",
+                     make_sysroot("stat/software-core.txt"), "-a", "-e", "ticks", "-G", "/",
+                     "true", status=None).row("count", state="unsupported")
+        self.assertIn("whole machine", row["reason"])
+
     def test_224_cpus_beyond_the_hard_limit(self):
         machine = make_sysroot("sys/devices/system/cpu/online = 0-223\n")
         done = run("prlimit", "--nofile=1024", PMUTAB, "stat", "--sysroot", machine, "-a", "-e",

@@ -102,7 +102,12 @@ static int open_group(const struct pt_counters *counters, struct pt_group *group
 	const char *cgroup = event_of(counters, group->members)->cgroup;
 	int cgroup_fd = -1, err = 0;
 
-	if (cgroup && !pt_is_system_wide(group->members->encoding)) {
+	if (cgroup && pt_is_system_wide(group->members->encoding)) {
+		for (int i = 0; i < group->nr_members; i++)
+			group->refusals[i] = "its PMU counts the whole machine, not one cgroup";
+		return 0;
+	}
+	if (cgroup) {
 		err = *mount ? 0 : pt_cgroup_mount(mount, PATH_MAX);
 		cgroup_fd = err ?: pt_cgroup_open(mount, cgroup);
 		if (cgroup_fd < 0)
@@ -118,7 +123,8 @@ static int open_group(const struct pt_counters *counters, struct pt_group *group
 		return 0;
 	}
 	if (err == -ENOENT && cgroup)
-		return pt_fail(err, "cgroup %s is gone, or lacks the perf_event controller", cgroup);
+		return pt_fail(err, "cgroup %s is gone, or lacks the perf_event controller",
+			       cgroup);
 	if (err == -EDOM)
 		return -EINVAL;
 	if (err == -EINVAL && group->cpu >= 0 && group->fds[0] < 0 && !cgroup)
