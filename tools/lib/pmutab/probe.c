@@ -208,6 +208,9 @@ static int settle_encoding(struct pt_plan *plan, const struct pt_target *target,
 		event->modifiers &= ~PT_EXCLUDE_GUEST;
 		err = try_open(event, encoding, spot);
 	}
+	/* A PMU such as msr cannot leave the kernel out, so the lack of privilege is the cause. */
+	if (err == -EINVAL && kernel_denied && !encoding->core && encoding->pmu)
+		err = kernel_denied;
 	if (err == -EMFILE || err == -ENFILE || err == -ENOMEM)
 		return pt_fail(err, "cannot open %s: %s", event->name, strerrordesc_np(-err));
 	if (err)
