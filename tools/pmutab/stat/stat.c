@@ -11,19 +11,25 @@
 #include "sysroot.h"
 
 #define FREEZE_ON_SMI PT_PMU_DIR "/cpu/freeze_on_smi"
+/* Each kind of core shows the one switch. */
+#define HYBRID_FREEZE_ON_SMI PT_PMU_DIR "/cpu_core/freeze_on_smi"
 
 /* --smi-cost needs the counters to stop during SMIs. Without the file, SMIs cannot be counted. */
 static int freeze_on_smi(bool on)
 {
 	static bool changed;
+	const char *path;
 	int64_t frozen;
 	int fd, err = 0;
 
-	if (on ? pt_sys_read_int(NULL, &frozen, FREEZE_ON_SMI) || frozen : !changed)
+	if (!on && !changed)
 		return 0;
-	fd = open(FREEZE_ON_SMI, O_WRONLY | O_CLOEXEC);
+	path = pt_sys_exists(NULL, FREEZE_ON_SMI) ? FREEZE_ON_SMI : HYBRID_FREEZE_ON_SMI;
+	if (on && (pt_sys_read_int(NULL, &frozen, "%s", path) || frozen))
+		return 0;
+	fd = open(path, O_WRONLY | O_CLOEXEC);
 	if (fd < 0 || write(fd, on ? "1" : "0", 1) != 1)
-		err = pt_fail_errno("--smi-cost cannot set " FREEZE_ON_SMI);
+		err = pt_fail_errno("--smi-cost cannot set %s", path);
 	if (fd >= 0)
 		close(fd);
 	changed = on && !err;
