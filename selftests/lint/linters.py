@@ -146,6 +146,8 @@ def sparse(files: list[Path]) -> list[str]:
     def check(path: Path) -> str:
         # cgcc gives sparse the compiler's own view of the machine, which glibc's headers need.
         flags = ["-I" if flag == "-iquote" else flag for flag in _cflags() if flag[:2] != "-W"]
+        # sparse cannot parse the array parameter in glibc's regexec() otherwise.
+        flags.append("-D__STDC_NO_VLA__")
         return _check(["cgcc", "-no-compile", "-Wsparse-error", "-Wno-transparent-union", *flags,
                        str(path)], _unit(path))
 

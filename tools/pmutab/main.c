@@ -54,10 +54,9 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "version"))
 		return cli_help("pmutab " PMUTAB_VERSION "\n");
 	if (!strcmp(argv[1], "help") && argc > 2) {
-		char help[] = "--help";
-		char *help_argv[] = { argv[2], help, NULL };
-
-		return run(argv[2], 2, help_argv);
+		argv[1] = argv[2];
+		argv[2] = (char *)"--help";
+		return run(argv[1], argc - 1, argv + 1);
 	}
 	if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
 		usage(stdout);

@@ -46,8 +46,7 @@ enum pt_modifier {
 
 struct pt_event {
 	const char *name; /* as it is printed */
-	const char
-		*symbol; /* the name alone, without PMU, terms or modifiers; NULL if it has none */
+	const char *symbol; /* the name without PMU, terms or modifiers; or NULL */
 	const char *suffix; /* its modifier letters, its group's included */
 	struct pt_encoding *encodings;
 	int nr_encodings;

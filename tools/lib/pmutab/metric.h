@@ -18,8 +18,7 @@ enum pt_colour {
 struct pt_metric {
 	const char *name; /* insn_per_cycle */
 	const char *unit; /* of its row: "%", "GHz", "/sec" or "" */
-	const char
-		*label; /* what perf prints after the value: "insn per cycle", "of all branches" */
+	const char *label; /* what perf prints after the value: "insn per cycle" */
 	int decimals;
 	bool percent_sign; /* perf puts % straight after the value */
 	bool rate; /* perf steps the label through K/sec, M/sec and G/sec */

@@ -273,7 +273,7 @@ static int repeat_for_cgroup(struct pt_plan *plan, const struct pt_plan *origina
 	return ret < 0 ? ret : 0;
 }
 
-int pt_plan_for_each_cgroup(struct pt_plan *plan, const char *const *cgroups, int nr)
+int pt_plan_repeat_by_cgroup(struct pt_plan *plan, const char *const *cgroups, int nr)
 {
 	const struct pt_plan original = *plan;
 	int err = 0;

@@ -42,7 +42,7 @@ int pt_plan_operand(struct pt_plan *plan, const char *text, bool hidden);
 int pt_plan_copy_event(struct pt_plan *plan, int index);
 
 /* Repeats every event and metric for each cgroup. */
-int pt_plan_for_each_cgroup(struct pt_plan *plan, const char *const *cgroups, int nr);
+int pt_plan_repeat_by_cgroup(struct pt_plan *plan, const char *const *cgroups, int nr);
 
 int pt_plan_add_metric(struct pt_plan *plan, struct pt_metric *metric);
 __printf(2, 3) int pt_plan_note(struct pt_plan *plan, const char *fmt, ...);

@@ -22,6 +22,16 @@ struct request {
 	int nr_found;
 };
 
+enum side {
+	OFF_CORES,
+	ON_CORES,
+};
+
+enum reading {
+	AS_NAME,
+	AS_RAW_CODE,
+};
+
 static const struct pt_terms no_terms;
 
 static void start_encoding(const struct request *request, struct site site,
@@ -258,14 +268,14 @@ static bool counts_on_cores(const struct pt_generic *generic)
  * Keeps the event on one site, if it is there. Terms adjust a PMU's own encoding, which a generic
  * event has only if sysfs names it too.
  */
-static int try_site(struct request *request, struct site site, bool raw)
+static int try_site(struct request *request, struct site site, enum reading reading)
 {
 	struct pt_encoding encoding;
 	struct pt_generic generic;
 	int err = 0;
 
 	start_encoding(request, site, &encoding);
-	if (raw) {
+	if (reading == AS_RAW_CODE) {
 		err = from_raw_code(request, &encoding);
 	} else if (site.core && request->name && pt_generic_find(request->name, &generic) &&
 		   counts_on_cores(&generic)) {
@@ -292,13 +302,13 @@ static bool core_matches(const struct pt_core *core, const char *pmu_name)
 }
 
 /* Lists the core sites or the others that @pmu_name matches; NULL matches all. */
-static int find_sites(const struct pt_resolver *resolver, const char *pmu_name, bool on_cores,
+static int find_sites(const struct pt_resolver *resolver, const char *pmu_name, enum side side,
 		      struct site **sites)
 {
 	const struct pt_core *cores;
 	struct pt_pmu *pmus;
-	int nr = on_cores ? pt_catalog_cores(resolver->catalog, &cores) :
-			    pt_catalog_pmus(resolver->catalog, &pmus);
+	int nr = side == ON_CORES ? pt_catalog_cores(resolver->catalog, &cores) :
+				    pt_catalog_pmus(resolver->catalog, &pmus);
 	int nr_sites = 0;
 
 	if (nr < 0)
@@ -307,29 +317,31 @@ static int find_sites(const struct pt_resolver *resolver, const char *pmu_name, 
 	if (!*sites)
 		return pt_nomem();
 	for (int i = 0; i < nr; i++) {
-		if (on_cores && core_matches(&cores[i], pmu_name))
+		if (side == ON_CORES && core_matches(&cores[i], pmu_name))
 			(*sites)[nr_sites++] = (struct site){ &cores[i], cores[i].pmu };
-		if (!on_cores && !pmus[i].core && (!pmu_name || pt_pmu_matches(&pmus[i], pmu_name)))
+		if (side == OFF_CORES && !pmus[i].core &&
+		    (!pmu_name || pt_pmu_matches(&pmus[i], pmu_name)))
 			(*sites)[nr_sites++] = (struct site){ NULL, &pmus[i] };
 	}
 	return nr_sites;
 }
 
-static int try_sites(struct request *request, const struct site *sites, int nr, bool raw)
+static int try_sites(struct request *request, const struct site *sites, int nr,
+		     enum reading reading)
 {
 	int err = nr < 0 ? nr : 0;
 
 	for (int i = 0; !err && i < nr; i++)
-		err = try_site(request, sites[i], raw);
+		err = try_site(request, sites[i], reading);
 	return err;
 }
 
-static int try_everywhere(struct request *request, bool on_cores, bool raw)
+static int try_everywhere(struct request *request, enum side side, enum reading reading)
 {
 	struct site *sites = NULL;
-	int ret = request->nr_found ? 0 : find_sites(request->resolver, NULL, on_cores, &sites);
+	int ret = request->nr_found ? 0 : find_sites(request->resolver, NULL, side, &sites);
 
-	ret = try_sites(request, sites, ret, raw);
+	ret = try_sites(request, sites, ret, reading);
 	free(sites);
 	return ret;
 }
@@ -358,29 +370,33 @@ static int try_absent_uncore(struct request *request, const char *pmu_name)
 {
 	struct pt_encoding encoding = { 0 };
 	struct pt_imported_event row;
+	struct pt_pmu absent = { 0 };
+	int err;
 
 	if (request->nr_found || !request->name || !find_imported(request, NULL, &row))
 		return 0;
-	if (pmu_name && !pt_pmu_matches(&(struct pt_pmu){ .name = row.pmu }, pmu_name))
+	absent.name = row.pmu;
+	if (pmu_name && !pt_pmu_matches(&absent, pmu_name))
 		return 0;
 	encoding.pmu_name = row.pmu;
 	encoding.type = PERF_TYPE_MAX;
 	pt_set_error("this machine has no %s PMU", row.pmu);
-	return refuse(request, &encoding)		      ?:
-		       use_imported(request, &row, &encoding) ?:
-								keep(request, &encoding);
+	err = refuse(request, &encoding) ?: use_imported(request, &row, &encoding);
+	return err ?: keep(request, &encoding);
 }
 
 static int resolve_name(struct request *request)
 {
 	struct pt_generic generic;
+	int err;
 
 	if (pt_generic_find(request->name, &generic) && !counts_on_cores(&generic))
 		return resolve_without_pmu(request, &generic);
-	return try_everywhere(request, true, false)	     ?:
-		       try_everywhere(request, true, true)   ?:
-		       try_everywhere(request, false, false) ?:
-							       try_absent_uncore(request, NULL);
+	/* Each step does nothing once an earlier one has found the name. */
+	err = try_everywhere(request, ON_CORES, AS_NAME);
+	err = err ?: try_everywhere(request, ON_CORES, AS_RAW_CODE);
+	err = err ?: try_everywhere(request, OFF_CORES, AS_NAME);
+	return err ?: try_absent_uncore(request, NULL);
 }
 
 static bool is_flag(const struct site *site, const char *word)
@@ -401,9 +417,10 @@ static const char *take_name(struct pt_terms *terms, const struct site *site)
 	for (int i = 0; i < terms->nr; i++) {
 		struct pt_setting term = terms->items[i];
 
-		if (term.value ?
-			    pt_casecmp(term.key, "event") || strchr("0123456789", *term.value) :
-			    is_flag(site, term.key))
+		if (!term.value && is_flag(site, term.key))
+			continue;
+		if (term.value &&
+		    (pt_casecmp(term.key, "event") || strchr("0123456789", *term.value)))
 			continue;
 		memmove(&terms->items[i], &terms->items[i + 1], (--terms->nr - i) * sizeof(term));
 		return term.value ?: term.key;
@@ -414,13 +431,13 @@ static const char *take_name(struct pt_terms *terms, const struct site *site)
 static int resolve_on_pmu(struct request *request, const char *pmu_name, struct pt_terms *terms)
 {
 	struct site *sites = NULL;
-	int nr = find_sites(request->resolver, pmu_name, true, &sites);
+	int nr = find_sites(request->resolver, pmu_name, ON_CORES, &sites);
 	int err;
 
 	if (!nr) {
 		free(sites);
 		sites = NULL;
-		nr = find_sites(request->resolver, pmu_name, false, &sites);
+		nr = find_sites(request->resolver, pmu_name, OFF_CORES, &sites);
 	}
 	if (!nr) {
 		/* What stands before the slash may be an event's name instead. */
@@ -429,9 +446,10 @@ static int resolve_on_pmu(struct request *request, const char *pmu_name, struct 
 			goto out;
 	}
 	request->name = take_name(terms, nr > 0 ? sites : NULL);
-	err = try_sites(request, sites, nr, false);
+	err = try_sites(request, sites, nr, AS_NAME);
 	if (!err && !request->nr_found && request->name)
-		err = try_sites(request, sites, nr, true) ?: try_absent_uncore(request, pmu_name);
+		err = try_sites(request, sites, nr, AS_RAW_CODE) ?:
+			      try_absent_uncore(request, pmu_name);
 	if (!err && !request->nr_found && !nr)
 		err = pt_fail(-ENOENT, "this machine has no PMU or event named '%s'", pmu_name);
 out:

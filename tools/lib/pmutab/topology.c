@@ -90,11 +90,13 @@ static int compare_scopes(const void *first, const void *second)
 	const struct pt_location *a = &((const struct pt_scope *)first)->at;
 	const struct pt_location *b = &((const struct pt_scope *)second)->at;
 
-	return order(a->cpu, b->cpu)		   ?:
-		       order(a->socket, b->socket) ?:
-		       order(a->die, b->die)	   ?:
-		       order(a->core, b->core)	   ?:
-						     order(a->node, b->node);
+	if (a->cpu != b->cpu)
+		return order(a->cpu, b->cpu);
+	if (a->socket != b->socket)
+		return order(a->socket, b->socket);
+	if (a->die != b->die)
+		return order(a->die, b->die);
+	return order(a->core, b->core) ?: order(a->node, b->node);
 }
 
 int pt_scopes_build(struct pt_arena *arena, enum pt_aggregation mode,

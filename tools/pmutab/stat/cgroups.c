@@ -40,7 +40,7 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 
 static int walk(struct matches *matches, char *mount, const regex_t *pattern)
 {
-	char *roots[] = { mount, NULL };
+	char *const roots[] = { mount, NULL };
 	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, by_name);
 	const FTSENT *entry;
 	int err = 0;

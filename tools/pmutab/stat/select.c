@@ -194,7 +194,7 @@ static int expand_cgroups(struct pt_plan *plan, const char *patterns)
 	const char **names;
 	int nr = stat_match_cgroups(&plan->arena, patterns, &names);
 
-	return nr < 0 ? nr : pt_plan_for_each_cgroup(plan, names, nr);
+	return nr < 0 ? nr : pt_plan_repeat_by_cgroup(plan, names, nr);
 }
 
 /* "compare --files" wants these from each run. */

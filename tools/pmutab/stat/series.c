@@ -23,7 +23,7 @@ struct evidence {
 
 static int run_hook(const char *option, const char *command)
 {
-	char *argv[] = { (char *)"/bin/sh", (char *)"-c", (char *)command, NULL };
+	char *const argv[] = { (char *)"/bin/sh", (char *)"-c", (char *)command, NULL };
 	struct workload shell;
 	int err;
 
