@@ -76,7 +76,7 @@ const char *pt_refusal_reason(int err, const struct pt_encoding *encoding, pid_t
 	case EINVAL:
 		return "the kernel rejects its encoding or modifiers";
 	case EOPNOTSUPP:
-		return "the PMU cannot count it with these modifiers";
+		return "the PMU cannot count this event, or not with these modifiers";
 	case ENODEV:
 	case ENXIO:
 		return "this CPU lacks the feature";
