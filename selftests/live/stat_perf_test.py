@@ -205,6 +205,12 @@ class Counts(RootCase):
                           pmutab(*arguments, "--no-merge", "true").rows("count")],
                          ["ticks [uncore_imc_0]", "ticks [uncore_imc_1]", "faults"])
 
+    def test_a_metric_does_not_mix_a_cgroup_with_the_machine(self):
+        idle, = self.cgroups("idle")
+        done = pmutab("stat", "--format", "json", "-a", "-e", "faults", "-G", idle.name,
+                      "--metric", "x=faults/cpu\\-clock", "-M", "x", "true")
+        self.assertGreater(done.row("metric", name="x")["value"], 0)
+
     def test_an_uncore_count_is_not_passed_off_as_a_cgroups(self):
         row = pmutab("stat", "--format", "json", "--sysroot",
                      make_sysroot("stat/software-core.txt"), "-a", "-e", "ticks", "-G", "/",

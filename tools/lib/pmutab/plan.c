@@ -182,7 +182,8 @@ static bool same_event(const struct pt_event *a, const struct pt_event *b)
 {
 	const unsigned int what_is_counted = PT_CONTEXT | PT_EXCLUDE_GUEST;
 
-	if ((a->modifiers ^ b->modifiers) & what_is_counted || a->filter || b->filter)
+	if ((a->modifiers ^ b->modifiers) & what_is_counted || a->filter || b->filter ||
+	    a->cgroup != b->cgroup)
 		return false;
 	if (!pt_casecmp(a->name, b->name))
 		return true;
