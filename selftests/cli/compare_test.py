@@ -6,10 +6,11 @@ import io
 import json
 import os
 import pty
+import shutil
 import subprocess
 import unittest
 
-from support import PMUTAB, compile_c, environment, main, pmutab, scratch
+from support import PMUTAB, compile_c, environment, main, pmutab, run, scratch
 
 TOUCH = """
 #include <stdlib.h>
@@ -34,8 +35,8 @@ def saved(**series):
     """A file of rows as `stat -r` writes them. None is a count that never ran."""
     rows = [{"kind": "count", "name": name, "scope": "all", "time": None, "value": value,
              "unit": "", "state": "not_counted" if value is None else "exact",
-             "reason": "never ran" if value is None else None, "run": run}
-            for name, values in series.items() for run, value in enumerate(values, 1)]
+             "reason": "never ran" if value is None else None, "run": number}
+            for name, values in series.items() for number, value in enumerate(values, 1)]
     rows.sort(key=lambda row: row["run"])
     rows += [{**rows[0], "name": name, "value": 1e9, "run": None} for name in series]
     path = scratch() / "rows.json"
@@ -83,6 +84,12 @@ class Commands(unittest.TestCase):
         self.assertGreater(faults["ratio"], 2)
         self.assertEqual(result.row(name="duration_time")["runs"], 4)
         self.assertEqual(result.row(name="user_time")["runs"], 4)
+
+    def test_a_missing_program_is_no_regression(self):
+        folder = scratch() / "bin"
+        folder.mkdir()
+        result = run(shutil.copy(PMUTAB, folder), "compare", "true", "true", status=125)
+        self.assertIn("pmutab-compare", result.stderr)
 
     def test_metrics(self):
         result = compare("-r", "4", "-M", "page_faults_per_second", ":", ":")

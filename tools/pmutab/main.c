@@ -39,7 +39,8 @@ static int run(const char *name, int argc, char **argv)
 		if (commands[i].run)
 			return commands[i].run(argc, argv);
 		cli_exec_command(name, argv);
-		return cli_fail(EXIT_FAILURE);
+		/* From compare, 1 would report a regression. */
+		return cli_fail(strcmp(name, "compare") ? EXIT_FAILURE : EXIT_OWN_FAILURE);
 	}
 	cli_message("unknown command '%s'; see 'pmutab --help'", name);
 	return EXIT_USAGE;
