@@ -207,6 +207,24 @@ class Topdown(unittest.TestCase):
         self.assertIn("--model", report({"cycles": 1}, "--topdown", status=1).stderr)
 
 
+class Times(unittest.TestCase):
+    EVENTS = ("-e", "task-clock,duration_time,user_time,system_time")
+    SAVED = {"task-clock": 2, "user_time": 1000}
+
+    def test_rows_give_them_no_rate(self):
+        for found in (rows("stat", *self.EVENTS, "true"), report(self.SAVED).rows(),
+                      rows("compare", "-r", "2", *self.EVENTS, "true", "true")):
+            names = [row["name"] for row in found]
+            self.assertTrue(any(name.startswith("user_time") for name in names))
+            self.assertEqual([name for name in names if name.endswith("_per_second")], [])
+
+    def test_perfs_layouts_do(self):
+        self.assertRegex(pmutab("stat", "-x,", *self.EVENTS, "true").stderr,
+                         r"duration_time.*/sec\n")
+        self.assertRegex(pmutab("report", "-", input=perf_lines(self.SAVED)).stdout,
+                         r"user_time +# +500\.000 K/sec")
+
+
 class UserMetrics(unittest.TestCase):
     COUNTS = {"cycles:u": 200, "instructions:u": 100, "my-event": 5}
 

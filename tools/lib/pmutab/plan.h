@@ -21,6 +21,7 @@ struct pt_plan {
 	unsigned int default_exclude; /* for events with no u, k or h of their own */
 	const char *only_core; /* on a hybrid CPU, count on this PMU alone */
 	bool split_cores, split_uncore; /* one event for each PMU, not their sum */
+	bool perf_layout; /* give even a time a rate, as perf prints one */
 	bool system_wide; /* for the literals in formulas */
 	const char *cpu_list; /* likewise; as the user wrote it, or NULL */
 };

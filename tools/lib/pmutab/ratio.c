@@ -413,6 +413,11 @@ static int add_rate(struct pairing *p, bool extra)
 	return name_rate(p, known, metric);
 }
 
+static bool is_tool_event(const struct pt_event *event)
+{
+	return event->nr_encodings && event->encodings->type == PT_TYPE_TOOL;
+}
+
 /* Where perf has a ratio for an event but lacks an operand, it leaves a blank and not a rate. */
 static int add_ratios_beside(struct pairing *p, int index)
 {
@@ -432,6 +437,8 @@ static int add_ratios_beside(struct pairing *p, int index)
 	}
 	if (err || !has_clock || (reserved && (player->asked || p->plan->nr_metrics > nr_before)))
 		return err;
+	if (is_tool_event(&p->plan->events.items[index]) && !p->plan->perf_layout)
+		return 0;
 	return add_rate(p, reserved);
 }
 

@@ -168,6 +168,7 @@ static int make_plan(struct report *report)
 
 	pt_plan_free(plan);
 	pt_plan_init(plan, report->catalog);
+	plan->perf_layout = report->results.style != RESULTS_ROWS;
 	plan->system_wide = counts_whole_cpus(report);
 	view->event_of = pt_alloc(&plan->arena, report->sheet.nr_series, sizeof(int));
 	if (!view->event_of || !pt_plan_formulas(plan))

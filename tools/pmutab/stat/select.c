@@ -223,6 +223,7 @@ int stat_select(struct pt_plan *plan, const struct stat_options *options)
 		err = add_default_events(plan);
 	if (!err && !options->null_run)
 		err = add_detailed_events(plan, options->detail);
+	plan->perf_layout = stat_style(options) != RESULTS_ROWS;
 	err = err ?: pt_plan_add_ratios(plan);
 	if (!err && options->each_cgroup)
 		err = expand_cgroups(plan, options->each_cgroup);
