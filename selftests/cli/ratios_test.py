@@ -203,6 +203,14 @@ class Topdown(unittest.TestCase):
                                r" +\|- Memory Bound +35\.0% .* <== bottleneck\n +`- Core Bound")
         self.assertEqual(text.count("bottleneck"), 1)
 
+    def test_a_saved_reason_stays_text_in_the_tree(self):
+        saved = "".join(json.dumps({"kind": "count", "name": name, "value": value,
+                                    "state": "suspect", "reason": "\x1b[2J"}) + "\n"
+                        for name, value in SHARES.items())
+        text = pmutab("report", "--topdown", "-", input=saved).stdout
+        self.assertRegex(text, r"\(suspect: .*\\x1b\[2J\)")
+        self.assertNotIn("\x1b", text)
+
     def test_counts_without_its_events_are_refused(self):
         self.assertIn("--model", report({"cycles": 1}, "--topdown", status=1).stderr)
 

@@ -100,10 +100,13 @@ static void print_node(struct pt_strbuf *buf, const struct tree *tree, int index
 	pt_buf_putc(buf, '%');
 	pt_buf_align(buf, start, VALUE_WIDTH);
 	print_bar(buf, value, colour);
-	if (value->state == PMUTAB_SCALED)
+	if (value->state == PMUTAB_SCALED) {
 		pt_buf_printf(buf, " (scaled from %d%% of the time)", (int)(value->coverage * 100));
-	else if (value->state == PMUTAB_SUSPECT)
-		pt_buf_printf(buf, " (suspect: %s)", value->reason);
+	} else if (value->state == PMUTAB_SUSPECT) {
+		pt_buf_puts(buf, " (suspect: ");
+		pt_escape_terminal(buf, value->reason);
+		pt_buf_putc(buf, ')');
+	}
 	if (index == tree->bottleneck)
 		pt_buf_puts(buf, " <== bottleneck");
 	else if (index == tree->branch)
