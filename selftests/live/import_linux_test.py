@@ -3,10 +3,13 @@
 
 import importlib
 import json
+import os
+import shutil
+import struct
 import sys
 import unittest
 
-from support import linux_tarball, main, pmu_events, rows, scratch
+from support import PMUTAB, linux_tarball, main, pmu_events, rows, run, scratch
 
 
 def totals(found, *fields):
@@ -26,6 +29,17 @@ class Linux(unittest.TestCase):
 
     def listed(self, *arguments):
         return rows("list", "--sysroot", scratch(), *arguments, env=self.env)
+
+    def test_the_capability_that_doctor_advises_keeps_the_import(self):
+        tool, perfmon = shutil.copy(PMUTAB, scratch()), 1 << (38 - 32)
+        try:
+            os.setxattr(tool, "security.capability",
+                        struct.pack("<5I", 0x2000001, 0, 0, perfmon, 0))
+            result = run(tool, "list", "--names", "--metrics", "--model", "icelakex",
+                         env=self.env, user=65534)
+        except OSError as error:
+            self.skipTest(f"cannot run a program with CAP_PERFMON: {error}")
+        self.assertIn("tma_l1_bound", result.stdout)
 
     def test_all_of_7_3(self):
         self.assertEqual(totals(self.summary, "models", "core_events", "uncore_events", "metrics"),

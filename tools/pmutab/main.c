@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "common/cli.h"
+#include "imported.h"
 #include "text.h"
 
 static const struct command {
@@ -36,6 +37,7 @@ static int run(const char *name, int argc, char **argv)
 		if (strcmp(name, commands[i].name) != 0)
 			continue;
 		cli_init(name);
+		pt_imported_trust_environment();
 		if (commands[i].run)
 			return commands[i].run(argc, argv);
 		cli_exec_command(name, argv);

@@ -139,9 +139,21 @@ int pt_imported_view(const void *bytes, size_t size, const char *model,
 	return 0;
 }
 
+static bool trusts_environment;
+
+void pt_imported_trust_environment(void)
+{
+	trusts_environment = true;
+}
+
+static const char *read_environment(const char *name)
+{
+	return trusts_environment ? getenv(name) : secure_getenv(name);
+}
+
 int pt_imported_path(char path[PATH_MAX])
 {
-	const char *data = secure_getenv("XDG_DATA_HOME"), *home = secure_getenv("HOME");
+	const char *data = read_environment("XDG_DATA_HOME"), *home = read_environment("HOME");
 	bool use_data = data && *data == '/';
 
 	if (!use_data && (!home || !*home))

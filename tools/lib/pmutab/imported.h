@@ -46,6 +46,12 @@ bool pt_imported_metric(const struct pt_imported *imported, int index,
 /* The index of the first event of that name, in any letter case, or -1. */
 int pt_imported_find(const struct pt_imported *imported, const char *name);
 
+/*
+ * A program with file capabilities finds no import, since it may not believe its environment. One
+ * that opens whatever files its user names anyway says so with this.
+ */
+void pt_imported_trust_environment(void);
+
 /* An SoC's event or metric applies only to a PMU whose identifier file matches its @compat. */
 bool pt_imported_compatible(const char *root, const char *pmu, const char *compat);
 
