@@ -114,17 +114,8 @@ static int choose_path(struct pt_region_output *output, struct pt_arena *arena, 
 
 static int choose_format(struct pt_region_output *output, const char *name)
 {
-	if (!name || !*name)
-		output->format = output->path ? PT_FORMAT_JSON : PT_FORMAT_TEXT;
-	else if (!pt_casecmp(name, "json"))
-		output->format = PT_FORMAT_JSON;
-	else if (!pt_casecmp(name, "csv"))
-		output->format = PT_FORMAT_CSV;
-	else if (!pt_casecmp(name, "text"))
-		output->format = PT_FORMAT_TEXT;
-	else
-		return pt_fail(-EINVAL, "PMUTAB_FORMAT is text, csv or json, not '%s'", name);
-	return 0;
+	output->format = output->path ? PT_FORMAT_JSON : PT_FORMAT_TEXT;
+	return name && *name ? pt_format_parse("PMUTAB_FORMAT", name, &output->format) : 0;
 }
 
 int pt_region_output_init(struct pt_region_output *output, struct pt_arena *arena, bool forked)

@@ -6,6 +6,19 @@
 #define WRITE_ABOVE 65536
 #define COLUMN_GAP 2
 
+int pt_format_parse(const char *setting, const char *text, enum pt_format *format)
+{
+	if (!pt_casecmp(text, "text"))
+		*format = PT_FORMAT_TEXT;
+	else if (!pt_casecmp(text, "csv"))
+		*format = PT_FORMAT_CSV;
+	else if (!pt_casecmp(text, "json"))
+		*format = PT_FORMAT_JSON;
+	else
+		return pt_fail(-EINVAL, "%s takes text, csv or json, not '%s'", setting, text);
+	return 0;
+}
+
 static uint64_t column_bit(int column)
 {
 	return UINT64_C(1) << column;

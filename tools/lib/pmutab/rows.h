@@ -11,6 +11,9 @@ enum pt_format {
 	PT_FORMAT_JSON,
 };
 
+/* @setting is the option or variable that @text came from. */
+int pt_format_parse(const char *setting, const char *text, enum pt_format *format);
+
 /* A command has one set of columns for all its kinds of row. The first is "kind". */
 struct pt_column {
 	const char *name;

@@ -63,19 +63,6 @@ int cli_parse_int(const char *option, const char *text, int min, int max, int *v
 	return 0;
 }
 
-static int parse_format(const char *text, enum pt_format *format)
-{
-	if (!pt_casecmp(text, "text"))
-		*format = PT_FORMAT_TEXT;
-	else if (!pt_casecmp(text, "csv"))
-		*format = PT_FORMAT_CSV;
-	else if (!pt_casecmp(text, "json"))
-		*format = PT_FORMAT_JSON;
-	else
-		return pt_fail(-EINVAL, "--format takes text, csv or json, not '%s'", text);
-	return 0;
-}
-
 /* getopt's own messages would put the user's text on the terminal unescaped. */
 static void explain_bad_option(const char *word, const char *short_options)
 {
@@ -104,7 +91,7 @@ int cli_next_option(int argc, char **argv, const char *short_options, const stru
 			shared->output = optarg;
 			break;
 		case OPT_FORMAT:
-			if (parse_format(optarg, &shared->format))
+			if (pt_format_parse("--format", optarg, &shared->format))
 				return '?';
 			break;
 		case OPT_SYSROOT:

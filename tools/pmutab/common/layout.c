@@ -25,7 +25,7 @@ static bool ends_group(const char *grouping, size_t after)
 {
 	size_t boundary = 0;
 
-	while (boundary<after && * grouping> 0 && *grouping != CHAR_MAX) {
+	while (*grouping > 0 && *grouping != CHAR_MAX && boundary < after) {
 		boundary += *grouping;
 		grouping += grouping[1] != '\0';
 	}
