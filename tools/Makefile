@@ -43,7 +43,7 @@ includes := -iquote $(srctree)/tools/lib/pmutab -iquote $(srctree)/tools/pmutab 
 	    -iquote $(O)/generated -I$(srctree)/tools/lib/pmutab/include -I$(srctree)/include \
 	    -I$(srctree)
 defines := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPMUTAB_VERSION=\"$(VERSION)\"
-# Without errno, sqrt() is an instruction, and the core needs no libm.
+# Without errno, sqrt() is an instruction, so --as-needed drops libm from an optimised core.
 code := -std=gnu11 -fPIC -fvisibility=hidden -fno-math-errno -ffunction-sections -fdata-sections
 cflags = $(code) $(warnings) $(defines) $(includes) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS)
 link = $(CC) $(CFLAGS) $(EXTRA_CFLAGS) -Wl,--gc-sections,--as-needed $(LDFLAGS)
@@ -100,7 +100,7 @@ $(O)/lib/libpmutab.so: $(O)/lib/$(SONAME)
 $(O)/bin/pmutab: $(pmutab-objects) $(common-library) $(internal-library)
 	$(call say,LD)
 	@mkdir -p $(@D)
-	$(Q)$(link) $^ -o $@
+	$(Q)$(link) $^ -o $@ -lm
 
 # pmutab/NAME/build.mk makes that folder a program. It may set NAME-packages (for pkg-config),
 # NAME-libs, and NAME-folders (other folders of pmutab/ to link in).
