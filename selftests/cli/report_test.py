@@ -200,6 +200,13 @@ class Summing(unittest.TestCase):
         return {row["scope"]: row["value"] for row in report(text, *options).rows("count")
                 if row["name"] == "cycles"}
 
+    def test_a_regions_threads_are_not_added_to_their_own_sum(self):
+        saved = "kind,name,scope,value,region\n" + "".join(
+            f"count,faults,{part},r\n" for part in ("all,30", "a-1,10", "a-2,20"))
+        for options in ([], ["--global"]):
+            lines = pmutab("report", "-x,", *options, "-", input=saved).stdout.splitlines()
+            self.assertEqual([line.split(",")[0] for line in lines], ["30"])
+
     def test_own_rows_carry_their_topology(self):
         self.assertEqual(self.cycles(self.PER_CPU, "--per-core"),
                          {"S0-D0-C0": 3, "S0-D0-C1": 7, "S1-D0-C2": 11, "S1-D0-C3": 15})

@@ -153,11 +153,14 @@ int ranks_take(struct report *report, struct saved_file *file, const struct save
 	enum results_style style = report->results.style;
 	int err;
 
-	/* perf's layouts have no columns for a merge. */
-	if (!row->region || (style != RESULTS_TEXT && style != RESULTS_ROWS))
+	if (!row->region)
 		return 0;
+	/* A thread's counts are in its process's too. */
 	if (strcmp(row->scope, "all") != 0 && !per_thread(report))
 		return 1;
+	/* perf's layouts have no columns for a merge. */
+	if (style != RESULTS_TEXT && style != RESULTS_ROWS)
+		return 0;
 	err = take(report, file, row);
 	if (!err && row->note)
 		err = keep_note(report, row);
