@@ -88,8 +88,9 @@ class Commands(unittest.TestCase):
     def test_a_missing_program_is_no_regression(self):
         folder = scratch() / "bin"
         folder.mkdir()
-        result = run(shutil.copy(PMUTAB, folder), "compare", "true", "true", status=125)
-        self.assertIn("pmutab-compare", result.stderr)
+        alone = shutil.copy(PMUTAB, folder)
+        self.assertIn("pmutab-compare", run(alone, "compare", "true", "true", status=125).stderr)
+        self.assertIn("pmutab-c2c", run(alone, "c2c", "record", "true", status=125).stderr)
 
     def test_metrics(self):
         result = compare("-r", "4", "-M", "page_faults_per_second", ":", ":")

@@ -31,6 +31,14 @@ static void usage(FILE *stream)
 	fputs("\n'pmutab COMMAND --help' lists a command's options.\n", stream);
 }
 
+/* From compare, 1 would report a regression, and from c2c record, that the workload failed. */
+static int failure_status(const char *name, const char *verb)
+{
+	bool records = !strcmp(name, "c2c") && verb && !strcmp(verb, "record");
+
+	return records || !strcmp(name, "compare") ? EXIT_OWN_FAILURE : EXIT_FAILURE;
+}
+
 static int run(const char *name, int argc, char **argv)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
@@ -41,8 +49,7 @@ static int run(const char *name, int argc, char **argv)
 		if (commands[i].run)
 			return commands[i].run(argc, argv);
 		cli_exec_command(name, argv);
-		/* From compare, 1 would report a regression. */
-		return cli_fail(strcmp(name, "compare") ? EXIT_FAILURE : EXIT_OWN_FAILURE);
+		return cli_fail(failure_status(name, argv[1]));
 	}
 	cli_message("unknown command '%s'; see 'pmutab --help'", name);
 	return EXIT_USAGE;
