@@ -18,7 +18,7 @@ def perf_lines(counts: Mapping[str, int], prefix: str = "") -> str:
 def report(saved: str | bytes | Mapping[str, int], *options: Word, **more: Any) -> Result:
     """Report in JSON, on a machine that has no PMU and is in no table unless `options` say so."""
     text = saved if isinstance(saved, (str, bytes)) else perf_lines(saved)
-    machine = [] if "--sysroot" in options else ["--sysroot", FIXTURES / "saved"]
+    machine: list[Word] = [] if "--sysroot" in options else ["--sysroot", FIXTURES / "saved"]
     return pmutab("report", "--format", "json", *machine, *options, "-", input=text, **more)
 
 
