@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/cli.h"
@@ -124,6 +125,16 @@ int cli_open_output(const char *path, bool append, FILE *fallback, FILE **stream
 	else
 		*stream = fopen(path, append ? "ae" : "we");
 	return *stream ? 0 : pt_fail_errno("cannot write %s", path);
+}
+
+int cli_protect_input(const char *input, const char *output)
+{
+	struct stat in, out;
+
+	if (input && output && !stat(input, &in) && !stat(output, &out) && S_ISREG(in.st_mode) &&
+	    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+		return pt_fail(-EINVAL, "%s is also an input, and would be lost", output);
+	return 0;
 }
 
 int cli_close_output(FILE *stream)

@@ -84,6 +84,8 @@ int cli_next_option(int argc, char **argv, const char *short_options, const stru
 
 /* Opens @path, or gives @fallback if that is NULL; "-" is standard output. */
 int cli_open_output(const char *path, bool append, FILE *fallback, FILE **stream);
+/* Fails if writing @output would destroy @input. Either may be NULL. */
+int cli_protect_input(const char *input, const char *output);
 /* Fails if any output was lost. */
 int cli_close_output(FILE *stream);
 

@@ -180,6 +180,9 @@ static int compare(const struct options *options, struct results *results)
 	FILE *stream;
 	int err;
 
+	for (int i = 0; options->files && i < results->nr_commands; i++)
+		if (cli_protect_input(results->commands[i], options->shared.output))
+			return -EINVAL;
 	if (options->files)
 		err = read_files(results);
 	else

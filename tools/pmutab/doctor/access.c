@@ -132,7 +132,7 @@ static void check_capabilities(struct doctor *doctor, const struct rights *right
 	else
 		report(doctor, name, STATUS_NOTE,
 		       "sudo setcap cap_perfmon=ep \"$(command -v pmutab)\"",
-		       "no CAP_PERFMON, which would lift perf_event_paranoid's limits");
+		       "no CAP_PERFMON, which would lift the paranoid limits for stat and list");
 }
 
 static void check_syscall(struct doctor *doctor, const struct rights *rights)

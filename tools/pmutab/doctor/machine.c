@@ -183,5 +183,5 @@ void check_precise(struct doctor *doctor)
 		report(doctor, "precise", STATUS_OK, NULL, "precise sampling by %s", facility);
 	else
 		report(doctor, "precise", STATUS_NOTE, fix,
-		       "no PEBS, IBS or SPE, which 'c2c record' works best with");
+		       "no PEBS or IBS, which 'c2c record' works best with");
 }

@@ -324,7 +324,9 @@ int main(int argc, char **argv)
 	cli_init("predict");
 	/* While it is ignored, children leave no status. */
 	signal(SIGCHLD, SIG_DFL);
-	if (parse_options(argc, argv, &options))
+	if (parse_options(argc, argv, &options) ||
+	    cli_protect_input(options.file, options.shared.output) ||
+	    cli_protect_input(options.binary, options.shared.output))
 		return cli_fail(EXIT_USAGE);
 	if (options.help)
 		return cli_help(help);

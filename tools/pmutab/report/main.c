@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "report.h"
@@ -189,21 +188,13 @@ static int parse_arguments(int argc, char **argv, struct report *report, struct 
 	return err;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static int open_output(struct report *report, const struct paths *paths)
 {
 	const char *output = report->options.shared.output;
 
-	for (int i = 0; output && i < paths->nr; i++)
-		if (is_same_file(output, paths->items[i]))
-			return pt_fail(-EINVAL, "%s is also an input, and would be lost", output);
+	for (int i = 0; i < paths->nr; i++)
+		if (cli_protect_input(paths->items[i], output))
+			return -EINVAL;
 	return cli_open_output(output, false, stdout, &report->results.stream);
 }
 

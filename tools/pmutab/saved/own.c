@@ -186,8 +186,14 @@ int read_own_row(struct saved_file *file, struct saved_row *row)
 	if (!kind)
 		return LINE_FOREIGN;
 	row->is_metric = !pt_casecmp(kind, "metric");
-	if (row->is_metric ? !file->with_metrics : pt_casecmp(kind, "count") != 0)
-		return row->is_metric || file->object ? LINE_IGNORED : LINE_FOREIGN;
+	if (row->is_metric && !file->with_metrics)
+		return LINE_IGNORED;
+	if (!row->is_metric && pt_casecmp(kind, "count") != 0) {
+		/* Other commands' rows may be mixed in, but a count must not go missing unseen. */
+		if (json_object_get(file->object, "raw"))
+			return pt_fail(-EINVAL, "the row has a count, but its kind is '%s'", kind);
+		return file->object ? LINE_IGNORED : LINE_FOREIGN;
+	}
 	row->name = text_of(&cursor, PT_COL_NAME);
 	if (!row->name)
 		return pt_fail(-EINVAL, "the row has no name");

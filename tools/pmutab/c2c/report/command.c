@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "c2c/commands.h"
@@ -133,14 +132,6 @@ static int parse_option(int option, struct options *o)
 	}
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static int parse_options(int argc, char **argv, struct options *o)
 {
 	int option, err;
@@ -153,8 +144,8 @@ static int parse_options(int argc, char **argv, struct options *o)
 	if (optind < argc)
 		return pt_fail(-EINVAL, "unexpected '%s'; name the recording with -i",
 			       argv[optind]);
-	if (o->cli.output && is_same_file(o->input, o->cli.output))
-		return pt_fail(-EINVAL, "-o would overwrite the recording, %s", o->input);
+	if (cli_protect_input(o->input, o->cli.output))
+		return -EINVAL;
 	o->stdio |= o->stats || o->cli.output || o->cli.format != NO_FORMAT;
 	if (o->cli.format == NO_FORMAT)
 		o->cli.format = PT_FORMAT_TEXT;
