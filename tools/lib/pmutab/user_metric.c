@@ -101,11 +101,11 @@ static int add(struct pt_plan *plan, const struct pt_definition *definition)
 	return definition->part ? 0 : pt_plan_add_definition(plan, definition, NULL, false);
 }
 
-int pt_plan_define_metric(struct pt_plan *plan, const char *text)
+int pt_plan_define_metric(struct pt_plan *plan, const char *definition)
 {
-	const struct pt_definition *definition;
+	const struct pt_definition *defined;
 
-	return define(plan, text, &definition) ?: add(plan, definition);
+	return define(plan, definition, &defined) ?: add(plan, defined);
 }
 
 /* A # starts a comment, unless it starts a literal or stands inside a formula before a word. */

@@ -235,7 +235,7 @@ int read_own_header(struct saved_file *file, const char *line)
 		if (place_of(fields, "value") < 0 && place_of(fields, "raw") < 0)
 			return pt_fail(-EINVAL,
 				       "the header has no value column, so these are not counts");
-		strcpy(file->separator, separators[i]);
+		snprintf(file->separator, SEPARATOR_MAX, "%s", separators[i]);
 		for (int column = 0; column < PT_NR_RESULT_COLUMNS; column++)
 			file->places[column] = place_of(fields, pt_result_columns[column].name);
 		file->block += file->nr_rows > 0;

@@ -364,11 +364,11 @@ static int find_separator(struct saved_file *file, const char *line, struct save
 		ret = strchr(separator, '"') ? ret : try_separator(file, line, separator, row);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(usual) && ret == LINE_FOREIGN; i++) {
-		strcpy(separator, usual[i]);
+		snprintf(separator, SEPARATOR_MAX, "%s", usual[i]);
 		ret = try_separator(file, line, separator, row);
 	}
 	if (ret == LINE_ROW)
-		strcpy(file->separator, separator);
+		snprintf(file->separator, SEPARATOR_MAX, "%s", separator);
 	return ret;
 }
 
