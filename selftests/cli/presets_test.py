@@ -153,7 +153,7 @@ class Build(unittest.TestCase):
     def tree(self, text):
         root = scratch()
         for name in ("Makefile scripts/gen_presets.py scripts/event_list.py lib/pmutab/preset.mk "
-                     "lib/pmutab/preset_names.txt lib/pmutab/generic.presets").split():
+                     "lib/pmutab/plan/preset_names.txt lib/pmutab/plan/generic.presets").split():
             (root / "tools" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / "tools" / name, root / "tools" / name)
         for name, content in {"events/toy.h": 'EVENT("a", 0x1)\nEVENT("b", 0x2)\n',

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "table.h"
+#include "catalog/table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

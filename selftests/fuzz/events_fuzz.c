@@ -2,7 +2,7 @@
 /* Any -e argument is refused with a message or can be laid out. It is tried as a CPU list too. */
 #include <stdlib.h>
 
-#include "counters.h"
+#include "counters/counters.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

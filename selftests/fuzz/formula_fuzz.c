@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tally.h"
-#include "text.h"
+#include "base/text.h"
+#include "plan/tally.h"
 
 static void evaluate(const struct pt_plan *plan)
 {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "imported.h"
-#include "imported_file.h"
+#include "catalog/imported.h"
+#include "catalog/imported_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,8 +2,8 @@
 /* Scaling and summing counts, and the scopes that they are summed over. */
 #include "kselftest_harness.h"
 
-#include "count.h"
-#include "topology.h"
+#include "base/topology.h"
+#include "plan/count.h"
 
 static struct pt_count count_of(uint64_t raw, uint64_t enabled, uint64_t running)
 {

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "definition.h"
+#include "plan/definition.h"
 #include "kselftest_harness.h"
-#include "strbuf.h"
+#include "base/strbuf.h"
 
 #define NR_NAMES 3
 #define NR_RANDOM_FORMULAS 2000

@@ -2,7 +2,7 @@
 /* Events and groups on a hybrid CPU, with readings put in by hand in place of the kernel's. */
 #include "kselftest_harness.h"
 
-#include "counters.h"
+#include "counters/counters.h"
 
 #define MSEC PT_NSEC_PER_MSEC
 #define BIG_TYPE 4

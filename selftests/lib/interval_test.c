@@ -4,7 +4,7 @@
 
 #include "kselftest_harness.h"
 
-#include "base.h"
+#include "base/base.h"
 #include "compare/interval.h"
 
 #define MOST_RUNS 30

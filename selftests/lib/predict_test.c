@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "kselftest_harness.h"
 
+#include "base/text.h"
+#include "catalog/table.h"
 #include "predict/bottleneck.h"
 #include "predict/confirm.h"
 #include "predict/scratch.h"
 #include "predict/source.h"
-#include "table.h"
-#include "text.h"
 
 static const struct {
 	const char *cpu, *model;

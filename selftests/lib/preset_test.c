@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "preset.h"
-#include "tally.h"
+#include "plan/preset.h"
+#include "plan/tally.h"
 
 #include "kselftest_harness.h"
 

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-#include "strbuf.h"
-#include "table.h"
+#include "base/strbuf.h"
+#include "catalog/table.h"
 
 #include "kselftest_harness.h"
 

@@ -5,7 +5,7 @@
 
 #include "kselftest_harness.h"
 
-#include "escape.h"
+#include "base/escape.h"
 
 #define ROUNDS 20000
 

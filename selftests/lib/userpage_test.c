@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The arithmetic of user-space reads, on pages like those that x86 and arm64 kernels write. */
 #include "kselftest_harness.h"
-#include "userpage.h"
+#include "counters/userpage.h"
 
 TEST(a_narrow_counter_is_sign_extended)
 {

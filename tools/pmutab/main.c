@@ -2,10 +2,10 @@
 /* The command table. Commands that need more than libc are programs of their own. */
 #include <stdlib.h>
 
+#include "base/text.h"
+#include "catalog/imported.h"
 #include "commands.h"
 #include "common/cli.h"
-#include "imported.h"
-#include "text.h"
 
 static const struct command {
 	const char *name;

@@ -149,7 +149,7 @@ class Table:
 
 def load(root: Path) -> tuple[dict[str, str], dict[str, list[Preset]]]:
     """Each name's description, and each list's presets in the order of the names."""
-    library = root / "tools" / "lib" / "pmutab"
+    library = root / "tools" / "lib" / "pmutab" / "plan"
     names = dict(sorted(text.partition(" ")[::2]
                         for _, text in statements(library / "preset_names.txt")))
     lists = {path.stem: path for path in event_list.list_files(root)}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
-/* Ratios of events that only x86 kernels name. tools/lib/pmutab/ratio_list.h describes the rows. */
+/* Ratios of events that only x86 kernels name. tools/lib/pmutab/plan/ratio_list.h describes the rows. */
 /* clang-format off */
 PERCENT(tx_cycles, "tsx_transactional_cycles", "self / cycles", "transactional cycles", 2)
 PERCENT(tx_committed, "tsx_aborted_cycles", "max(tx_cycles - self, 0) / cycles",

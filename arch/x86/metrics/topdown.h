@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
-/* Topdown methods of x86 cores. tools/lib/pmutab/topdown.c describes the rows. */
+/* Topdown methods of x86 cores. tools/lib/pmutab/plan/topdown.c describes the rows. */
 /* clang-format off */
 
 /*

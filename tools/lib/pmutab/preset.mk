@@ -3,7 +3,7 @@
 PYTHON ?= python3
 
 # The folders are prerequisites too, so that removing a file counts as a change.
-preset-data := lib/pmutab/preset_names.txt lib/pmutab/generic.presets \
+preset-data := lib/pmutab/plan/preset_names.txt lib/pmutab/plan/generic.presets \
 	$(wildcard $(addprefix $(srctree)/arch/*/,metrics metrics/*.presets events events/*.h))
 
 $(O)/generated/preset_data.h: scripts/gen_presets.py scripts/event_list.py $(preset-data)
@@ -11,4 +11,4 @@ $(O)/generated/preset_data.h: scripts/gen_presets.py scripts/event_list.py $(pre
 	@mkdir -p $(@D)
 	$(Q)$(PYTHON) -B $< $(srctree) >$@
 
-$(O)/obj/lib/pmutab/preset.o: $(O)/generated/preset_data.h
+$(O)/obj/lib/pmutab/plan/preset.o: $(O)/generated/preset_data.h

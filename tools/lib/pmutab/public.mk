@@ -15,5 +15,5 @@ $(O)/lib/pkgconfig/pmutab.pc: lib/pmutab/pmutab.pc.in Makefile
 		-e 's|@VERSION@|$(VERSION)|' -e 's|@RPATH@|$(build-rpath) |' $< > $@
 
 # On arm64, calling a helper for each atomic operation would add to a region's cost.
-$(O)/obj/lib/pmutab/region.o: code += \
+$(O)/obj/lib/pmutab/api/region.o: code += \
 	$(if $(filter aarch64%,$(shell $(CC) -dumpmachine)),-mno-outline-atomics)

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/escape.h"
+#include "base/text.h"
 #include "common/cli.h"
-#include "escape.h"
-#include "text.h"
 
 static const char *command_name;
 static sighandler_t inherited_sigpipe = SIG_DFL, inherited_sigxfsz = SIG_DFL;

@@ -5,7 +5,7 @@
 
 #include <getopt.h>
 
-#include "rows.h"
+#include "base/rows.h"
 
 enum {
 	EXIT_USAGE = 2,

@@ -2,9 +2,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "base/escape.h"
+#include "base/text.h"
 #include "common/layout.h"
-#include "escape.h"
-#include "text.h"
 
 #define COLOUR_OFF "\033[m"
 /* The digits of the largest double, and then some. */

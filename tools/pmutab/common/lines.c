@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "common/layout.h"
-#include "text.h"
 
 #define VALUE_WIDTH 18
 #define NAME_WIDTH 32

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* perf's --metric-only layout: a line for each scope, and a column for each metric. */
+#include "base/text.h"
 #include "common/layout.h"
-#include "text.h"
 
 #define COLUMN_WIDTH 20
 #define MAX_HEADING 256

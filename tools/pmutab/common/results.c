@@ -4,11 +4,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/escape.h"
+#include "base/text.h"
 #include "common/cli.h"
 #include "common/layout.h"
 #include "common/topdown_tree.h"
-#include "escape.h"
-#include "text.h"
 
 #define HEADING_EVERY 25
 #define CLEAR_SCREEN "\033[H\033[2J\n"

@@ -5,7 +5,7 @@
 
 #include <sys/resource.h>
 
-#include "tally.h"
+#include "plan/tally.h"
 
 /* What "stat record" writes, and "report" reads, if no file is named. */
 #define DEFAULT_RECORDING "pmutab-stat.jsonl"

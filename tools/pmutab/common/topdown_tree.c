@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "escape.h"
+#include "base/escape.h"
 #include "topdown_tree.h"
 
 #define BAR_WIDTH 30

@@ -2,7 +2,7 @@
 #ifndef PMUTAB_TOPDOWN_TREE_H
 #define PMUTAB_TOPDOWN_TREE_H
 
-#include "tally.h"
+#include "plan/tally.h"
 
 /* Adds one scope's topdown metrics as a tree with bars, a line each. Adds nothing without any. */
 void print_topdown_tree(struct pt_strbuf *buf, const struct pt_tally *tally, int scope,

@@ -7,11 +7,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/syscall.h"
+#include "base/sysroot.h"
+#include "base/text.h"
 #include "common/cli.h"
 #include "common/workload.h"
-#include "syscall.h"
-#include "sysroot.h"
-#include "text.h"
 
 #define GRACE_PERIOD (3 * PT_NSEC_PER_SEC)
 /* For the output, the sysfs file being read and the like. */

@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
-#include "base.h"
+#include "base/base.h"
 
 struct workload {
 	pid_t pid; /* 0 if there is none, or once it has ended */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
+#include "base/strbuf.h"
 #include "common/cli.h"
 #include "files.h"
 #include "saved/saved.h"
-#include "strbuf.h"
 
 /* The same count for another CPU, cgroup or region is another quantity. */
 static const char *full_name(const struct saved_row *row, struct pt_strbuf *name)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
+#include "base/text.h"
 #include "common/cli.h"
 #include "judge.h"
-#include "text.h"
 
 #define RISK 0.05
 

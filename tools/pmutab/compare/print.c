@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "escape.h"
+#include "base/escape.h"
 #include "print.h"
 
 /* The drawing has this many characters on each side of a ratio of 1. */

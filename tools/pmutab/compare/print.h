@@ -2,8 +2,8 @@
 #ifndef PMUTAB_COMPARE_PRINT_H
 #define PMUTAB_COMPARE_PRINT_H
 
+#include "base/rows.h"
 #include "judge.h"
-#include "rows.h"
 
 int table_print(const struct results *results, const struct table *table, FILE *stream,
 		enum pt_format format);

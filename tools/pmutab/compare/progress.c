@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/syscall.h"
 #include "progress.h"
-#include "syscall.h"
 
 #define BAR "##############################"
 #define BAR_WIDTH ((int)sizeof(BAR) - 1)

@@ -3,7 +3,7 @@
 #ifndef PMUTAB_COMPARE_PROGRESS_H
 #define PMUTAB_COMPARE_PROGRESS_H
 
-#include "base.h"
+#include "base/base.h"
 
 struct progress {
 	int done, total;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "count.h"
 #include "interval.h"
+#include "plan/count.h"
 #include "results.h"
 
 static struct quantity *find_quantity(struct results *results, const char *name)

@@ -3,7 +3,7 @@
 #ifndef PMUTAB_COMPARE_RESULTS_H
 #define PMUTAB_COMPARE_RESULTS_H
 
-#include "arena.h"
+#include "base/arena.h"
 
 #define MAX_COMMANDS 64
 #define MAX_RUNS 100000

@@ -5,11 +5,11 @@
 #include <unistd.h>
 #include <wordexp.h>
 
+#include "base/syscall.h"
 #include "common/cli.h"
 #include "common/workload.h"
 #include "progress.h"
 #include "runner.h"
-#include "syscall.h"
 
 #define USUAL_EVENTS \
 	"task-clock,context-switches,page-faults,cycles,instructions,branches,branch-misses"

@@ -8,10 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/syscall.h"
+#include "base/sysroot.h"
+#include "base/text.h"
 #include "doctor.h"
-#include "syscall.h"
-#include "sysroot.h"
-#include "text.h"
 
 /* What 'stat -a' opens on each CPU when given no events, and besides them. */
 #define DEFAULT_EVENTS 10

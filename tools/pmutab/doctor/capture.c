@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/sysroot.h"
 #include "doctor.h"
-#include "sysroot.h"
 
 #define CPU_DIR "/sys/devices/system/cpu"
 

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/sysroot.h"
+#include "base/text.h"
 #include "commands.h"
 #include "common/cli.h"
 #include "doctor.h"
-#include "sysroot.h"
-#include "text.h"
 
 enum column {
 	KIND,

@@ -3,8 +3,8 @@
 #ifndef PMUTAB_DOCTOR_H
 #define PMUTAB_DOCTOR_H
 
-#include "catalog.h"
-#include "rows.h"
+#include "base/rows.h"
+#include "catalog/catalog.h"
 
 enum status {
 	STATUS_OK,

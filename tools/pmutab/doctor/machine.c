@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The checks of the CPU, its PMUs and what stands between them and the user. */
+#include "base/sysroot.h"
 #include "doctor.h"
-#include "sysroot.h"
 
 #define CLOCKS "/sys/devices/system/clocksource/clocksource0/available_clocksource"
 #define DMI_VENDOR "/sys/class/dmi/id/sys_vendor"

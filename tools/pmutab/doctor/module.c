@@ -2,8 +2,8 @@
 /* The checks of the module. Only other tools need it, so its absence is no failure. */
 #include <inttypes.h>
 
+#include "base/sysroot.h"
 #include "doctor.h"
-#include "sysroot.h"
 
 #define STATUS_DIR "/sys/module/pmutab/pmus"
 

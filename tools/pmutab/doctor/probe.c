@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/syscall.h"
+#include "base/sysroot.h"
+#include "catalog/event.h"
 #include "doctor.h"
-#include "event.h"
-#include "syscall.h"
-#include "sysroot.h"
 
 /* More than any core PMU has. */
 #define MAX_COUNTERS 64

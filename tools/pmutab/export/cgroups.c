@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/strbuf.h"
+#include "base/text.h"
 #include "cgroups.h"
-#include "strbuf.h"
-#include "text.h"
 
 int cgroup_finder_add(struct cgroup_finder *finder, char *patterns)
 {

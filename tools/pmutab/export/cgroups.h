@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <sys/types.h>
 
-#include "arena.h"
+#include "base/arena.h"
 
 struct cgroup {
 	const char *name; /* from the root of the hierarchy, with a leading slash */

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "api/request.h"
+#include "base/syscall.h"
 #include "collector.h"
 #include "common/cli.h"
-#include "request.h"
-#include "syscall.h"
 
 /* One subject's counters on one CPU. */
 struct source {

@@ -4,7 +4,7 @@
 #define PMUTAB_EXPORT_COLLECTOR_H
 
 #include "cgroups.h"
-#include "counters.h"
+#include "counters/counters.h"
 
 /* What one set of labels stands for: a CPU, a cgroup, or a cgroup on one CPU. */
 struct account {

@@ -6,10 +6,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "cgroup.h"
+#include "api/request.h"
+#include "base/cgroup.h"
 #include "common/cli.h"
 #include "page.h"
-#include "request.h"
 #include "server.h"
 #include "textfile.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "escape.h"
+#include "api/request.h"
+#include "base/escape.h"
 #include "page.h"
-#include "request.h"
 
 /* An event or a metric as it is labelled. */
 struct series {

@@ -7,9 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/syscall.h"
+#include "base/text.h"
 #include "privileges.h"
-#include "syscall.h"
-#include "text.h"
 
 int identity_of_user(const char *user, struct identity *identity)
 {

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "base.h"
+#include "base/base.h"
 
 struct identity {
 	uid_t uid;

@@ -8,9 +8,9 @@
 #include <event2/http.h>
 #include <event2/listener.h>
 
+#include "base/syscall.h"
+#include "base/text.h"
 #include "server.h"
-#include "syscall.h"
-#include "text.h"
 
 #define MAX_REQUEST_BYTES ((size_t)8192)
 #define EXCHANGE_SECONDS 10

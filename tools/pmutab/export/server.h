@@ -5,7 +5,7 @@
 
 #include <event2/event.h>
 
-#include "strbuf.h"
+#include "base/strbuf.h"
 
 #define SERVER_MAX_CONNECTIONS 128
 /* Connections are accepted in bursts, before the oldest are closed. */

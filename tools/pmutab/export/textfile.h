@@ -3,8 +3,8 @@
 #ifndef PMUTAB_EXPORT_TEXTFILE_H
 #define PMUTAB_EXPORT_TEXTFILE_H
 
+#include "base/strbuf.h"
 #include "privileges.h"
-#include "strbuf.h"
 
 struct textfile {
 	const char *path, *name;

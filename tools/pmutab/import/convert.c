@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
+#include "base/text.h"
+#include "catalog/table.h"
 #include "convert.h"
 #include "entry.h"
-#include "table.h"
-#include "text.h"
 
 /* In the order in which they must be read. */
 enum folder_kind {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "entry.h"
-#include "text.h"
 
 #define NAME_SIZE 256
 

@@ -3,7 +3,7 @@
 #ifndef IMPORT_SOURCE_H
 #define IMPORT_SOURCE_H
 
-#include "arena.h"
+#include "base/arena.h"
 
 #define NR_ARCHES 4
 

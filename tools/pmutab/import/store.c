@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "arena.h"
+#include "base/arena.h"
+#include "base/text.h"
 #include "store.h"
-#include "text.h"
 
 #define KEY_WORDS 3
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Builds the file that lib/pmutab/imported_file.h describes. */
+/* Builds the file that lib/pmutab/catalog/imported_file.h describes. */
 #ifndef IMPORT_STORE_H
 #define IMPORT_STORE_H
 
 #include <jansson.h>
 
-#include "imported_file.h"
-#include "strbuf.h"
+#include "base/strbuf.h"
+#include "catalog/imported_file.h"
 
 /* An event or a metric, which has more words. */
 struct record {

@@ -3,10 +3,10 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "base/text.h"
+#include "catalog/resolve.h"
 #include "list.h"
 #include "probe.h"
-#include "resolve.h"
-#include "text.h"
 
 struct walk {
 	struct list *list;

@@ -3,7 +3,7 @@
 #ifndef PMUTAB_LIST_H
 #define PMUTAB_LIST_H
 
-#include "catalog.h"
+#include "catalog/catalog.h"
 #include "common/cli.h"
 
 enum list_column {

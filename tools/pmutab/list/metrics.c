@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* pmutab list --metrics */
-#include "definition.h"
 #include "list.h"
+#include "plan/definition.h"
 #include "probe.h"
 
 /* A pattern may name a metric or one of its groups. */

@@ -6,9 +6,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "escape.h"
+#include "base/escape.h"
+#include "base/text.h"
 #include "list.h"
-#include "text.h"
 
 #define INDENT 4
 #define PROSE_WIDTH 80

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* pmutab list --presets */
 #include "list.h"
-#include "metric.h"
-#include "preset.h"
+#include "plan/metric.h"
+#include "plan/preset.h"
 #include "probe.h"
 
 /* A preset opens if all that the plan would count for it does. Another machine cannot be asked. */

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/syscall.h"
 #include "probe.h"
-#include "syscall.h"
 
 static bool is_denial(int err)
 {

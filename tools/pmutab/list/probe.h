@@ -3,7 +3,7 @@
 #ifndef PMUTAB_LIST_PROBE_H
 #define PMUTAB_LIST_PROBE_H
 
-#include "event.h"
+#include "catalog/event.h"
 
 /* A CPU is tried first because the first event on any task waits out an RCU grace period. */
 enum probe_reach {

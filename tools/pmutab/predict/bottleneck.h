@@ -2,8 +2,8 @@
 #ifndef PMUTAB_PREDICT_BOTTLENECK_H
 #define PMUTAB_PREDICT_BOTTLENECK_H
 
+#include "base/strbuf.h"
 #include "report.h"
-#include "strbuf.h"
 
 /* What dispatch waits for during a stall that llvm-mca calls @name. */
 const char *stall_cause(const char *name);

@@ -12,7 +12,7 @@
 #ifndef PMUTAB_PREDICT_CONFIRM_H
 #define PMUTAB_PREDICT_CONFIRM_H
 
-#include "strbuf.h"
+#include "base/strbuf.h"
 
 struct pipeline {
 	const char *cpu;

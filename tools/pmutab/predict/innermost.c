@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base.h"
+#include "base/base.h"
 #include "disassemble.h"
 #include "innermost.h"
 

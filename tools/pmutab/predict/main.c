@@ -5,14 +5,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/text.h"
+#include "catalog/table.h"
 #include "common/cli.h"
 #include "confirm.h"
 #include "innermost.h"
 #include "mca.h"
 #include "print.h"
 #include "source.h"
-#include "table.h"
-#include "text.h"
 
 #define MAX_ITERATIONS 1000000
 #define MAX_TIMEOUT 3600

@@ -3,7 +3,7 @@
 #ifndef PMUTAB_PREDICT_MEASURE_H
 #define PMUTAB_PREDICT_MEASURE_H
 
-#include "base.h"
+#include "base/base.h"
 #include "report.h"
 
 #define MEASURE_MAX_INSTRUCTIONS 10000

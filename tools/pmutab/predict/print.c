@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
+#include "base/escape.h"
 #include "bottleneck.h"
 #include "confirm.h"
-#include "escape.h"
 #include "print.h"
 
 enum column {

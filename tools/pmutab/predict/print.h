@@ -2,8 +2,8 @@
 #ifndef PMUTAB_PREDICT_PRINT_H
 #define PMUTAB_PREDICT_PRINT_H
 
+#include "base/rows.h"
 #include "measure.h"
-#include "rows.h"
 
 struct prediction {
 	const char *cpu;

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "base.h"
+#include "base/base.h"
 #include "source.h"
 
 #define BLANKS " \t"

@@ -9,9 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/syscall.h"
 #include "scratch.h"
 #include "stopwatch.h"
-#include "syscall.h"
 
 /* In the shorter pass: enough to fill the queues, while twice as many fit a micro-op cache. */
 #define PASS_INSTRUCTIONS 256

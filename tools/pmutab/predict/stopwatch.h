@@ -3,7 +3,7 @@
 #ifndef PMUTAB_PREDICT_STOPWATCH_H
 #define PMUTAB_PREDICT_STOPWATCH_H
 
-#include "base.h"
+#include "base/base.h"
 #include "loop.h"
 
 struct timing {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "index.h"
-#include "program.h"
+#include "plan/program.h"
 
 static int *bucket_of(const struct index *index, const char *key)
 {

@@ -3,7 +3,7 @@
 #ifndef PMUTAB_REPORT_INDEX_H
 #define PMUTAB_REPORT_INDEX_H
 
-#include "arena.h"
+#include "base/arena.h"
 
 /* Zeroed, it is empty. */
 struct index {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "formula.h"
+#include "base/text.h"
 #include "names.h"
-#include "preset.h"
-#include "recorded.h"
-#include "text.h"
+#include "plan/formula.h"
+#include "plan/preset.h"
+#include "plan/recorded.h"
 
 #define MODIFIER_LETTERS "ukhGHIDepPSW"
 #define X86_UMASK_SHIFT 8

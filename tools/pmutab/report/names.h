@@ -3,7 +3,7 @@
 #ifndef PMUTAB_REPORT_NAMES_H
 #define PMUTAB_REPORT_NAMES_H
 
-#include "plan.h"
+#include "plan/plan.h"
 
 /* PMU/BODY/LETTERS, PMU/BODY:LETTERS/ or BODY:LETTERS */
 struct event_name {

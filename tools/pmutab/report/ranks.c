@@ -2,9 +2,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "hybrid.h"
 #include "report.h"
-#include "text.h"
 
 /* 4,096 ranks with 1,024 regions of 4 events. */
 #define MAX_ENTRIES (1 << 24)

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "hybrid.h"
 #include "report.h"
-#include "text.h"
 
 #define FIRST_CAPACITY 64
 

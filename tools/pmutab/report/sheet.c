@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "event.h"
+#include "catalog/event.h"
 #include "names.h"
 #include "sheet.h"
 

@@ -3,9 +3,9 @@
 #ifndef PMUTAB_REPORT_SHEET_H
 #define PMUTAB_REPORT_SHEET_H
 
+#include "base/strbuf.h"
 #include "index.h"
 #include "saved/saved.h"
-#include "strbuf.h"
 
 /* Places times series: 1,024 CPUs with 4,096 events. */
 #define MAX_CELLS (1 << 22)

@@ -3,11 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bind.h"
+#include "base/sysroot.h"
+#include "base/text.h"
 #include "names.h"
+#include "plan/bind.h"
 #include "report.h"
-#include "sysroot.h"
-#include "text.h"
 
 /* A scale that is worked out from one row is no surer than this. */
 #define SCALE_TOLERANCE 0.01

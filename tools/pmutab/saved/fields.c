@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "reader.h"
-#include "text.h"
 
 #define DIGITS "0123456789"
 #define NUMBER_MAX 64

@@ -3,9 +3,9 @@
 #include <limits.h>
 #include <math.h>
 
-#include "escape.h"
+#include "base/escape.h"
+#include "base/text.h"
 #include "reader.h"
-#include "text.h"
 
 /* Reading a row goes on past a bad field, and the first fault is kept. */
 struct cursor {

@@ -10,8 +10,8 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "base/text.h"
 #include "reader.h"
-#include "text.h"
 
 #define NSEC_PER_MSEC 1e6
 #define TIME_DECIMALS 9

@@ -5,8 +5,8 @@
 
 #include <jansson.h>
 
+#include "plan/tally.h"
 #include "saved.h"
-#include "tally.h"
 
 #define MAX_FIELDS 256
 #define SEPARATOR_MAX 16

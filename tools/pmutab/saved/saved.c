@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "reader.h"
-#include "text.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define OWN_METRIC "{\"kind\":\"metric\""

@@ -8,8 +8,8 @@
 
 #include <stdio.h>
 
-#include "count.h"
-#include "topology.h"
+#include "base/topology.h"
+#include "plan/count.h"
 
 #define SAVED_LINE_MAX (1 << 20)
 

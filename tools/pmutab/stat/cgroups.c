@@ -5,7 +5,7 @@
 #include <regex.h>
 #include <stdlib.h>
 
-#include "cgroup.h"
+#include "base/cgroup.h"
 #include "stat/select.h"
 
 #define PATTERN_CHARACTERS "{}[]()|*+?^$"

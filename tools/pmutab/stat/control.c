@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "common/cli.h"
 #include "stat/control.h"
-#include "text.h"
 
 static int open_end(const char *text, bool fifo, int *fd)
 {

@@ -3,7 +3,7 @@
 #ifndef PMUTAB_CONTROL_H
 #define PMUTAB_CONTROL_H
 
-#include "base.h"
+#include "base/base.h"
 
 enum control_command {
 	CONTROL_NONE, /* no whole line is waiting */

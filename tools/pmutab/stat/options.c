@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <limits.h>
 
-#include "counters.h"
+#include "counters/counters.h"
 #include "stat/options.h"
 
 #define MAX_RUNS 1000000

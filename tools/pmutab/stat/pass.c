@@ -6,8 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/syscall.h"
 #include "stat/job.h"
-#include "syscall.h"
 
 #define NEVER WORKLOAD_NO_DEADLINE
 /* A thread has no pidfd, so its end is polled for. */

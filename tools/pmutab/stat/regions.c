@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "counters.h"
+#include "base/sysroot.h"
+#include "counters/counters.h"
 #include "stat/regions.h"
-#include "sysroot.h"
 
 static int check_options(const struct stat_options *options)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "metric.h"
+#include "plan/metric.h"
 #include "stat/select.h"
 
 struct selector {

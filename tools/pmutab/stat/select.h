@@ -3,7 +3,7 @@
 #ifndef PMUTAB_SELECT_H
 #define PMUTAB_SELECT_H
 
-#include "plan.h"
+#include "plan/plan.h"
 #include "stat/options.h"
 
 int stat_select(struct pt_plan *plan, const struct stat_options *options);

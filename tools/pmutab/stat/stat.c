@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/sysroot.h"
 #include "commands.h"
 #include "stat/job.h"
 #include "stat/regions.h"
 #include "stat/select.h"
-#include "sysroot.h"
 
 #define FREEZE_ON_SMI PT_PMU_DIR "/cpu/freeze_on_smi"
 /* Each kind of core shows the one switch. */

@@ -2,9 +2,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "base/sysroot.h"
+#include "base/text.h"
 #include "stat/target.h"
-#include "sysroot.h"
-#include "text.h"
 
 #define COMM_MAX 64
 

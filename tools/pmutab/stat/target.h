@@ -3,7 +3,7 @@
 #ifndef PMUTAB_TARGET_H
 #define PMUTAB_TARGET_H
 
-#include "counters.h"
+#include "counters/counters.h"
 #include "stat/options.h"
 
 struct stat_target {

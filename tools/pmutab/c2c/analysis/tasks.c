@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "base/base.h"
 #include "c2c/analysis/tasks.h"
-#include "base.h"
 
 #define MAX_CHANGES (1 << 23)
 /* Forks with no exec between them. Past this, a child's inherited mappings are unknown. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base.h"
+#include "base/base.h"
 #include "c2c/perfdata/machine.h"
 
 #define MAX_NODE_RANGES (1 << 20)

@@ -3,9 +3,9 @@
 #ifndef C2C_PERFDATA_MACHINE_H
 #define C2C_PERFDATA_MACHINE_H
 
+#include "c2c/containers.h"
 #include "c2c/perfdata/format.h"
 #include "c2c/perfdata/stream.h"
-#include "c2c/containers.h"
 
 #define MIN_LINE_SIZE 16
 #define MAX_LINE_SIZE 256

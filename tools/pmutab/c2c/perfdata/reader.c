@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base.h"
+#include "base/base.h"
 #include "c2c/perfdata/reader.h"
 
 #define MAX_EVENTS 65536

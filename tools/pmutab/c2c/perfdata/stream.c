@@ -5,10 +5,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "base.h"
+#include "base/base.h"
+#include "c2c/containers.h"
 #include "c2c/perfdata/format.h"
 #include "c2c/perfdata/stream.h"
-#include "c2c/containers.h"
 
 /* Holds the largest record, and stays in the second-level cache. */
 #define WINDOW_SIZE ((size_t)128 << 10)

@@ -4,11 +4,11 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/cpulist.h"
+#include "base/sysroot.h"
+#include "base/text.h"
 #include "c2c/perfdata/reader.h"
 #include "c2c/perfdata/writer.h"
-#include "cpulist.h"
-#include "sysroot.h"
-#include "text.h"
 
 #define FLUSH_ABOVE (256 << 10)
 #define NODE_DIR "/sys/devices/system/node"

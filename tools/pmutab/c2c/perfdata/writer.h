@@ -3,8 +3,8 @@
 #ifndef C2C_PERFDATA_WRITER_H
 #define C2C_PERFDATA_WRITER_H
 
+#include "base/strbuf.h"
 #include "c2c/perfdata/format.h"
-#include "strbuf.h"
 
 struct written_event {
 	struct perf_event_attr attr;

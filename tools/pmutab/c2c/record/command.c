@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/sysroot.h"
+#include "base/text.h"
 #include "c2c/commands.h"
 #include "c2c/containers.h"
 #include "c2c/record/recorder.h"
 #include "common/cli.h"
-#include "sysroot.h"
-#include "text.h"
 
 #define DEFAULT_FREQUENCY 4000
 

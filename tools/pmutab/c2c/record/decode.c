@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base.h"
+#include "base/base.h"
 #include "c2c/containers.h"
 #include "c2c/record/decode.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "base.h"
+#include "base/base.h"
 #include "c2c/record/decode.h"
 
 #define INSTRUCTION_SIZE 4

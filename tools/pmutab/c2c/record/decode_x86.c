@@ -3,7 +3,7 @@
  * Capstone's read and write flags are wrong for some common instructions (it has
  * "test" write and "movups" never store), so direction comes from the mnemonic.
  */
-#include "base.h"
+#include "base/base.h"
 #include "c2c/record/decode.h"
 
 /* These have a memory operand but load and store nothing there, or not only there. */

@@ -5,7 +5,7 @@
 #include "c2c/containers.h"
 #include "c2c/record/decode.h"
 #include "c2c/record/record.h"
-#include "event.h"
+#include "catalog/event.h"
 
 #define DEFAULT_LOAD_LATENCY 30
 #define MOST_PRECISE 3

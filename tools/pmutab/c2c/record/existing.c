@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "base/sysroot.h"
+#include "base/text.h"
 #include "c2c/record/record.h"
 #include "c2c/symbols/object.h"
-#include "sysroot.h"
-#include "text.h"
 
 #define KERNEL_MARKER "_text"
 

@@ -6,7 +6,7 @@
 #include <poll.h>
 
 #include "c2c/perfdata/writer.h"
-#include "catalog.h"
+#include "catalog/catalog.h"
 
 /* Three kinds of core with three events each, and the event that tracks mappings. */
 #define MAX_SAMPLERS 10

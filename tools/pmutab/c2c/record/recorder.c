@@ -5,14 +5,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/syscall.h"
+#include "base/sysroot.h"
+#include "base/text.h"
 #include "c2c/perfdata/reader.h"
 #include "c2c/record/output.h"
 #include "c2c/record/recorder.h"
 #include "common/cli.h"
 #include "common/workload.h"
-#include "syscall.h"
-#include "sysroot.h"
-#include "text.h"
 
 /* A ring is drained when half full, and this often in case its owning thread has ended. */
 #define DRAIN_INTERVAL (50 * PT_NSEC_PER_MSEC)

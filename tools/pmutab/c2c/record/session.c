@@ -4,12 +4,12 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/syscall.h"
+#include "base/sysroot.h"
+#include "base/text.h"
 #include "c2c/containers.h"
 #include "c2c/record/record.h"
 #include "common/workload.h"
-#include "syscall.h"
-#include "sysroot.h"
-#include "text.h"
 
 /* What perf_event_mlock_kb allows anyone by default, for each CPU. */
 #define RING_SIZE (512 << 10)

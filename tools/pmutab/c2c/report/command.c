@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/escape.h"
+#include "base/text.h"
 #include "c2c/commands.h"
 #include "c2c/report/report.h"
 #include "common/cli.h"
-#include "escape.h"
-#include "text.h"
 
 static const char help[] =
 	"Usage: pmutab c2c report [OPTION]...\n"

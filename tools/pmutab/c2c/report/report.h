@@ -3,9 +3,9 @@
 #ifndef C2C_REPORT_REPORT_H
 #define C2C_REPORT_REPORT_H
 
+#include "base/rows.h"
 #include "c2c/analysis/analysis.h"
 #include "c2c/symbols/names.h"
-#include "rows.h"
 
 struct report {
 	struct analysis analysis;

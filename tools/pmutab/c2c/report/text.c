@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "base/escape.h"
 #include "c2c/report/print.h"
-#include "escape.h"
 
 #define LLC_MISSES (COUNT(LOCAL_DRAM) | COUNT(REMOTE_DRAM) | COUNT(REMOTE_HIT) | COUNT(REMOTE_HITM))
 #define MAX_EVENTS_NAMED 6

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/sysroot.h"
 #include "c2c/symbols/object.h"
-#include "sysroot.h"
 
 struct known_object {
 	struct {

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/sysroot.h"
 #include "c2c/symbols/object.h"
-#include "sysroot.h"
 
 struct symtab {
 	Elf *elf;

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: LGPL-2.1-only
+#include <locale.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "base/strbuf.h"
+#include "base/text.h"
+
+#define MAX_DECIMALS 9
+#define U64_DIGITS 20
+/* Below this a double holds whole numbers exactly. */
+#define EXACT_LIMIT 9e15
+
+bool pt_buf_grow(struct pt_strbuf *buf, size_t more)
+{
+	size_t size = 2 * (buf->len + more) + 256;
+	char *data = more < SIZE_MAX / 4 - buf->len ? realloc(buf->data, size) : NULL;
+
+	if (!data) {
+		buf->failed = true;
+		return false;
+	}
+	buf->data = data;
+	buf->size = size;
+	return true;
+}
+
+void pt_buf_pad(struct pt_strbuf *buf, int count)
+{
+	if (count <= 0 || !pt_buf_reserve(buf, count))
+		return;
+	memset(buf->data + buf->len, ' ', count);
+	buf->len += count;
+}
+
+void pt_buf_align(struct pt_strbuf *buf, size_t start, int width)
+{
+	size_t len = buf->len - start;
+	int missing = abs(width) - (len ? pt_text_width(buf->data + start, len) : 0);
+
+	pt_buf_pad(buf, missing);
+	if (width <= 0 || missing <= 0 || buf->failed)
+		return;
+	memmove(buf->data + start + missing, buf->data + start, len);
+	memset(buf->data + start, ' ', missing);
+}
+
+void pt_buf_printf(struct pt_strbuf *buf, const char *fmt, ...)
+{
+	locale_t callers = uselocale(pt_c_locale());
+	va_list args;
+	int len = 0;
+
+	while (pt_buf_reserve(buf, len)) {
+		size_t room = buf->size - buf->len;
+
+		va_start(args, fmt);
+		len = vsnprintf(buf->data + buf->len, room, fmt, args);
+		va_end(args);
+		if (len < 0) {
+			buf->failed = true;
+			break;
+		}
+		if ((size_t)len < room) {
+			buf->len += len;
+			break;
+		}
+	}
+	uselocale(callers);
+}
+
+static void add_digits(struct pt_strbuf *buf, uint64_t value, int at_least)
+{
+	char digits[U64_DIGITS];
+	int first = U64_DIGITS;
+
+	do {
+		digits[--first] = (char)('0' + value % 10);
+		value /= 10;
+	} while (value || U64_DIGITS - first < at_least);
+	pt_buf_add(buf, digits + first, U64_DIGITS - first);
+}
+
+void pt_buf_u64(struct pt_strbuf *buf, uint64_t value)
+{
+	add_digits(buf, value, 1);
+}
+
+/* printf() would be most of the cost of an interval tick. */
+void pt_buf_fixed(struct pt_strbuf *buf, double value, int decimals)
+{
+	static const uint32_t powers[MAX_DECIMALS + 1] = {
+		1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000,
+	};
+	double size = fabs(value), shifted;
+	uint64_t whole, fraction;
+
+	if (!(size < EXACT_LIMIT) || decimals > MAX_DECIMALS) {
+		pt_buf_printf(buf, "%.*f", decimals, value);
+		return;
+	}
+	whole = (uint64_t)size;
+	shifted = (size - (double)whole) * powers[decimals];
+	fraction = (uint64_t)shifted;
+	/* Only exact arithmetic can round what looks like a tie. */
+	if (fabs(shifted - (double)fraction - 0.5) < 1e-6) {
+		pt_buf_printf(buf, "%.*f", decimals, value);
+		return;
+	}
+	fraction += shifted - (double)fraction > 0.5;
+	if (fraction == powers[decimals]) {
+		whole++;
+		fraction = 0;
+	}
+	if (value < 0)
+		pt_buf_putc(buf, '-');
+	add_digits(buf, whole, 1);
+	if (decimals) {
+		pt_buf_putc(buf, '.');
+		add_digits(buf, fraction, decimals);
+	}
+}
+
+void pt_buf_double(struct pt_strbuf *buf, double value)
+{
+	double size = fabs(value);
+
+	if (size >= EXACT_LIMIT || (size && size < 0.1)) {
+		pt_buf_printf(buf, "%.15g", value);
+		return;
+	}
+	pt_buf_fixed(buf, value, MAX_DECIMALS);
+	if (buf->failed)
+		return;
+	while (buf->data[buf->len - 1] == '0')
+		buf->len--;
+	if (buf->data[buf->len - 1] == '.')
+		buf->len--;
+}
+
+const char *pt_buf_str(struct pt_strbuf *buf)
+{
+	if (buf->failed || !buf->data)
+		return "";
+	buf->data[buf->len] = '\0';
+	return buf->data;
+}
+
+int pt_buf_write(struct pt_strbuf *buf, FILE *stream)
+{
+	size_t len = buf->len;
+
+	buf->len = 0;
+	if (buf->failed)
+		return pt_nomem();
+	if ((len && fwrite(buf->data, 1, len, stream) != len) || fflush(stream))
+		return pt_fail_errno("cannot write the output");
+	return 0;
+}
+
+void pt_buf_free(struct pt_strbuf *buf)
+{
+	free(buf->data);
+	*buf = (struct pt_strbuf){ 0 };
+}

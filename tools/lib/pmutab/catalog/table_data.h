@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+/*
+ * How tables are stored. The built-in ones hold offsets and no addresses, so they need no
+ * relocation, and a process reads only the pages of the table that it uses.
+ */
+#ifndef PT_TABLE_DATA_H
+#define PT_TABLE_DATA_H
+
+#include <pmutab/cpu_id.h>
+
+#include "catalog/table.h"
+
+/* Strings are offsets into a pool that starts with the empty string. */
+struct pt_table_row {
+	uint32_t name, config1_term;
+	uint64_t config, config1;
+};
+
+struct pt_table {
+	uint32_t pmu;
+	int first_row, nr_rows;
+	/* Set only in a user's list. */
+	struct pt_table_row *own_rows;
+	char *own_pool;
+};
+
+struct pt_model {
+	char name[PT_MODEL_NAME_SIZE];
+	char arch[8];
+	int first_table, nr_tables;
+	/* Set only in a user's list. */
+	struct pt_table *own_table;
+	char *own_name;
+};
+
+extern const char pt_builtin_pool[];
+extern const struct pt_table_row pt_builtin_rows[];
+extern const struct pt_table pt_builtin_tables[];
+extern const struct pt_model pt_builtin_models[];
+extern const int pt_nr_builtin_models;
+
+#endif /* PT_TABLE_DATA_H */

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+/* Trying events on this machine, before anything is counted. */
+#ifndef PT_PROBE_H
+#define PT_PROBE_H
+
+#include "counters/counters.h"
+
+/* Why the kernel refused an event with @err. */
+const char *pt_refusal_reason(int err, const struct pt_encoding *encoding, pid_t pid);
+
+/* Marks what does not open for @target as unsupported, or restricts it to user space. */
+int pt_settle_events(struct pt_plan *plan, const struct pt_target *target);
+
+enum pt_fit {
+	PT_FITS,
+	PT_REFUSED,
+	PT_NEVER_RUNS,
+};
+
+/* Whether these events count as one group on each of their PMUs. The first one leads. */
+enum pt_fit pt_try_group(const struct pt_plan *plan, const struct pt_target *target,
+			 const int *events, int nr);
+
+/* The kernel counts these without hardware, so they are never multiplexed. */
+static inline bool pt_is_software(const struct pt_encoding *encoding)
+{
+	if (encoding->pmu && (encoding->pmu->core || encoding->pmu->cpus))
+		return false;
+	return encoding->type == PERF_TYPE_SOFTWARE || encoding->type == PERF_TYPE_TRACEPOINT ||
+	       encoding->type == PERF_TYPE_BREAKPOINT;
+}
+
+static inline bool pt_can_open(const struct pt_encoding *encoding)
+{
+	return !encoding->unsupported && encoding->type != PT_TYPE_TOOL;
+}
+
+static inline bool pt_is_system_wide(const struct pt_encoding *encoding)
+{
+	return encoding->pmu && encoding->pmu->system_wide;
+}
+
+static inline bool pt_counts_on(const struct pt_encoding *encoding, int cpu)
+{
+	return !encoding->pmu || !encoding->pmu->cpus || pt_cpulist_has(encoding->pmu->cpus, cpu);
+}
+
+/* Whether a core event opens on every kind of core that the machine has. */
+bool pt_is_on_all_cores(const struct pt_plan *plan, const struct pt_event *event);
+
+/* Intel's "slots", which must lead the group of the topdown events that it is divided into. */
+bool pt_is_slots(const struct pt_encoding *encoding);
+bool pt_needs_slots(const struct pt_encoding *encoding);
+
+#define PT_READ_FORMAT \
+	(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+/* The words that read() gives in that format. */
+enum {
+	PT_READ_NR,
+	PT_READ_ENABLED,
+	PT_READ_RUNNING,
+	PT_READ_COUNTS,
+};
+
+/* Counts nothing, and opens for anyone who may count at all. */
+extern const struct pt_event pt_dummy_event;
+extern const struct pt_encoding pt_dummy_encoding;
+
+/* The attr of a group's disabled leader, or of a member that follows it. */
+void pt_member_attr(const struct pt_event *event, const struct pt_encoding *encoding, bool leader,
+		    union pt_attr *attr);
+
+#endif /* PT_PROBE_H */

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: LGPL-2.1-only
+#include <sys/mman.h>
+
+#include "base/sysroot.h"
+#include "counters/reader.h"
+
+/* On arm64 each event must ask, by a format term, and the administrator must have agreed. */
+static bool must_ask(struct pt_pmu *pmu)
+{
+#ifdef __aarch64__
+	int64_t allowed;
+
+	return !pt_sys_read_int(NULL, &allowed, "/proc/sys/kernel/perf_user_access") && allowed &&
+	       pt_pmu_has_term(pmu, "rdpmc");
+#else
+	return false;
+#endif
+}
+
+void pt_plan_allow_user_reads(struct pt_plan *plan)
+{
+	struct pt_encoding *encoding;
+	struct pt_event *event;
+
+	pt_for_each(event, plan->events.items, plan->events.nr) {
+		pt_for_each(encoding, event->encodings, event->nr_encodings) {
+			struct pt_pmu *pmu = encoding->core ? encoding->core->pmu : NULL;
+
+			/* A 64-bit counter may be two chained ones, which only the kernel reads. */
+			if (pmu && !encoding->config[1] && must_ask(pmu))
+				pt_pmu_set_term(pmu, "rdpmc", 1, encoding->config);
+		}
+	}
+}
+
+int pt_reader_init(struct pt_reader *reader, struct pt_arena *arena,
+		   const struct pt_counters *counters)
+{
+	int nr_words = 0;
+
+	reader->groups = pt_alloc(arena, counters->nr_groups, sizeof(*reader->groups));
+	reader->end = reader->groups;
+	if (!reader->groups)
+		return -ENOMEM;
+	for (int i = 0; i < counters->nr_groups; i++) {
+		int words = PT_READ_COUNTS + counters->groups[i].nr_members;
+
+		reader->end->fd = counters->groups[i].fds[0];
+		reader->end->size = words * sizeof(uint64_t);
+		reader->end++;
+		nr_words += words;
+	}
+	reader->nr_words = nr_words ?: 1;
+	return 0;
+}
+
+static void unmap_pages(const struct perf_event_mmap_page **pages)
+{
+	for (; pages && *pages; pages++)
+		munmap((void *)*pages, getpagesize());
+}
+
+/*
+ * A thread can move between reading a counter's number and reading the counter. Another kind of
+ * core may lack that counter or forbid the access, and the program would die of the fault.
+ */
+static bool has_one_kind_of_core(const struct pt_plan *plan)
+{
+	const struct pt_core *cores;
+
+	return pt_catalog_cores(plan->catalog, &cores) == 1;
+}
+
+static bool all_on_core_pmu(const struct pt_group *group)
+{
+	for (int i = 0; i < group->nr_members; i++)
+		if (!group->members[i].encoding->core)
+			return false;
+	return true;
+}
+
+/* Any refusal, such as the limit on locked memory, just leaves the group to read(). */
+static const struct perf_event_mmap_page **map_pages(struct pt_arena *arena,
+						     const struct pt_plan *plan,
+						     const struct pt_group *group)
+{
+	const struct perf_event_mmap_page **pages;
+
+	if (!PT_HAS_USER_READS || !all_on_core_pmu(group) || !has_one_kind_of_core(plan))
+		return NULL;
+	pages = pt_alloc(arena, group->nr_members + 1, sizeof(void *));
+	for (int i = 0; pages && i < group->nr_members; i++) {
+		void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, group->fds[i], 0);
+
+		if (page != MAP_FAILED)
+			pages[i] = page;
+		if (!pages[i] || !pages[i]->cap_user_rdpmc || !pages[i]->cap_user_time) {
+			unmap_pages(pages);
+			return NULL;
+		}
+	}
+	return pages;
+}
+
+bool pt_reader_map(struct pt_reader *reader, struct pt_arena *arena,
+		   const struct pt_counters *counters)
+{
+	bool any = false;
+
+	for (int i = 0; i < counters->nr_groups; i++) {
+		reader->groups[i].pages = map_pages(arena, counters->plan, &counters->groups[i]);
+		any |= !!reader->groups[i].pages;
+	}
+	return any;
+}
+
+void pt_reader_unmap(struct pt_reader *reader)
+{
+	for (struct pt_reader_group *group = reader->groups; group != reader->end; group++) {
+		unmap_pages(group->pages);
+		group->pages = NULL;
+	}
+}
+
+/* The page's clock and the kernel's differ by rounding, so a short time can come out negative. */
+static uint64_t duration(uint64_t difference)
+{
+	return (int64_t)difference < 0 ? 0 : difference;
+}
+
+void pt_reader_unpack(struct pt_counters *counters, const uint64_t *words)
+{
+	struct pt_group *group;
+
+	pt_for_each(group, counters->groups, counters->nr_groups) {
+		for (int i = 0; i < group->nr_members; i++)
+			group->now[i] = (struct pt_reading){
+				.raw = words[PT_READ_COUNTS + i],
+				.enabled = duration(words[PT_READ_ENABLED]),
+				.running = duration(words[PT_READ_RUNNING]),
+			};
+		words += PT_READ_COUNTS + group->nr_members;
+	}
+}

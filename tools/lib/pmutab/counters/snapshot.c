@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: LGPL-2.1-only
+/* From the groups' readings to counts with their states. */
+#include <string.h>
+
+#include "counters/probe.h"
+
+/* Groups are read one after another, so times from two of them never agree to the nanosecond. */
+#define SKEW_NSEC 100000
+#define SKEW_PARTS 1000
+
+struct view {
+	const struct pt_counters *counters;
+	const int *scope_of;
+	bool since_mark;
+	struct pt_tally *tally;
+};
+
+static struct pt_reading reading_of(const struct view *view, const struct pt_group *group,
+				    int member)
+{
+	struct pt_reading reading = group->now[member];
+
+	if (view->since_mark) {
+		reading.raw -= group->mark[member].raw;
+		reading.enabled -= group->mark[member].enabled;
+		reading.running -= group->mark[member].running;
+	}
+	return reading;
+}
+
+static void forgive_skew(struct pt_reading *reading)
+{
+	uint64_t missed = reading->enabled - reading->running;
+
+	if (reading->running > reading->enabled ||
+	    (reading->running && (missed <= SKEW_NSEC || missed <= reading->enabled / SKEW_PARTS)))
+		reading->enabled = reading->running;
+}
+
+static void add_count(const struct view *view, int place, int index, struct pt_count count)
+{
+	const struct pt_event *event = &view->counters->plan->events.items[index];
+	int scope = view->scope_of ? view->scope_of[place] : 0;
+
+	if (view->counters->target.no_scale && count.state == PMUTAB_SCALED &&
+	    count.whole != count.sum.raw) {
+		count.whole = count.sum.raw;
+		count.reason =
+			"it shared a counter and was not scaled up, so it covers part of the time";
+	}
+	count.value = (double)count.whole * event->scale;
+	pt_count_add(&pt_tally_counts(view->tally, scope)[index], &count);
+}
+
+/* The time that the group's thread spent on the CPUs where the group can count. */
+static uint64_t time_in_reach(const struct view *view, const struct pt_group *group,
+			      const struct pt_reading *reading)
+{
+	uint64_t time = 0;
+
+	if (!group->clocks)
+		return reading->running;
+	for (int i = 0; i < group->nr_clocks; i++)
+		time += reading_of(view, &group->clocks[i], 0).running;
+	return time;
+}
+
+static struct pt_count count_of_member(const struct view *view, const struct pt_group *group,
+				       int member, struct pt_reading reading)
+{
+	struct pt_count count;
+
+	if (group->refusals[member])
+		return pt_count_missing(PMUTAB_UNSUPPORTED, group->refusals[member]);
+	if (group->evicted) {
+		count = pt_count_missing(PMUTAB_NOT_COUNTED,
+					 "it is pinned, and no counter was free");
+		count.sum.enabled = view->tally->elapsed ?: 1;
+		return count;
+	}
+	if (reading.enabled && (group->clocks || (group->tid >= 0 && group->cpu >= 0))) {
+		reading.enabled = time_in_reach(view, group, &reading);
+		forgive_skew(&reading);
+		/* The thread ran, but never here, so nothing was missed. */
+		if (!reading.enabled)
+			return pt_count_exact(reading.raw, 0);
+	}
+	count = pt_count_of(&reading);
+	if (group->stopped && !reading.enabled) {
+		count.reason = "the CPU was offline";
+	} else if (view->since_mark ? group->gap_since_mark : group->gap) {
+		count.reason =
+			"the CPU went offline and came back, and some of its time is missing";
+		if (count.state == PMUTAB_EXACT)
+			count.state = PMUTAB_SCALED;
+		count.sum.enabled += !count.sum.enabled;
+	}
+	return count;
+}
+
+/* A thread that may run anywhere has such an event on every kind of core at once. */
+static bool is_joined(const struct view *view, const struct pt_group *group,
+		      const struct pt_event *event)
+{
+	return event->nr_encodings > 1 && group->cpu < 0 && event->encodings->core &&
+	       pt_is_on_all_cores(view->counters->plan, event);
+}
+
+static bool tally_group(const struct view *view, const struct pt_group *group)
+{
+	const struct pt_event *events = view->counters->plan->events.items;
+	bool joined = false;
+
+	for (int i = 0; i < group->nr_members; i++) {
+		int index = group->members[i].event;
+		struct pt_reading reading = reading_of(view, group, i);
+
+		if (index < 0)
+			continue;
+		if (events[index].snapshot)
+			reading.raw = group->now[i].raw;
+		if (is_joined(view, group, &events[index]) && !group->refusals[i]) {
+			pt_reading_join(&view->counters->joined[index], &reading);
+			joined = true;
+		} else {
+			add_count(view, group->place, index,
+				  count_of_member(view, group, i, reading));
+		}
+	}
+	return joined;
+}
+
+static bool is_in_pass(const struct pt_counters *counters, const struct pt_event *event)
+{
+	return event->pass == counters->pass || event->pass == PT_EVERY_PASS;
+}
+
+static void tally_joined(const struct view *view, const struct pt_group *group)
+{
+	const struct pt_counters *counters = view->counters;
+
+	for (int i = 0; i < counters->plan->events.nr; i++) {
+		const struct pt_event *event = &counters->plan->events.items[i];
+
+		if (!is_in_pass(counters, event) || !is_joined(view, group, event))
+			continue;
+		forgive_skew(&counters->joined[i]);
+		add_count(view, group->place, i, pt_count_of(&counters->joined[i]));
+		counters->joined[i] = (struct pt_reading){ 0 };
+	}
+}
+
+static void tally_unsupported(const struct view *view, int index,
+			      const struct pt_encoding *encoding)
+{
+	const struct pt_target *target = &view->counters->target;
+	const struct pt_cpulist *cpus = target->cpus;
+
+	for (int place = 0; place < pt_target_places(target); place++)
+		if (!cpus || pt_is_system_wide(encoding) ||
+		    pt_counts_on(encoding, cpus->cpus[place % cpus->nr]))
+			add_count(view, place, index,
+				  pt_count_missing(PMUTAB_UNSUPPORTED, encoding->unsupported));
+}
+
+void pt_counters_tally(const struct pt_counters *counters, const int *scope_of, bool since_mark,
+		       struct pt_tally *tally)
+{
+	const struct view view = { counters, scope_of, since_mark, tally };
+	const struct pt_group *group, *joining = NULL;
+
+	pt_for_each(group, counters->groups, counters->nr_groups) {
+		if (joining && joining->place != group->place) {
+			tally_joined(&view, joining);
+			joining = NULL;
+		}
+		if (tally_group(&view, group))
+			joining = group;
+	}
+	if (joining)
+		tally_joined(&view, joining);
+	for (int i = 0; i < counters->plan->events.nr; i++) {
+		const struct pt_event *event = &counters->plan->events.items[i];
+
+		for (int j = 0; is_in_pass(counters, event) && j < event->nr_encodings; j++)
+			if (event->encodings[j].unsupported)
+				tally_unsupported(&view, i, &event->encodings[j]);
+	}
+}

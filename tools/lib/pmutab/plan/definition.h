@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+/* The metrics that can be asked for by name. */
+#ifndef PT_DEFINITION_H
+#define PT_DEFINITION_H
+
+#include "plan/bind.h"
+
+/* Of two metrics with one name, the earlier kind wins. */
+enum pt_origin {
+	PT_USER,
+	PT_IMPORTED,
+	PT_TOPDOWN,
+	PT_GENERIC,
+};
+
+struct pt_definition {
+	struct pt_imported_metric metric; /* all but the name and formula may be NULL */
+	enum pt_origin origin;
+	bool part; /* only there for other formulas to name */
+
+	/* Of a node of the built-in topdown tree. */
+	const char *label;
+	int level;
+	bool useful; /* these slots did work, so a large share is good */
+};
+
+struct pt_definitions {
+	struct pt_definition *items;
+	int nr;
+};
+
+/* All but the user's that apply to the plan's machine, by origin. They last as long as the plan. */
+int pt_plan_definitions(struct pt_plan *plan, const struct pt_definitions **definitions);
+
+/*
+ * Adds a metric and its events to the plan, unless it is there: one metric for each chip if it has
+ * a ?, and for each kind of core if it needs that. @suffix holds modifier letters, or is NULL.
+ */
+int pt_plan_add_definition(struct pt_plan *plan, const struct pt_definition *definition,
+			   const char *suffix, bool no_group);
+
+/* An item of the list in struct pt_formulas. */
+struct pt_user_metric {
+	struct pt_definition definition;
+	struct pt_user_metric *next;
+};
+
+const struct pt_definition *pt_find_user_metric(const struct pt_plan *plan, const char *name);
+
+/* Whether @item is in @list, which may be NULL, in any letter case. */
+bool pt_is_listed(const char *list, char separator, const char *item);
+
+#endif /* PT_DEFINITION_H */

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+/* Formulas bound to a plan's events: shadow ratios, presets and vendor metrics. */
+#ifndef PT_METRIC_H
+#define PT_METRIC_H
+
+#include "plan/count.h"
+#include "plan/plan.h"
+
+enum pt_colour {
+	PT_PLAIN,
+	PT_GREEN,
+	PT_YELLOW,
+	PT_MAGENTA,
+	PT_RED,
+};
+
+/* The plan copies this struct and its operands for each cgroup; the rest is shared. */
+struct pt_metric {
+	const char *name; /* insn_per_cycle */
+	const char *unit; /* of its row: "%", "GHz", "/sec" or "" */
+	const char *label; /* what perf prints after the value: "insn per cycle" */
+	int decimals;
+	bool percent_sign; /* perf puts % straight after the value */
+	bool rate; /* perf steps the label through K/sec, M/sec and G/sec */
+	bool fallback; /* perf's layout shows it only beside an event that has no other metric */
+	bool extra; /* perf's layout has no place for it; it appears only as a row */
+	bool asked_for; /* by name, so it is printed even when it has no value */
+	int beside; /* the event on whose line it is printed */
+	int level; /* 1 and up in the topdown tree, in which metrics follow their parent; else 0 */
+
+	/*
+	 * The events behind the formula's names. To fit the counters, the scheduler may point one at
+	 * a copy of its event.
+	 */
+	int *operands;
+	int nr_operands;
+	bool no_group; /* its operands must not be scheduled as a group */
+	bool sums_cores; /* an operand of another kind of core than the scope's counts as 0 */
+
+	const struct pt_program *program;
+};
+
+/* One scope's counts, by event index. */
+struct pt_inputs {
+	const struct pt_count *counts;
+	uint64_t elapsed; /* nanoseconds; 0 if unknown */
+};
+
+struct pt_value {
+	double value;
+	double coverage; /* the least of its operands' */
+	enum pmutab_state state;
+	enum pt_colour colour;
+	const char *reason; /* NULL if exact; never freed before the plan */
+	bool absent; /* its operands do not exist in this scope, so it is not printed */
+};
+
+/* Allocates nothing, and changes nothing but @value. */
+void pt_metric_evaluate(const struct pt_metric *metric, const struct pt_inputs *inputs,
+			struct pt_value *value);
+
+/* Adds every shadow ratio whose operands the plan counts. Call it after the last event. */
+int pt_plan_add_ratios(struct pt_plan *plan);
+
+/* The argument of -M: names and groups, built in, imported or defined below. */
+int pt_plan_add_metrics(struct pt_plan *plan, const char *names);
+/* --metric NAME=FORMULA and --metrics-file */
+int pt_plan_define_metric(struct pt_plan *plan, const char *definition);
+int pt_plan_add_metrics_file(struct pt_plan *plan, const char *path);
+
+/* The events and metrics of --topdown (@level 0 is the deepest), -T and --smi-cost. */
+int pt_plan_add_topdown(struct pt_plan *plan, int level);
+int pt_plan_add_transactions(struct pt_plan *plan);
+int pt_plan_add_smi_cost(struct pt_plan *plan);
+
+/*
+ * Parses @formula and adds its operands to the plan, hidden, with the modifier letters @suffix.
+ * The metric itself is not added.
+ */
+int pt_metric_bind(struct pt_plan *plan, const char *name, const char *formula, const char *suffix,
+		   struct pt_metric **metric);
+
+#endif /* PT_METRIC_H */
