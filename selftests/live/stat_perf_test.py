@@ -6,6 +6,7 @@ import json
 import os
 import re
 import subprocess
+import time
 import unittest
 from pathlib import Path
 
@@ -210,6 +211,15 @@ class Counts(RootCase):
         done = pmutab("stat", "--format", "json", "-a", "-e", "faults", "-G", idle.name,
                       "--metric", "x=faults/cpu\\-clock", "-M", "x", "true")
         self.assertGreater(done.row("metric", name="x")["value"], 0)
+
+    def test_a_cgroups_time_starts_with_the_run(self):
+        self.cgroups("a")
+        command = ["stat", "--format", "json", "-C", "0", "-e", "faults,cs", "-G", "/,", "true"]
+        pmutab(*command)
+        run("sleep", "0.3")
+        start = time.monotonic_ns()
+        row = pmutab(*command).row("count", name="faults")
+        self.assertLess(row["enabled"], time.monotonic_ns() - start)
 
     def test_an_uncore_count_is_not_passed_off_as_a_cgroups(self):
         row = pmutab("stat", "--format", "json", "--sysroot",

@@ -154,27 +154,6 @@ void pt_counters_close(struct pt_counters *counters)
 	*counters = (struct pt_counters){ 0 };
 }
 
-static int enable_group(const struct pt_group *group, bool on)
-{
-	if (group->fds[0] >= 0 &&
-	    pt_perf_ioctl(group->fds[0], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
-		return pt_fail_errno("cannot %s the counters", on ? "start" : "stop");
-	return 0;
-}
-
-int pt_counters_enable(struct pt_counters *counters, bool on)
-{
-	bool leave_to_exec = on && counters->awaiting_exec;
-	int err = 0;
-
-	counters->awaiting_exec = false;
-	counters->enabled = on;
-	for (int i = 0; !err && i < counters->nr_groups; i++)
-		if (!leave_to_exec || counters->groups[i].tid < 0)
-			err = enable_group(&counters->groups[i], on);
-	return err;
-}
-
 static void store(struct pt_group *group, int member, const uint64_t *words, uint64_t raw)
 {
 	const struct pt_reading *carried = &group->carried[member];
@@ -227,6 +206,55 @@ static int read_group(const struct pt_counters *counters, struct pt_group *group
 	return 0;
 }
 
+static int enable_group(const struct pt_group *group, bool on)
+{
+	if (group->fds[0] >= 0 &&
+	    pt_perf_ioctl(group->fds[0], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+		return pt_fail_errno("cannot %s the counters", on ? "start" : "stop");
+	return 0;
+}
+
+/*
+ * When the first cgroup event of a CPU starts, newer kernels add to its times all that has passed
+ * since that cgroup was last counted. That would spoil scaling, so counting begins just after it.
+ */
+static int start_group(const struct pt_counters *counters, struct pt_group *group)
+{
+	const uint64_t *words = counters->buffer;
+	int err;
+
+	if (group->fds[0] < 0 || !event_of(counters, group->members)->cgroup)
+		return enable_group(group, true);
+	err = read_group(counters, group) ?: enable_group(group, true);
+	if (err || read_words(counters, group->fds[0], group->nr_members) <= 0 ||
+	    words[PT_READ_NR] != (uint64_t)group->nr_members)
+		return err;
+	for (int i = 0; i < group->nr_members; i++)
+		group->carried[i] = (struct pt_reading){
+			.raw = group->now[i].raw - words[PT_READ_COUNTS + i],
+			.enabled = group->now[i].enabled - words[PT_READ_ENABLED],
+			.running = group->now[i].running - words[PT_READ_RUNNING],
+		};
+	return 0;
+}
+
+int pt_counters_enable(struct pt_counters *counters, bool on)
+{
+	bool leave_to_exec = on && counters->awaiting_exec;
+	bool starts = on && !counters->enabled;
+	int err = 0;
+
+	counters->awaiting_exec = false;
+	counters->enabled = on;
+	for (int i = 0; !err && i < counters->nr_groups; i++) {
+		struct pt_group *group = &counters->groups[i];
+
+		if (!leave_to_exec || group->tid < 0)
+			err = starts ? start_group(counters, group) : enable_group(group, on);
+	}
+	return err;
+}
+
 /* The kernel does not restart a CPU's events when it comes back, so they are opened anew. */
 static int revive(struct pt_counters *counters, struct pt_group *group, char *mount)
 {
@@ -238,7 +266,7 @@ static int revive(struct pt_counters *counters, struct pt_group *group, char *mo
 		return err;
 	group->gap = true;
 	group->gap_since_mark = true;
-	return counters->enabled ? enable_group(group, true) : 0;
+	return counters->enabled ? start_group(counters, group) : 0;
 }
 
 static int revive_place(struct pt_counters *counters, int member)
