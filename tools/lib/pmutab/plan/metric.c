@@ -9,7 +9,6 @@
 
 #define HV_24X7_DIR "/sys/devices/hv_24x7/interface"
 #define MAX_CHIPS 4096
-#define FREEZE_ON_SMI "/sys/devices/cpu/freeze_on_smi"
 
 /* Counters are not read at one instant, so a share may come out this far past its bounds. */
 #define SLACK "0.02"
@@ -381,16 +380,9 @@ int pt_plan_add_transactions(struct pt_plan *plan)
 
 int pt_plan_add_smi_cost(struct pt_plan *plan)
 {
-	int64_t frozen;
-	int err;
-
 	if (!pt_plan_knows_event(plan, "msr/aperf/") || !pt_plan_knows_event(plan, "msr/smi/"))
 		return pt_fail(
 			-ENOENT,
 			"the cost of SMIs needs msr/aperf/ and msr/smi/, which this machine lacks");
-	err = pt_plan_add_events(plan, "{msr/aperf/,msr/smi/,cycles}");
-	if (err || (!pt_sys_read_int(plan->catalog->root, &frozen, FREEZE_ON_SMI) && frozen))
-		return err;
-	return pt_plan_note(plan, "cycles in SMIs are only seen while %s is 1, and it is not",
-			    FREEZE_ON_SMI);
+	return pt_plan_add_events(plan, "{msr/aperf/,msr/smi/,cycles}");
 }
