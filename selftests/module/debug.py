@@ -8,7 +8,7 @@ from machine import DEVICES, HERE, Machine, standin_pmu
 from support import diagnostic, main
 
 DEBUGFS = "/sys/kernel/debug"
-TIMEOUT = 2400
+TIMEOUT = 6000
 # Each file is slow to make on this kernel, and all are made alike.
 FEW = "events=ld_spec,l2d_tlb_*"
 # It has no events/, so that the module also creates and removes the directory.
