@@ -41,7 +41,8 @@ class Stat(Benchmark):
                                   "--interval-count", str(ticks), "-o", path]
 
         commands = {
-            "the floor": lambda ticks: [self.floor, "-I", PERIOD, str(ticks), path],
+            "one row": lambda ticks: [self.floor, "-I", PERIOD, str(ticks), "1", path],
+            "two rows": lambda ticks: [self.floor, "-I", PERIOD, str(ticks), "2", path],
             "perf": tool(require("perf"), "-x,"),
             "-x": tool(PMUTAB, "-x,"),
             "text": tool(PMUTAB),
@@ -53,13 +54,11 @@ class Stat(Benchmark):
         tick = {name: (long.cpu - short.cpu) / (MANY - FEW) * 1e6
                 for name, short, long in zip(commands, costs[::2], costs[1::2])}
         self.report("a tick, -x", tick["-x"], "perf", tick["perf"], "us")
-        for style in ("-x", "text"):
-            self.report(f"a tick, {style}", tick[style], "the floor", tick["the floor"], "us",
-                        at_most=1.3)
-        # Each ratio is a row of its own there, so they write twice the floor's rows.
-        for style in ("--format csv", "--format json"):
-            self.report(f"a tick, {style}, twice the rows", tick[style], "the floor",
-                        tick["the floor"], "us")
+        # Under --format each count's ratio is a row of its own.
+        for style, rows in (("-x", "one row"), ("text", "one row"), ("--format csv", "two rows"),
+                            ("--format json", "two rows")):
+            self.report(f"a tick, {style}", tick[style], f"the floor at {rows} a count", tick[rows],
+                        "us", at_most=1.3)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@
  * The least that a counting tool can do, with no checks.
  *
  *   stat_floor COMMAND...            counts three software events from its exec
- *   stat_floor -I MS TICKS FILE      reads a group of 80 on each CPU at each tick, a row a count
+ *   stat_floor -I MS TICKS ROWS FILE reads a group of 80 on each CPU at each tick, and writes
+ *                                    that many rows for each count
  */
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -72,10 +73,10 @@ static int count_command(char **argv)
 	return status;
 }
 
-static int count_ticks(long period, long ticks, const char *path)
+static int count_ticks(long period, long ticks, long rows_a_count, const char *path)
 {
 	int nr_cpus = (int)sysconf(_SC_NPROCESSORS_ONLN), out = creat(path, 0644);
-	char *rows = calloc(nr_cpus, (size_t)NR_EVENTS * ROW_MAX);
+	char *rows = calloc(nr_cpus, rows_a_count * NR_EVENTS * ROW_MAX);
 	int *fds = calloc(nr_cpus, sizeof(*fds)), failed = !rows || !fds;
 	struct timespec next;
 
@@ -93,10 +94,10 @@ static int count_ticks(long period, long ticks, const char *path)
 		next.tv_nsec %= 1000000000;
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
 		for (int cpu = 0; cpu < nr_cpus && read(fds[cpu], &group, sizeof(group)) > 0; cpu++)
-			for (int i = 0; i < NR_EVENTS; i++)
+			for (int i = 0; i < rows_a_count * NR_EVENTS; i++)
 				len += snprintf(rows + len, ROW_MAX,
 						"%ld,CPU%d,%llu,event%d,%llu,%llu\n", tick * period,
-						cpu, group.counts[i], i, group.enabled,
+						cpu, group.counts[i % NR_EVENTS], i, group.enabled,
 						group.running);
 		failed = write(out, rows, len) != len;
 	}
@@ -107,7 +108,8 @@ static int count_ticks(long period, long ticks, const char *path)
 
 int main(int argc, char **argv)
 {
-	if (argc == 5 && !strcmp(argv[1], "-I"))
-		return count_ticks(strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10), argv[4]);
+	if (argc == 6 && !strcmp(argv[1], "-I"))
+		return count_ticks(strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10),
+				   strtol(argv[4], NULL, 10), argv[5]);
 	return argc > 1 ? count_command(argv + 1) : 2;
 }

@@ -47,6 +47,23 @@ TEST(fixed_numbers_are_printfs)
 	pt_buf_free(&buf);
 }
 
+TEST(whole_numbers_are_printfs)
+{
+	struct pt_strbuf buf = { 0 };
+	char expected[32];
+	uint64_t power = 1;
+
+	for (int i = 0; i < 20 * 3; i++, buf.len = 0) {
+		uint64_t number = i % 3 == 2 ? UINT64_MAX / power : power - i % 3;
+
+		snprintf(expected, sizeof(expected), "%llu", (unsigned long long)number);
+		pt_buf_u64(&buf, number);
+		ASSERT_STREQ(expected, pt_buf_str(&buf));
+		power *= i % 3 == 2 ? 10 : 1;
+	}
+	pt_buf_free(&buf);
+}
+
 TEST(doubles_are_json_and_keep_nine_digits)
 {
 	unsigned short seed[3] = { 2 };

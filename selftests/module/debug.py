@@ -17,7 +17,7 @@ SECOND = standin_pmu("second", {"event": "config:0-15"}, cpus="0-1")
 # A job is repeated beside the loading. It prints a line whenever it has done its part.
 READ = (f"for file in {DEVICES}/*/events/l* /sys/module/pmutab/pmus/*/*; do "
         "read -r text <$file && echo $text; done 2>/dev/null")
-COUNT = ("pmutab stat --format json -e ld_spec,inst_retired loop 10000000 2>&1 | "
+COUNT = ("pmutab stat --format json -e ld_spec,cpu_cycles loop 10000000 2>&1 | "
          "grep '\"ld_spec\".*\"exact\"'")
 HOTPLUG = ("echo 0 >/sys/devices/system/cpu/cpu1/online && usleep 200000 && "
            "echo 1 >/sys/devices/system/cpu/cpu1/online && echo plugged")

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "common/layout.h"
 
+#define TIME_WIDTH 16
+#define CPU_WIDTH 10
 #define COLOUR_OFF "\033[m"
 /* The digits of the largest double, and then some. */
 #define NUMBER_MAX 336
@@ -110,28 +112,27 @@ void layout_text(struct results *results, const char *text)
 		pt_escape_terminal(&results->buf, text);
 }
 
-static void add_time(struct results *results, const struct pt_tally *tally)
+void layout_spell_time(struct results *results, const struct pt_tally *tally)
 {
 	struct pt_strbuf *buf = &results->buf;
 	size_t start = buf->len;
 
-	if (results->style == RESULTS_PERF_JSON) {
-		pt_buf_putc(buf, '{');
-		if (!layout_is_interval(tally))
-			return;
-		pt_buf_puts(buf, "\"interval\" : ");
-		pt_buf_fixed(buf, tally->time, 9);
-		pt_buf_puts(buf, ", ");
-		return;
-	}
+	if (results->style == RESULTS_PERF_JSON)
+		pt_buf_puts(buf, layout_is_interval(tally) ? "{\"interval\" : " : "{");
 	if (layout_is_interval(tally))
 		pt_buf_fixed(buf, tally->time, 9);
 	else if (results->summary_prefix && results->style == RESULTS_PERF_CSV)
 		pt_buf_puts(buf, "summary");
-	else
-		return;
-	pt_buf_align(buf, start, 16);
-	pt_buf_puts(buf, results->separator);
+	if (results->style == RESULTS_PERF_JSON)
+		pt_buf_puts(buf, layout_is_interval(tally) ? ", " : "");
+	else if (buf->len > start)
+		pt_buf_align(buf, start, TIME_WIDTH);
+	results->line_start_len = buf->len - start;
+	if (results->line_start_len > sizeof(results->line_start))
+		results->line_start_len = sizeof(results->line_start);
+	if (results->line_start_len)
+		memcpy(results->line_start, buf->data + start, results->line_start_len);
+	buf->len = start;
 }
 
 /* perf pads the number that ends a label, not the label. */
@@ -180,7 +181,7 @@ static void add_cpu(struct results *results, const struct pt_location *at,
 	} else {
 		pt_buf_puts(buf, json ? "\"cpu\" : \"" : "CPU");
 		pt_buf_u64(buf, at->cpu);
-		pt_buf_align(buf, start, text ? -10 : 0);
+		pt_buf_pad(buf, text ? CPU_WIDTH - (int)(buf->len - start) : 0);
 	}
 	pt_buf_puts(buf, json ? "\", " : results->separator);
 }
@@ -202,7 +203,9 @@ void layout_line_start(struct results *results, const struct pt_tally *tally, in
 {
 	const struct pt_scope *scope = &tally->scopes[index];
 
-	add_time(results, tally);
+	pt_buf_add(&results->buf, results->line_start, results->line_start_len);
+	if (results->line_start_len && results->style != RESULTS_PERF_JSON)
+		pt_buf_puts(&results->buf, results->separator);
 	switch (results->aggregation) {
 	case PT_AGGR_CPU:
 		add_cpu(results, &scope->at, event);

@@ -24,6 +24,8 @@ void layout_metric_value(struct results *results, const struct pt_metric *metric
 /* A user's name for something, made safe for the style. */
 void layout_text(struct results *results, const char *text);
 
+/* Call it once for each tally, before its lines. */
+void layout_spell_time(struct results *results, const struct pt_tally *tally);
 /* What starts every line: the interval's time and the scope. @event may be NULL. */
 void layout_line_start(struct results *results, const struct pt_tally *tally, int scope,
 		       const struct pt_event *event, int nr_cpus);

@@ -280,6 +280,7 @@ static int print_layout(struct results *results, const struct pt_tally *tally)
 	int err = 0;
 
 	survey(results, tally->plan);
+	layout_spell_time(results, tally);
 	if (layout_is_interval(tally))
 		add_interval_heading(results, tally);
 	else if (results->metric_only)
@@ -314,7 +315,7 @@ int results_finish(struct results *results)
 {
 	int err = results_flush(results);
 
-	pt_buf_free(&results->rows.buf);
+	pt_rows_free(&results->rows);
 	pt_buf_free(&results->buf);
 	pt_arena_free(&results->arena);
 	free(results->footnotes);

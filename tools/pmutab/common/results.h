@@ -42,6 +42,8 @@ struct results {
 	int nr_intervals, unit_width;
 	bool has_cgroups, has_tree;
 	int *chains, chains_size;
+	char line_start[64]; /* the same on every line of a tally */
+	size_t line_start_len;
 };
 
 /* What perf prints under the counts. */

@@ -276,7 +276,7 @@ int list_output_close(struct list *list, bool discard)
 	if (output->table_stream)
 		fclose(output->table_stream);
 	free(output->table);
-	pt_buf_free(&output->rows.buf);
+	pt_rows_free(&output->rows);
 	pt_buf_free(&output->prose);
 	pt_buf_free(&output->names);
 	pt_buf_free(&output->notes);

@@ -41,9 +41,15 @@ static bool is_control(uint32_t code)
 /* Nearly all text is plain ASCII, which is copied a run at a time. */
 static const char *copy_plain(struct pt_strbuf *buf, const char *text)
 {
+	static const bool is_plain[256] = {
+		[' '] = true,
+		['!'] = true,
+		['#' ... '['] = true,
+		[']' ... '~'] = true,
+	};
 	const char *end = text;
 
-	while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
+	while (is_plain[(unsigned char)*end])
 		end++;
 	pt_buf_add(buf, text, end - text);
 	return end;

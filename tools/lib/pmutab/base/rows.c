@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-only
+#include <stdlib.h>
+
 #include "base/escape.h"
 #include "base/rows.h"
 #include "base/text.h"
@@ -17,6 +19,21 @@ int pt_format_parse(const char *setting, const char *text, enum pt_format *forma
 	else
 		return pt_fail(-EINVAL, "%s takes text, csv or json, not '%s'", setting, text);
 	return 0;
+}
+
+/* Text to use again. It is copied whole, since a fixed size is quicker than the right one. */
+struct pt_spelling {
+	struct pt_cell of;
+	size_t len;
+	char text[40];
+};
+
+static void add_spelling(struct pt_strbuf *buf, const struct pt_spelling *spelling)
+{
+	if (!pt_buf_reserve(buf, sizeof(spelling->text)))
+		return;
+	memcpy(buf->data + buf->len, spelling->text, sizeof(spelling->text));
+	buf->len += spelling->len;
 }
 
 static uint64_t column_bit(int column)
@@ -57,6 +74,25 @@ static void add_scalar(struct pt_strbuf *buf, const struct pt_cell *cell)
 	}
 }
 
+/* Times repeat down a column, and spelling them is most of the work. */
+static void add_number(struct pt_rows *rows, int column, const struct pt_cell *cell)
+{
+	struct pt_spelling *last = &rows->numbers[column];
+	struct pt_strbuf *buf = &rows->buf;
+	size_t start = buf->len;
+
+	if (last->of.type == cell->type && last->of.u == cell->u) {
+		add_spelling(buf, last);
+		return;
+	}
+	add_scalar(buf, cell);
+	if (!pt_buf_reserve(buf, sizeof(last->text)))
+		return;
+	last->of = *cell;
+	last->len = buf->len - start;
+	memcpy(last->text, buf->data + start, sizeof(last->text));
+}
+
 static void add_json_list(struct pt_strbuf *buf, const char *items)
 {
 	struct pt_strbuf item = { 0 };
@@ -75,8 +111,10 @@ static void add_json_list(struct pt_strbuf *buf, const char *items)
 	pt_buf_free(&item);
 }
 
-static void add_json_cell(struct pt_strbuf *buf, const struct pt_cell *cell)
+static void add_json_cell(struct pt_rows *rows, int column, const struct pt_cell *cell)
 {
+	struct pt_strbuf *buf = &rows->buf;
+
 	switch (cell->type) {
 	case PT_CELL_NULL:
 		pt_buf_puts(buf, "null");
@@ -93,26 +131,26 @@ static void add_json_cell(struct pt_strbuf *buf, const struct pt_cell *cell)
 		pt_buf_putc(buf, '"');
 		break;
 	default:
-		add_scalar(buf, cell);
+		add_number(rows, column, cell);
 	}
 }
 
 static void add_json_row(struct pt_rows *rows, const struct pt_cell *cells)
 {
 	struct pt_strbuf *buf = &rows->buf;
-	const char *before = "\"";
+	int nr_columns = rows->nr_columns;
+	size_t start = buf->len;
 
-	pt_buf_putc(buf, '{');
-	for (int i = 0; i < rows->nr_columns; i++) {
+	for (int i = 0; i < nr_columns; i++) {
 		if (cells[i].type == PT_CELL_ABSENT)
 			continue;
-		pt_buf_puts(buf, before);
-		pt_buf_puts(buf, rows->columns[i].name);
-		pt_buf_puts(buf, "\":");
-		add_json_cell(buf, &cells[i]);
-		before = ",\"";
+		add_spelling(buf, &rows->keys[i]);
+		add_json_cell(rows, i, &cells[i]);
 	}
 	pt_buf_puts(buf, "}\n");
+	/* Every key starts with a comma, and a row has its kind at least. */
+	if (!buf->failed)
+		buf->data[start] = '{';
 }
 
 static bool is_text(const struct pt_cell *cell)
@@ -132,18 +170,32 @@ static void add_csv_header(struct pt_rows *rows)
 	rows->no_header = true;
 }
 
+static void add_commas(struct pt_strbuf *buf, int count)
+{
+	if (!pt_buf_reserve(buf, PT_MAX_COLUMNS))
+		return;
+	memset(buf->data + buf->len, ',', PT_MAX_COLUMNS);
+	buf->len += count;
+}
+
 static void add_csv_row(struct pt_rows *rows, const struct pt_cell *cells)
 {
+	struct pt_strbuf *buf = &rows->buf;
+	int nr_columns = rows->nr_columns, last = 0;
+
 	add_csv_header(rows);
-	for (int i = 0; i < rows->nr_columns; i++) {
-		if (i)
-			pt_buf_putc(&rows->buf, ',');
+	for (int i = 0; i < nr_columns; i++) {
+		if (cells[i].type <= PT_CELL_NULL)
+			continue;
+		add_commas(buf, i - last);
+		last = i;
 		if (is_text(&cells[i]))
-			pt_escape_csv(&rows->buf, cells[i].text);
-		else if (cells[i].type > PT_CELL_NULL)
-			add_scalar(&rows->buf, &cells[i]);
+			pt_escape_csv(buf, cells[i].text);
+		else
+			add_number(rows, i, &cells[i]);
 	}
-	pt_buf_puts(&rows->buf, "\r\n");
+	add_commas(buf, nr_columns - 1 - last);
+	pt_buf_puts(buf, "\r\n");
 }
 
 static void add_text_cell(struct pt_strbuf *buf, const struct pt_cell *cell, int decimals)
@@ -241,8 +293,27 @@ void pt_rows_init(struct pt_rows *rows, FILE *stream, enum pt_format format,
 	};
 }
 
+static int prepare_spellings(struct pt_rows *rows)
+{
+	rows->keys = calloc(2 * (size_t)rows->nr_columns, sizeof(*rows->keys));
+	if (!rows->keys)
+		return -ENOMEM;
+	rows->numbers = rows->keys + rows->nr_columns;
+	for (int i = 0; i < rows->nr_columns; i++) {
+		struct pt_spelling *key = &rows->keys[i];
+
+		key->len =
+			snprintf(key->text, sizeof(key->text), ",\"%s\":", rows->columns[i].name);
+		if (key->len >= sizeof(key->text))
+			return -ENAMETOOLONG;
+	}
+	return 0;
+}
+
 void pt_rows_add(struct pt_rows *rows, const struct pt_cell *cells)
 {
+	if (!rows->keys && !rows->err && rows->format != PT_FORMAT_TEXT)
+		rows->err = prepare_spellings(rows);
 	if (rows->err)
 		return;
 	if (rows->format == PT_FORMAT_TEXT) {
@@ -275,6 +346,13 @@ int pt_rows_finish(struct pt_rows *rows)
 {
 	int err = pt_rows_flush(rows);
 
-	pt_buf_free(&rows->buf);
+	pt_rows_free(rows);
 	return err;
+}
+
+void pt_rows_free(struct pt_rows *rows)
+{
+	pt_buf_free(&rows->buf);
+	free(rows->keys);
+	rows->keys = NULL;
 }

@@ -104,6 +104,7 @@ struct pt_rows {
 	int err;
 	uint64_t right_aligned, filled; /* a bit a column */
 	int widths[PT_MAX_COLUMNS];
+	struct pt_spelling *keys, *numbers; /* a column each: its JSON key, and its last number */
 };
 
 void pt_rows_init(struct pt_rows *rows, FILE *stream, enum pt_format format,
@@ -117,5 +118,7 @@ int pt_rows_flush(struct pt_rows *rows);
 
 /* Flushes and frees. The stream stays open. */
 int pt_rows_finish(struct pt_rows *rows);
+/* Frees without writing. */
+void pt_rows_free(struct pt_rows *rows);
 
 #endif /* PT_ROWS_H */

@@ -12,6 +12,29 @@
 /* Below this a double holds whole numbers exactly. */
 #define EXACT_LIMIT 9e15
 
+static const uint64_t powers[U64_DIGITS] = {
+	1,
+	10,
+	100,
+	1000,
+	10000,
+	100000,
+	1000000,
+	10000000,
+	100000000,
+	1000000000,
+	10000000000ULL,
+	100000000000ULL,
+	1000000000000ULL,
+	10000000000000ULL,
+	100000000000000ULL,
+	1000000000000000ULL,
+	10000000000000000ULL,
+	100000000000000000ULL,
+	1000000000000000000ULL,
+	10000000000000000000ULL,
+};
+
 bool pt_buf_grow(struct pt_strbuf *buf, size_t more)
 {
 	size_t size = 2 * (buf->len + more) + 256;
@@ -70,16 +93,28 @@ void pt_buf_printf(struct pt_strbuf *buf, const char *fmt, ...)
 	uselocale(callers);
 }
 
+/* Two digits at a time, from the last, straight into place. */
 static void add_digits(struct pt_strbuf *buf, uint64_t value, int at_least)
 {
-	char digits[U64_DIGITS];
-	int first = U64_DIGITS;
+	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+				    "25262728293031323334353637383940414243444546474849"
+				    "50515253545556575859606162636465666768697071727374"
+				    "75767778798081828384858687888990919293949596979899";
+	/* 1233 / 4096 is log10(2), which leaves one comparison to settle the length. */
+	int len = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+	char *digits;
 
-	do {
-		digits[--first] = (char)('0' + value % 10);
-		value /= 10;
-	} while (value || U64_DIGITS - first < at_least);
-	pt_buf_add(buf, digits + first, U64_DIGITS - first);
+	len += value >= powers[len];
+	if (len < at_least)
+		len = at_least;
+	if (!pt_buf_reserve(buf, len))
+		return;
+	digits = buf->data + buf->len;
+	buf->len += len;
+	for (; len >= 2; len -= 2, value /= 100)
+		memcpy(digits + len - 2, pairs + 2 * (value % 100), 2);
+	if (len)
+		*digits = (char)('0' + value);
 }
 
 void pt_buf_u64(struct pt_strbuf *buf, uint64_t value)
@@ -90,9 +125,6 @@ void pt_buf_u64(struct pt_strbuf *buf, uint64_t value)
 /* printf() would be most of the cost of an interval tick. */
 void pt_buf_fixed(struct pt_strbuf *buf, double value, int decimals)
 {
-	static const uint32_t powers[MAX_DECIMALS + 1] = {
-		1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000,
-	};
 	double size = fabs(value), shifted;
 	uint64_t whole, fraction;
 
@@ -100,9 +132,9 @@ void pt_buf_fixed(struct pt_strbuf *buf, double value, int decimals)
 		pt_buf_printf(buf, "%.*f", decimals, value);
 		return;
 	}
-	whole = (uint64_t)size;
-	shifted = (size - (double)whole) * powers[decimals];
-	fraction = (uint64_t)shifted;
+	whole = (uint64_t)(int64_t)size;
+	shifted = (size - (double)whole) * (double)powers[decimals];
+	fraction = (uint32_t)shifted;
 	/* Only exact arithmetic can round what looks like a tie. */
 	if (fabs(shifted - (double)fraction - 0.5) < 1e-6) {
 		pt_buf_printf(buf, "%.*f", decimals, value);
@@ -126,6 +158,10 @@ void pt_buf_double(struct pt_strbuf *buf, double value)
 {
 	double size = fabs(value);
 
+	if (value >= 0 && value < EXACT_LIMIT && value == (double)(int64_t)value) {
+		pt_buf_u64(buf, (int64_t)value);
+		return;
+	}
 	if (size >= EXACT_LIMIT || (size && size < 0.1)) {
 		pt_buf_printf(buf, "%.15g", value);
 		return;

@@ -71,10 +71,19 @@ char *pt_trim(char *text)
 
 int pt_text_width(const char *text, size_t len)
 {
-	int width = 0;
+	const uint64_t high_bits = UINT64_C(0x8080808080808080);
+	int width = (int)len;
+	uint64_t word;
+	size_t i = 0;
 
-	for (size_t i = 0; i < len; i++)
-		width += (text[i] & 0xc0) != 0x80;
+	/* Skip ASCII eight bytes at a time, then discount the continuation bytes. */
+	for (; i + sizeof(word) <= len; i += sizeof(word)) {
+		memcpy(&word, text + i, sizeof(word));
+		if (word & high_bits)
+			break;
+	}
+	for (; i < len; i++)
+		width -= (text[i] & 0xc0) == 0x80;
 	return width;
 }
 
