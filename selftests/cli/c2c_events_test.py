@@ -58,6 +58,9 @@ class Events(unittest.TestCase):
         newer = pmu("ibs_op", 11, IBS | {"format/swfilt": "config2:0",
                                          "format/ldlat": "config1:0-11"})
         chosen(newer, "-u", "-l", "128").row(name="ibs_op//", config1="0x80", config2="0x1")
+        chosen(newer, "-l", "2048").row(name="ibs_op//", config1="0x800")
+        for latency in "30", "127", "2049", "5000":
+            self.assertIn("128 to 2048", chosen(newer, "-l", latency, status=125).stderr)
 
     def test_power10(self):
         machine = pmu("cpu", 4, {"format/event": "config:0-59",

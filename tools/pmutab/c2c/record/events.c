@@ -8,6 +8,8 @@
 #include "catalog/event.h"
 
 #define DEFAULT_LOAD_LATENCY 30
+#define IBS_MIN_LATENCY 128
+#define IBS_MAX_LATENCY 2048
 #define MOST_PRECISE 3
 
 #define COMMON_FIELDS                                                                   \
@@ -146,6 +148,10 @@ static int add_ibs(struct pmutab_catalog *catalog, const struct record_options *
 
 	if (o->load_latency && !pt_pmu_has_term(pmu, "ldlat"))
 		return pt_fail(-ERANGE, "-l needs an ldlat filter, which this CPU's IBS lacks");
+	if (o->load_latency &&
+	    (o->load_latency < IBS_MIN_LATENCY || o->load_latency > IBS_MAX_LATENCY))
+		return pt_fail(-ERANGE, "-l %d is out of range: AMD's IBS takes %d to %d cycles",
+			       o->load_latency, IBS_MIN_LATENCY, IBS_MAX_LATENCY);
 	if (o->load_latency)
 		err = pt_pmu_set_term(pmu, "ldlat", o->load_latency, config);
 	/* IBS cannot tell user from kernel, but newer drivers filter for it. */
