@@ -27,7 +27,10 @@ class Commands(unittest.TestCase):
         path = scratch() / "input"
         path.write_text("kept\n")
         for command in ("report -o input input", "predict -o input input",
-                        "c2c report -o input -i input", "compare -o input --files input input"):
+                        "c2c report -o input -i input", "compare -o input --files input input",
+                        "list -o input --event-list input",
+                        "stat -o input --metrics-file input true",
+                        "report -o input --metrics-file input other"):
             done = pmutab(*command.split(), cwd=path.parent, status=None)
             self.assertIn("also an input", done.stderr)
             self.assertEqual(path.read_text(), "kept\n")

@@ -110,6 +110,9 @@ int cli_next_option(int argc, char **argv, const char *short_options, const stru
 		case '?':
 			explain_bad_option(optind > before ? argv[optind - 1] : "", short_options);
 			return '?';
+		case -1:
+			return cli_protect_input(shared->catalog.event_list, shared->output) ? '?' :
+											       -1;
 		default:
 			return option;
 		}

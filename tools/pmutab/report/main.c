@@ -7,7 +7,7 @@
 #define MAX_TOPDOWN_LEVEL 6
 
 static const char help[] =
-	"Usage: pmutab report [OPTION]... FILE...\n"
+	"Usage: pmutab report [OPTION]... [FILE]...\n"
 	"Compute ratios and metrics from saved counts: pmutab's JSON or CSV rows, or the\n"
 	"output of perf stat -x or -j. A FILE of - is standard input.\n\n"
 	"  -i, --input FILE         another way to name a FILE\n"
@@ -195,6 +195,13 @@ static int open_output(struct report *report, const struct paths *paths)
 	for (int i = 0; i < paths->nr; i++)
 		if (cli_protect_input(paths->items[i], output))
 			return -EINVAL;
+	for (int i = 0; i < report->options.nr_metrics; i++) {
+		const struct metric_request *request = &report->options.metrics[i];
+
+		if (request->add == pt_plan_add_metrics_file &&
+		    cli_protect_input(request->argument, output))
+			return -EINVAL;
+	}
 	return cli_open_output(output, false, stdout, &report->results.stream);
 }
 

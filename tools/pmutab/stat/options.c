@@ -373,6 +373,10 @@ int stat_parse_options(int argc, char **argv, struct stat_options *options)
 	}
 	if (err || options->help)
 		return err;
+	for (int i = 0; i < options->nr_selections; i++)
+		if (options->selections[i].kind == SELECT_METRICS_FILE &&
+		    cli_protect_input(options->selections[i].text, options->shared.output))
+			return -EINVAL;
 	options->command = optind < argc ? argv + optind : NULL;
 	if (options->separator && !strcmp(options->separator, "\\t"))
 		options->separator = "\t";
