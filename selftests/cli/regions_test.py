@@ -3,11 +3,12 @@
 
 import csv
 import json
+import os
 import resource
 import socket
 import unittest
 
-from support import compile_c, main, parse_rows, pmutab, run, scratch
+from support import compile_c, main, parse_rows, pmutab, require, run, scratch
 
 # The program's own first use of a stack page or a function may fault too.
 SLACK = 30
@@ -147,6 +148,13 @@ class Output(RegionCase):
         done = run(self.program, "+a\x1b[2J", "-a\x1b[2J")
         self.assertRegex(done.stderr, r"(?m)^a\\x1b\[2J +1 +1 ")
         self.assertRegex(done.stderr, r"(?m)\d  +page-faults(:u)? +exact")
+
+    def test_the_table_gives_an_events_note_once(self):
+        powerless = [] if os.geteuid() else [require("setpriv"), "--bounding-set=-all"]
+        done = run(*powerless, self.program, "+a", "-a", "+b", "-b", env={"PMUTAB_EVENTS": "cs"})
+        if "cs:u" not in done.stderr:
+            self.skipTest("anyone may count in this kernel, so the event has no note")
+        self.assertEqual(done.stderr.count("always gives 0"), 1)
 
     def test_no_region_means_no_output(self):
         self.assertEqual(run(self.program).stderr, "")

@@ -186,7 +186,7 @@ static void add_lines(struct report *report, const struct summary *summary)
 		if (!event->hidden && count->sources && !pt_event_why_unsupported(plan, event))
 			add_line(report, event->name,
 				 whole ? pt_uint(count->whole) : pt_real(count->value), event->unit,
-				 count->state, count->reason ?: event->note);
+				 count->state, count->reason);
 	}
 	for (int i = 0; i < plan->nr_metrics; i++) {
 		const struct pt_metric *metric = plan->metrics[i];
@@ -214,6 +214,10 @@ static void add_last_lines(struct report *report)
 		};
 
 		cells[REASON] = pt_text(pt_event_why_unsupported(plan, event));
+		if (!cells[REASON].text) {
+			cells[STATE] = pt_text("note");
+			cells[REASON] = pt_text(event->note);
+		}
 		if (!event->hidden && cells[REASON].text)
 			pt_rows_add(&report->rows, cells);
 	}
