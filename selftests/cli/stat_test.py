@@ -195,6 +195,16 @@ class Names(StatCase):
                              ("ex_ret_instrr", "ex_ret_instr"), ("cpu/quartes/", "quarters")):
             self.assert_refused(f"did you mean {right}", "--sysroot", machine(), "-e", wrong, "true")
 
+    def test_a_colon_is_not_always_meant_for_a_tracepoint(self):
+        for event, words in (("ls_dispatch:ld_dispatch", "did you mean ls_dispatch.ld_dispatch?"),
+                             ("cycles:user", "one colon"), ("cs:u:k", "one colon"),
+                             ("PAPI_TOT_INS:user", "one colon"), ("sched:none", "tracepoint")):
+            self.assert_refused(words, "--sysroot", machine(), "-e", event, "true")
+
+    def test_a_small_metric_does_not_read_as_zero(self):
+        for formula, shown in ("1 / 30000", "0.000033"), ("0", "0.00"), ("1 / 3", "0.33"):
+            self.assertIn(f" {shown} x", pmutab("stat", "--metric", f"x={formula}", "true").stderr)
+
     def test_bad_syntax_names_its_cause(self):
         for event, words in (("{cs", "closing '}'"), ("cs,", "missing"), ("cs:z", "'z'"),
                              ("{{cs}}", "missing"), ("cpu/event=1", "closing '/'"),

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/escape.h"
@@ -8,6 +9,7 @@
 
 #define TIME_WIDTH 16
 #define CPU_WIDTH 10
+#define MAX_DECIMALS 8
 #define COLOUR_OFF "\033[m"
 /* The digits of the largest double, and then some. */
 #define NUMBER_MAX 336
@@ -74,6 +76,18 @@ void layout_integer(struct results *results, uint64_t value)
 	localise(results, start, true);
 }
 
+/* A user's own formula may be of any size, and a small one must not read as zero. */
+static int decimals_for(const struct results *results, const struct pt_metric *metric, double value)
+{
+	int decimals = metric->decimals;
+
+	if (results->style != RESULTS_TEXT || !metric->asked_for || decimals != 2 || value == 0)
+		return decimals;
+	for (double digits = fabs(value) * 100; digits < 1 && decimals < MAX_DECIMALS; digits *= 10)
+		decimals++;
+	return decimals + (decimals > 2);
+}
+
 void layout_metric_value(struct results *results, const struct pt_metric *metric,
 			 const struct pt_value *value, int width)
 {
@@ -91,8 +105,9 @@ void layout_metric_value(struct results *results, const struct pt_metric *metric
 		pt_buf_puts(buf, colours[value->colour]);
 	start = buf->len;
 	if (pt_has_value(value->state)) {
-		layout_number(results, layout_show_metric(metric, value->value).value,
-			      metric->decimals, false);
+		double shown = layout_show_metric(metric, value->value).value;
+
+		layout_number(results, shown, decimals_for(results, metric, shown), false);
 		/* perf sets the sign apart in its one percentage with three decimals. */
 		if (metric->percent_sign)
 			pt_buf_puts(buf, metric->decimals == 3 ? " %" : "%");

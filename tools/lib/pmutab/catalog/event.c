@@ -8,6 +8,7 @@
 
 #define MAX_EVENT_LENGTH 4096
 #define MODIFIER_LETTERS "ukhGHIDepPSWb"
+#define USUAL_MODIFIERS "u, k, h, G, H, I, D and e"
 #define PRESET_PREFIX "PAPI_"
 #define BREAKPOINT_PREFIX "mem:"
 #define ALL_LEVELS (PT_EXCLUDE_USER | PT_EXCLUDE_KERNEL | PT_EXCLUDE_HV)
@@ -73,8 +74,7 @@ static int apply_modifier(struct pt_event *event, char letter)
 		return pt_fail(-EINVAL,
 			       "the modifier 'b' asks for BPF counters, which pmutab lacks");
 	default:
-		return pt_fail(-EINVAL,
-			       "'%c' is not a modifier; they are u, k, h, G, H, I, D and e",
+		return pt_fail(-EINVAL, "'%c' is not a modifier; they are " USUAL_MODIFIERS,
 			       letter);
 	}
 }
@@ -215,6 +215,11 @@ static int parse_with_terms(struct parser *parser, const char *name, char *text)
 		       apply_modifiers(parser, event, letters + (*letters == ':'));
 }
 
+static bool is_preset(const char *symbol)
+{
+	return !pt_ncasecmp(symbol, PRESET_PREFIX, strlen(PRESET_PREFIX));
+}
+
 static int parse_name(struct parser *parser, const char *name, const char *symbol,
 		      const char *letters)
 {
@@ -223,7 +228,7 @@ static int parse_name(struct parser *parser, const char *name, const char *symbo
 
 	if (!event)
 		return -E2BIG;
-	event->preset = !pt_ncasecmp(symbol, PRESET_PREFIX, strlen(PRESET_PREFIX));
+	event->preset = is_preset(symbol);
 	if (event->preset)
 		event->symbol = symbol;
 	else
@@ -231,11 +236,34 @@ static int parse_name(struct parser *parser, const char *name, const char *symbo
 	return err ?: apply_modifiers(parser, event, letters);
 }
 
+static bool is_event(struct parser *parser, const char *symbol)
+{
+	struct pt_event event = { .name = symbol, .suffix = "", .scale = 1, .unit = "" };
+
+	return !pt_resolve(&parser->resolver, symbol, NULL, &event);
+}
+
+/* What failed as a tracepoint may be libpfm4's EVENT:MASK, or an event with a wrong modifier. */
+static int explain_colon(struct parser *parser, const char *first, const char *second, int err)
+{
+	const char *message = pt_strdup(parser->resolver.arena, pmutab_error());
+	const char *dotted = pt_sprintf(parser->resolver.arena, "%s.%s", first, second);
+
+	if (!message || !dotted)
+		return -ENOMEM;
+	if (is_event(parser, dotted))
+		return pt_fail(-EINVAL, "a unit mask follows a dot; did you mean %s?", dotted);
+	if (is_preset(first) || is_event(parser, first))
+		return pt_fail(-EINVAL, "an event takes one colon, and then only " USUAL_MODIFIERS);
+	return pt_fail(err, "%s", message);
+}
+
 /* NAME[:MODIFIERS] or SYSTEM:TRACEPOINT[:MODIFIERS] */
 static int parse_with_colons(struct parser *parser, const char *name, char *text)
 {
 	const char *first = strsep(&text, ":"), *second = strsep(&text, ":");
 	const size_t few_letters = 2;
+	int err;
 
 	if (!second)
 		return parse_name(parser, name, first, "");
@@ -243,8 +271,9 @@ static int parse_with_colons(struct parser *parser, const char *name, char *text
 	    (are_modifiers(second) || (strlen(second) <= few_letters && !strpbrk(second, "*?"))))
 		return parse_name(parser, name, first, second);
 	parser->letters = text ?: "";
-	return pt_tracepoints_find(parser->resolver.catalog->root, first, second, add_tracepoint,
-				   parser);
+	err = pt_tracepoints_find(parser->resolver.catalog->root, first, second, add_tracepoint,
+				  parser);
+	return err == -ENOENT || err == -EACCES ? explain_colon(parser, first, second, err) : err;
 }
 
 static bool is_breakpoint(const char *text)
