@@ -157,7 +157,7 @@ static int choose_core(struct pt_plan *plan, const char *type)
 	const struct pt_core *cores;
 	int nr = pt_catalog_cores(plan->catalog, &cores);
 
-	/* As in perf, it changes nothing on a CPU with one kind of core. */
+	/* With one kind of core, there is nothing to choose. */
 	if (nr <= 1)
 		return nr < 0 ? nr : 0;
 	for (int i = 0; i < nr; i++)
