@@ -62,6 +62,8 @@ static const struct example x86_examples[] = {
 	{ "xchg [rdi], rdi", "48 87 3f | 90", DROP_NO_ADDRESS },
 	{ "lock cmpxchg [rax], rdx", "f0 48 0f b1 10 | 90", DROP_NO_ADDRESS },
 	{ "mov rax, fs:[0x28]", "64 48 8b 04 25 28 00 00 00 | 90", DROP_NO_ADDRESS },
+	{ "vmovdqu64 [rdi+64]{k1}, zmm0", "62 f1 fe 49 7f 47 01 | 90", DROP_NO_ADDRESS },
+	{ "before vmaskmovps [rdi], ymm0, ymm1", "| c4 e2 7d 2e 0f", DROP_NO_ADDRESS },
 	{ "lea rax, [rdi+8]", "48 8d 47 08 | 90", DROP_NO_ACCESS },
 	{ "rep stosq", "f3 48 ab | 90", DROP_NO_ACCESS },
 	{ "after call [rax]", "ff 10 | 90", DROP_NO_ACCESS },
@@ -70,6 +72,8 @@ static const struct example x86_examples[] = {
 	{ "at a jump's target", "0f 11 07 | 90 75 fd", DROP_NO_ADDRESS },
 	{ "at a loop's test", "eb 03 0f 11 07 | 90 75 fa", DROP_NO_ADDRESS },
 	{ "with a jump table", "0f 11 07 | 90 ff 24 c5 00 10 00 00", DROP_NO_ADDRESS },
+	{ "with jmp [rax]", "0f 11 07 | 90 ff 20", DROP_NO_ADDRESS },
+	{ "with jmp [rip+0x100]", "0f 11 07 | 90 ff 25 00 01 00 00", 0, R(DI), 16, 'w' },
 	{ "with unknown code later", "0f 11 07 | 90 06", DROP_NO_ADDRESS },
 	{ "with a jump to rdx, which is elsewhere", "0f 11 07 | 90 ff e2", 0, R(DI), 16, 'w' },
 

@@ -17,6 +17,25 @@ from support.perfdata import planted
 
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 IS_ROOT = os.geteuid() == 0
+# hot() always leaves for its cold part, which comes back just after the store, to a page fault.
+COLD_PART = r"""
+#include <sys/mman.h>
+#include <time.h>
+void hot(char *page);
+asm(".text; .type hot, @function; hot: test %rdi, %rdi; jnz cold; movb $1, (%rdi);"
+    "back: movb (%rdi), %al; ret; .size hot, . - hot;"
+    ".type cold, @function; cold: jmp back; .size cold, . - cold");
+int main(void)
+{
+    char *map = mmap(0, 1 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    while (clock() < CLOCKS_PER_SEC / 2) {
+        for (int at = 0; at < 1 << 20; at += 4096)
+            hot(map + at);
+        madvise(map, 1 << 20, MADV_DONTNEED);
+    }
+}
+"""
 
 
 @functools.cache
@@ -33,8 +52,8 @@ def report(path, *options):
     return pmutab("c2c", "report", "-i", path, "--format", "json", *options)
 
 
-def observe(mode, *flags):
-    return report(record("--timer", "-F", "10000", "--", counters(*flags), mode, "100")[0])
+def observe(mode, *flags, milliseconds="100"):
+    return report(record("--timer", "-F", "10000", "--", counters(*flags), mode, milliseconds)[0])
 
 
 def perf_totals(path):
@@ -90,7 +109,27 @@ class Timer(unittest.TestCase):
                          {"table.per_thread[0].hits", "table.per_thread[1].hits"})
 
     def test_an_update_before_a_loops_test(self):
-        self.check_adjacent(observe("flag", "-O0"))
+        # About one sample in a thousand lands on the update, and each thread needs one.
+        self.check_adjacent(observe("flag", "-O0", milliseconds="3000"))
+
+    def stores_in(self, program, function):
+        path, _ = record("--timer", "-F", "10000", "--", program)
+        script = run(require("perf"), "script", "-F", "data_src,ip,sym", "-i", path).stdout
+        samples = [line for line in script.splitlines() if line.endswith(" " + function)]
+        self.assertTrue(samples)
+        return [line for line in samples if "OP STORE" in line]
+
+    def test_a_loop_that_is_only_entered_stores_nothing(self):
+        program = compile_c("c2c/untaken.c", "-O0", "-no-pie")
+        never = re.search(r"(\w+) b never", run("nm", program).stdout)[1].lstrip("0")
+        path, _ = record("--timer", "-F", "10000", "--", program)
+        addresses = run(require("perf"), "script", "-F", "addr", "-i", path).stdout.split()
+        self.assertTrue(set(addresses) - {"0"})
+        self.assertNotIn(never, addresses)
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "the program is x86-64 assembly")
+    def test_a_jump_back_from_a_cold_part_skips_the_store_before_it(self):
+        self.assertEqual(self.stores_in(compile_c(COLD_PART), "hot"), [])
 
     def test_stripped_program(self):
         done = observe("adjacent", "-s")

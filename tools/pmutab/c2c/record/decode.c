@@ -111,6 +111,17 @@ static void mark_targets(struct function *f)
 	}
 }
 
+void mark_jumps_from(struct function *f, const struct function *other)
+{
+	for (size_t i = 0; i < other->count; i++) {
+		uint64_t address = other->instructions[i].jump_target;
+		struct instruction *target = address ? instruction_at(f, address) : NULL;
+
+		if (target)
+			target->is_target = true;
+	}
+}
+
 static bool same_place(const struct operand *a, const struct operand *b)
 {
 	return a->displacement == b->displacement && a->in_object == b->in_object &&

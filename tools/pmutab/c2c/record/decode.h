@@ -88,11 +88,13 @@ void decoder_close(struct decoder *d);
 /* The caller frees the instructions. */
 struct function decode_function(struct decoder *d, const uint8_t *code, size_t size,
 				uint64_t address);
+/* Notes where @other, such as the cold part that a compiler split off, jumps into @f. */
+void mark_jumps_from(struct function *f, const struct function *other);
 enum drop recover_access(const struct isa *isa, const struct function *function,
 			 const struct stop *stop, struct recovered *access);
 /*
- * For a thread at a loop's test, the access that ends the loop's body. It is right only
- * if the thread was going round the loop and not entering it, which the caller must show.
+ * For a thread at a loop's test, the access that ends the loop's body. The thread may
+ * only be entering the loop, so the caller must have seen it make this very access.
  */
 bool recover_in_loop(const struct isa *isa, const struct function *function,
 		     const struct stop *stop, struct recovered *access);

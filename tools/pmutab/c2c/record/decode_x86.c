@@ -17,6 +17,7 @@
 /* These write no general register but their first operand. */
 #define ARITHMETIC \
 	"mov movzx movsx movsxd lea add sub inc dec and or xor shl shr sar addsd addss vaddsd vaddss"
+#define MASKED_MOVES "vmaskmov vpmaskmov"
 #define X87_WRITERS "fst fist fnst fbstp fnsave fxsave"
 
 /* In the order of a sample: AX to SP, then R8 to R15. */
@@ -115,8 +116,9 @@ static void read_operand(const cs_insn *cs, const char *name, int position, stru
 		m->displacement += (int64_t)(cs->address + cs->size);
 		m->in_object = true;
 	}
-	/* A sample has no segment bases, and a bit number in a register moves the address. */
-	if (mem->segment == X86_REG_FS || mem->segment == X86_REG_GS ||
+	/* A sample has no segment bases or masks, and a register's bit number moves the address. */
+	if (mem->segment == X86_REG_FS || mem->segment == X86_REG_GS || strstr(cs->op_str, "{k") ||
+	    mnemonic_starts(name, MASKED_MOVES) ||
 	    (mnemonic_is(name, "bt bts btr btc") && x86->operands[1].type == X86_OP_REG))
 		m->base = UNSAMPLED_REGISTER;
 }
@@ -133,8 +135,8 @@ static void read_flow(csh capstone, const cs_insn *cs, const char *name, struct 
 	if (target->type == X86_OP_IMM)
 		insn->jump_target = target->imm;
 	insn->jumps_by_register = target->type == X86_OP_REG;
-	/* With no index, it is a tail call through a pointer. */
-	insn->jumps_by_table = target->type == X86_OP_MEM && target->mem.index != X86_REG_INVALID;
+	/* Through a fixed place, it is a call to another library. Any other may be a goto. */
+	insn->jumps_by_table = target->type == X86_OP_MEM && target->mem.base != X86_REG_RIP;
 }
 
 static bool decode(csh capstone, cs_insn *cs, const uint8_t *code, size_t size,

@@ -11,8 +11,6 @@
 #include "c2c/symbols/object.h"
 
 #define MAX_FUNCTION_SIZE (4 << 20)
-/* Entering a loop takes an instant, so a thread found there this often in a row is going round. */
-#define LOOPING_STREAK 3
 #define ALL_UNKNOWN \
 	(PERF_MEM_S(LVL, NA) | PERF_MEM_S(LVLNUM, NA) | PERF_MEM_S(SNOOP, NA) | PERF_MEM_S(TLB, NA))
 
@@ -21,14 +19,17 @@ struct known_function {
 		uint64_t object, start;
 	} key;
 	struct function function;
-	bool decoded;
+	uint64_t size;
+	uint64_t last_marked; /* the start of the function that last got its jumps */
+	bool decoded, sampled;
 };
 
-/* A thread's latest samples, if they were all at one loop's test and gave one address. */
-struct streak {
-	uint64_t key; /* the thread */
-	uint64_t ip, addr;
-	uint64_t length;
+/* The address that a thread was about to use when it was last sampled at an instruction. */
+struct witness {
+	struct {
+		uint64_t tid, ip;
+	} key;
+	uint64_t addr;
 };
 
 struct resolver {
@@ -36,44 +37,74 @@ struct resolver {
 	struct tasks tasks;
 	struct objects objects;
 	struct decoder decoder;
-	struct table functions, streaks;
+	struct table functions, witnesses;
 	struct writer writer;
 	struct pt_strbuf body;
 	struct resolution result;
 };
 
-static const struct function *function_at(struct resolver *r, const struct location *at)
+/* The result moves at the next call. */
+static struct known_function *decode_at(struct resolver *r, struct object *object, uint64_t address)
 {
 	struct known_function wanted = {}, *known;
 	struct symbol bounds;
 	const uint8_t *code;
 	size_t size;
 
-	if (!at->object->binary || !object_function_bounds(at->object, at->address, &bounds))
+	if (!object->binary || !object_function_bounds(object, address, &bounds))
 		return NULL;
-	wanted.key.object = (uintptr_t)at->object;
+	wanted.key.object = (uintptr_t)object;
 	wanted.key.start = bounds.start;
 	known = table_get(&r->functions, &wanted.key);
 	if (known->decoded)
-		return &known->function;
+		return known;
 	known->decoded = true;
-	code = object_bytes(at->object, bounds.start, &size);
+	known->size = bounds.size;
+	code = object_bytes(object, bounds.start, &size);
 	if (code && bounds.size <= MAX_FUNCTION_SIZE)
 		known->function =
 			decode_function(&r->decoder, code, MIN(size, bounds.size), bounds.start);
-	return &known->function;
+	return known;
+}
+
+/* Code that the function jumps out to may jump back into the middle of it. */
+static void mark_jumps_back(struct resolver *r, struct object *object, struct known_function self)
+{
+	for (size_t i = 0; i < self.function.count; i++) {
+		uint64_t target = self.function.instructions[i].jump_target;
+		struct known_function *other;
+
+		if (!target || target - self.key.start < self.size)
+			continue;
+		other = decode_at(r, object, target);
+		if (other && other->last_marked != self.key.start) {
+			other->last_marked = self.key.start;
+			mark_jumps_from(&self.function, &other->function);
+		}
+	}
+}
+
+static const struct function *function_at(struct resolver *r, const struct location *at)
+{
+	struct known_function *known = decode_at(r, at->object, at->address);
+
+	if (known && !known->sampled) {
+		known->sampled = true;
+		mark_jumps_back(r, at->object, *known);
+		known = decode_at(r, at->object, at->address);
+	}
+	return known ? &known->function : NULL;
 }
 
 static enum drop find_access(struct resolver *r, struct sample *s, struct recovered *access)
 {
 	struct image *image = tasks_image(&r->tasks, s->pid, s->ip, s->time);
-	struct streak *streak = table_get(&r->streaks, &(uint64_t){ s->tid });
-	uint64_t length_so_far = streak->length;
+	struct witness wanted = { .key.tid = s->tid }, *witness;
 	const struct function *function;
 	struct location at;
 	struct stop stop;
+	enum drop drop;
 
-	streak->length = 0;
 	if (s->regs_abi != PERF_SAMPLE_REGS_ABI_64 ||
 	    !objects_locate(&r->objects, image_mapping(image, s->ip, s->time), s->ip, &at))
 		return DROP_NO_CODE;
@@ -85,14 +116,18 @@ static enum drop find_access(struct resolver *r, struct sample *s, struct recove
 	for (int i = 0; i < MAX_REGISTERS; i++)
 		stop.registers[i] = take_u64(&s->regs);
 	if (recover_in_loop(r->decoder.isa, function, &stop, access)) {
-		bool same = streak->ip == access->ip && streak->addr == access->addr;
-
-		*streak = (struct streak){ s->tid, access->ip, access->addr,
-					   same ? length_so_far + 1 : 1 };
+		wanted.key.ip = access->ip;
+		witness = table_find(&r->witnesses, &wanted.key);
+		if (witness && witness->addr == access->addr)
+			return DROP_NONE;
 	}
-	if (streak->length >= LOOPING_STREAK)
-		return DROP_NONE;
-	return recover_access(r->decoder.isa, function, &stop, access);
+	drop = recover_access(r->decoder.isa, function, &stop, access);
+	if (!drop && access->ip == s->ip) {
+		wanted.key.ip = s->ip;
+		witness = table_get(&r->witnesses, &wanted.key);
+		witness->addr = access->addr;
+	}
+	return drop;
 }
 
 /* An update counts as a store: what matters is that the line was written. */
@@ -185,7 +220,7 @@ static int rewrite(struct resolver *r, int to, struct written_event event)
 	for (size_t i = 0; i < r->functions.count; i++)
 		free(((struct known_function *)table_at(&r->functions, i))->function.instructions);
 	table_free(&r->functions);
-	table_free(&r->streaks);
+	table_free(&r->witnesses);
 	pt_buf_free(&r->body);
 	objects_free(&r->objects);
 	decoder_close(&r->decoder);
@@ -196,7 +231,7 @@ int resolve_timer_samples(int from, int to, const struct sampling *s, struct res
 {
 	struct resolver r = {
 		.functions = TABLE_OF(struct known_function),
-		.streaks = TABLE_OF(struct streak),
+		.witnesses = TABLE_OF(struct witness),
 	};
 	int err = reader_open_fd(&r.reader, from) ?: tasks_read(&r.tasks, &r.reader);
 
