@@ -193,7 +193,8 @@ class Names(StatCase):
     def test_a_misspelt_name_gets_the_nearest(self):
         for wrong, right in (("cyclse", "cycles"), ("page_faults", "page-faults"),
                              ("ex_ret_instrr", "ex_ret_instr"), ("cpu/quartes/", "quarters")):
-            self.assert_refused(f"did you mean {right}", "--sysroot", machine(), "-e", wrong, "true")
+            self.assert_refused(f"did you mean {right}", "--sysroot", machine(), "-e", wrong,
+                                "true")
 
     def test_a_colon_is_not_always_meant_for_a_tracepoint(self):
         for event, words in (("ls_dispatch:ld_dispatch", "did you mean ls_dispatch.ld_dispatch?"),

@@ -27,7 +27,7 @@ void layout_text(struct results *results, const char *text);
 /* Call it once for each tally, before its lines. */
 void layout_spell_time(struct results *results, const struct pt_tally *tally);
 /* What starts every line: the interval's time and the scope. @event may be NULL. */
-void layout_line_start(struct results *results, const struct pt_tally *tally, int scope,
+void layout_line_start(struct results *results, const struct pt_tally *tally, int index,
 		       const struct pt_event *event, int nr_cpus);
 
 /* In text, adds " [N]" for a footnote. @state is NULL for a plain note. */

@@ -98,7 +98,7 @@ union pt_attr {
 };
 
 void pt_event_attr(const struct pt_event *event, const struct pt_encoding *encoding,
-		   union pt_attr *attr);
+		   union pt_attr *out);
 
 static inline bool pt_event_is(const struct pt_event *event, uint32_t type, uint64_t config)
 {
