@@ -4,7 +4,7 @@
 import socket
 import unittest
 
-from support import main, pmutab, scratch
+from support import main, make_sysroot, pmutab, scratch
 
 
 class Refusals(unittest.TestCase):
@@ -19,6 +19,13 @@ class Refusals(unittest.TestCase):
         self.refuses(2, "empty name", "-G", "a,,b")
         self.refuses(2, "--interval", "-I", "0")
         self.refuses(2, "unexpected argument", "sleep")
+
+    def test_a_snapshot_is_no_counter(self):
+        pmu = "sys/bus/event_source/devices/cache"
+        root = make_sysroot(f"sys/devices/system/cpu/online = 0\n{pmu}/type = 99\n"
+                            f"{pmu}/events/used = config=1\n{pmu}/events/used.snapshot = 1\n")
+        for event in "cache/used/", "used":
+            self.refuses(2, "does not add up", "--sysroot", root, "-e", event)
 
     def test_a_port_that_is_taken(self):
         with socket.create_server(("127.0.0.1", 0)) as server:
