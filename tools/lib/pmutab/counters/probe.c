@@ -75,6 +75,8 @@ const char *pt_refusal_reason(int err, const struct pt_encoding *encoding, pid_t
 					"this kernel does not have the event";
 	case EINVAL:
 		return "the kernel rejects its encoding or modifiers";
+	case E2BIG:
+		return "it sets config3, which this kernel is too old for";
 	case EOPNOTSUPP:
 		return "the PMU cannot count this event, or not with these modifiers";
 	case ENODEV:
