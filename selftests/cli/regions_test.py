@@ -220,6 +220,11 @@ class Stat(RegionCase):
         self.assertIn("reported no regions", self.stat("true"))
         self.assertIn("--format", self.stat("-x,", "true", status=125))
 
+    def test_options_that_regions_would_not_follow_are_refused(self):
+        for options in (["--all-user"], ["--all-kernel"], ["--cputype", "core"],
+                        ["--metric", "x=cs*2", "-M", "x"]):
+            self.assertIn("--regions", self.stat(*options, "true", status=125))
+
 
 def saved(rank, region, instructions, cycles, elapsed, scope="all"):
     """A rank's rows. It did not count the events whose value is None."""

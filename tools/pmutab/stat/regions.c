@@ -8,6 +8,14 @@
 #include "counters/counters.h"
 #include "stat/regions.h"
 
+static bool selects(const struct stat_options *options, enum selection_kind kind)
+{
+	for (int i = 0; i < options->nr_selections; i++)
+		if (options->selections[i].kind == kind)
+			return true;
+	return false;
+}
+
 static int check_options(const struct stat_options *options)
 {
 	enum results_style style = stat_style(options);
@@ -20,6 +28,15 @@ static int check_options(const struct stat_options *options)
 		return pt_fail(-EINVAL, "to save regions, use --format json -o FILE");
 	if (options->runs != 1 || options->schedule & PT_SCHEDULE_PASSES)
 		return pt_fail(-EINVAL, "--regions is for one run, so not for -r or --passes");
+	/* The library gets only the words of -e and -M, and would count something else by them. */
+	if (options->all_user || options->all_kernel)
+		return pt_fail(-EINVAL, "with --regions, choose a side by :u or :k on each event");
+	if (options->cpu_type || selects(options, SELECT_FILTER))
+		return pt_fail(-EINVAL, "--regions cannot be used with --cputype or --filter");
+	if (selects(options, SELECT_METRICS) &&
+	    (selects(options, SELECT_DEFINITION) || selects(options, SELECT_METRICS_FILE)))
+		return pt_fail(-EINVAL,
+			       "with --regions, -M cannot be used with --metric or --metrics-file");
 	return 0;
 }
 
