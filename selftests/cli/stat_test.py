@@ -71,6 +71,7 @@ class Counting(StatCase):
         command = ["sh", "-c", f"{work()} touch={PAGES}; true"]
         self.assert_pages(counts("-e", "faults", *command)["faults"]["value"])
         self.assert_pages(counts("-i", "-e", "faults", *command)["faults"]["value"], 0)
+        self.assert_pages(counts("-i", "--inherit", "-e", "faults", *command)["faults"]["value"])
 
     def test_hardware_is_unsupported_without_a_pmu(self):
         if has_core_pmu():

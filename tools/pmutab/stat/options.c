@@ -9,20 +9,23 @@
 #define MIN_TIMEOUT 10
 
 enum {
-	OPT_ALL_KERNEL = OPT_FIRST_OWN,
+	OPT_AGGR = OPT_FIRST_OWN,
+	OPT_ALL_KERNEL,
 	OPT_ALL_USER,
 	OPT_APPEND,
 	OPT_BPF,
 	OPT_CONTROL,
 	OPT_CPU_TYPE,
-	OPT_DEFAULT,
+	OPT_CSV_SUMMARY,
 	OPT_EACH_CGROUP,
 	OPT_FILTER,
 	OPT_HYBRID_MERGE,
+	OPT_INHERIT,
 	OPT_INTERVAL_CLEAR,
 	OPT_INTERVAL_COUNT,
 	OPT_IOSTAT,
 	OPT_LOG_FD,
+	OPT_MERGE,
 	OPT_METRIC,
 	OPT_METRIC_NO_GROUP,
 	OPT_METRIC_NO_MERGE,
@@ -123,10 +126,10 @@ static const struct option long_options[] = {
 	{ "transaction", no_argument, NULL, 'T' },
 	{ "verbose", no_argument, NULL, 'v' },
 	/* perf takes these as the negations of its --no- options. */
-	{ "aggr", no_argument, NULL, OPT_DEFAULT },
-	{ "csv-summary", no_argument, NULL, OPT_DEFAULT },
-	{ "inherit", no_argument, NULL, OPT_DEFAULT },
-	{ "merge", no_argument, NULL, OPT_DEFAULT },
+	{ "aggr", no_argument, NULL, OPT_AGGR },
+	{ "csv-summary", no_argument, NULL, OPT_CSV_SUMMARY },
+	{ "inherit", no_argument, NULL, OPT_INHERIT },
+	{ "merge", no_argument, NULL, OPT_MERGE },
 	{ NULL },
 };
 
@@ -264,7 +267,17 @@ static int take_choice(struct stat_options *options, int option, const char *wor
 	case OPT_NO_METRIC_ONLY:
 		options->metric_only = option == OPT_METRIC_ONLY ? TOGGLE_ON : TOGGLE_OFF;
 		return 0;
-	case OPT_DEFAULT:
+	case OPT_AGGR:
+		options->aggregation = PT_AGGR_GLOBAL;
+		return 0;
+	case OPT_CSV_SUMMARY:
+		options->no_csv_summary = false;
+		return 0;
+	case OPT_INHERIT:
+		options->no_inherit = false;
+		return 0;
+	case OPT_MERGE:
+		options->no_merge = false;
 		return 0;
 	default:
 		return take_argument(options, option, word);
