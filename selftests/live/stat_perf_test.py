@@ -55,7 +55,8 @@ class RootCase(unittest.TestCase):
         mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
         roots = [mount[1] for mount in mounts if mount[2] == "cgroup" and "perf_event" in mount[3]]
         roots += [mount[1] for mount in mounts if mount[2] == "cgroup2"]
-        paths = [Path(root) / f"pmutab-{os.getpid()}-{name}" for root in roots[:1] for name in names]
+        paths = [Path(root) / f"pmutab-{os.getpid()}-{name}"
+                 for root in roots[:1] for name in names]
         if not paths or not os.access(roots[0], os.W_OK):
             self.skipTest("no cgroup can be made")
         for path in paths:

@@ -34,7 +34,7 @@ int stat_print_totals(struct stat_job *job, const struct results_times *times);
 __printf(2, 3) void stat_tell(const struct stat_job *job, const char *fmt, ...);
 
 /* pass.c: runs the command, or waits. Prints any intervals, and adds the totals to the views. */
-int stat_count_pass(struct stat_job *job, int pass);
+int stat_count_pass(struct stat_job *job, int number);
 
 /* series.c */
 int stat_run_series(struct stat_job *job);

@@ -93,13 +93,17 @@ void pt_buf_printf(struct pt_strbuf *buf, const char *fmt, ...)
 	uselocale(callers);
 }
 
+#define DECADE(tens)                                                                              \
+	tens "0", tens "1", tens "2", tens "3", tens "4", tens "5", tens "6", tens "7", tens "8", \
+		tens "9"
+
 /* Two digits at a time, from the last, straight into place. */
 static void add_digits(struct pt_strbuf *buf, uint64_t value, int at_least)
 {
-	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-				    "25262728293031323334353637383940414243444546474849"
-				    "50515253545556575859606162636465666768697071727374"
-				    "75767778798081828384858687888990919293949596979899";
+	static const char pairs[100][2] = {
+		DECADE("0"), DECADE("1"), DECADE("2"), DECADE("3"), DECADE("4"),
+		DECADE("5"), DECADE("6"), DECADE("7"), DECADE("8"), DECADE("9"),
+	};
 	/* 1233 / 4096 is log10(2), which leaves one comparison to settle the length. */
 	int len = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
 	char *digits;
@@ -112,7 +116,7 @@ static void add_digits(struct pt_strbuf *buf, uint64_t value, int at_least)
 	digits = buf->data + buf->len;
 	buf->len += len;
 	for (; len >= 2; len -= 2, value /= 100)
-		memcpy(digits + len - 2, pairs + 2 * (value % 100), 2);
+		memcpy(digits + len - 2, pairs[value % 100], 2);
 	if (len)
 		*digits = (char)('0' + value);
 }

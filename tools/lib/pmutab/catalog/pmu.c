@@ -131,26 +131,26 @@ bool pt_pmu_has_term(struct pt_pmu *pmu, const char *term)
 	return find_term(pmu, term);
 }
 
-int pt_pmu_set_term(struct pt_pmu *pmu, const char *name, uint64_t value, uint64_t *config)
+int pt_pmu_set_term(struct pt_pmu *pmu, const char *term, uint64_t value, uint64_t *config)
 {
-	struct pt_term *term = find_term(pmu, name);
+	struct pt_term *field = find_term(pmu, term);
 	uint64_t placed = 0, rest = value;
 	int err;
 
-	if (!term)
+	if (!field)
 		return pt_fail(-ENOENT, "the %s PMU has no '%s' term in its format/", pmu->name,
-			       name);
-	err = load_term(pmu, term);
+			       term);
+	err = load_term(pmu, field);
 	if (err)
 		return err;
-	for (uint64_t bits = term->bits; bits; bits &= bits - 1, rest >>= 1)
+	for (uint64_t bits = field->bits; bits; bits &= bits - 1, rest >>= 1)
 		if (rest & 1)
 			placed |= bits & -bits;
 	if (rest)
 		return pt_fail(-ERANGE, "%s=%#llx is out of range: the %s PMU takes at most %#llx",
-			       name, (unsigned long long)value, pmu->name,
-			       ~0ULL >> (64 - __builtin_popcountll(term->bits)));
-	config[term->word] = (config[term->word] & ~term->bits) | placed;
+			       term, (unsigned long long)value, pmu->name,
+			       ~0ULL >> (64 - __builtin_popcountll(field->bits)));
+	config[field->word] = (config[field->word] & ~field->bits) | placed;
 	return 0;
 }
 

@@ -288,7 +288,8 @@ int pt_plan_repeat_by_cgroup(struct pt_plan *plan, const char *const *cgroups, i
 
 int pt_plan_add_metric(struct pt_plan *plan, struct pt_metric *metric)
 {
-	struct pt_metric **added = pt_append(&plan->metrics, &plan->nr_metrics);
+	struct pt_metric **added =
+		pt_append_item(&plan->metrics, &plan->nr_metrics, sizeof(struct pt_metric *));
 
 	if (!added)
 		return -ENOMEM;
