@@ -2,13 +2,22 @@
 """stat beside stock perf, and beside a floor that makes only the system calls needed."""
 
 import os
+import tempfile
 
 from support import (PMUTAB, SELFTESTS, Benchmark, compile_c, main, measure, peak_memory, require,
                      scratch)
 
 ONE_SHOT = ["stat", "-e", "task-clock,page-faults,context-switches", "true"]
 EIGHTY = ",".join(["task-clock,page-faults,context-switches,cpu-migrations"] * 20)
-PERIOD, FEW, MANY = "2", 20, 520
+PERIOD, FEW, MANY = "2", 10, 160
+
+
+def tick_costs(commands, runs):
+    """Microseconds of CPU time. A long run less a short one leaves the ticks alone."""
+    costs = measure(*(command(ticks) for command in commands.values() for ticks in (FEW, MANY)),
+                    runs=runs)
+    return {name: (long.cpu - short.cpu) / (MANY - FEW) * 1e6
+            for name, short, long in zip(commands, costs[::2], costs[1::2])}
 
 
 class Stat(Benchmark):
@@ -21,8 +30,9 @@ class Stat(Benchmark):
             self.skipTest("the floor counts the kernel and whole CPUs, which needs root")
 
     def test_one_command(self):
-        ours, floor, perf = measure([PMUTAB, *ONE_SHOT], [self.floor, "true"],
-                                    [require("perf"), *ONE_SHOT], runs=500)
+        # perf runs apart, since whatever follows it finds the caches cold.
+        ours, floor = measure([PMUTAB, *ONE_SHOT], [self.floor, "true"], runs=1000)
+        [perf] = measure([require("perf"), *ONE_SHOT], runs=200)
         self.report("stat true", ours.wall * 1e3, "the floor", floor.wall * 1e3, "ms", at_most=1.2)
         self.report("stat true", ours.wall * 1e3, "perf", perf.wall * 1e3, "ms")
 
@@ -33,26 +43,26 @@ class Stat(Benchmark):
                     "MiB")
 
     def test_a_tick(self):
-        """A long run less a short one leaves the ticks alone."""
-        path = scratch() / "ticks"
+        folder = scratch()
+
+        def fresh():
+            """Each has its own file, so that none pays for truncating another's."""
+            return tempfile.mkstemp(dir=folder)[1]
 
         def tool(program, *style):
             return lambda ticks: [program, "stat", "-a", "-A", *style, "-e", EIGHTY, "-I", PERIOD,
-                                  "--interval-count", str(ticks), "-o", path]
+                                  "--interval-count", str(ticks), "-o", fresh()]
 
         commands = {
-            "one row": lambda ticks: [self.floor, "-I", PERIOD, str(ticks), "1", path],
-            "two rows": lambda ticks: [self.floor, "-I", PERIOD, str(ticks), "2", path],
-            "perf": tool(require("perf"), "-x,"),
+            "one row": lambda ticks: [self.floor, "-I", PERIOD, str(ticks), "1", fresh()],
+            "two rows": lambda ticks: [self.floor, "-I", PERIOD, str(ticks), "2", fresh()],
             "-x": tool(PMUTAB, "-x,"),
             "text": tool(PMUTAB),
             "--format csv": tool(PMUTAB, "--format", "csv"),
             "--format json": tool(PMUTAB, "--format", "json"),
         }
-        costs = measure(*(command(ticks) for command in commands.values()
-                          for ticks in (FEW, MANY)), runs=5)
-        tick = {name: (long.cpu - short.cpu) / (MANY - FEW) * 1e6
-                for name, short, long in zip(commands, costs[::2], costs[1::2])}
+        tick = tick_costs(commands, runs=21)
+        tick |= tick_costs({"perf": tool(require("perf"), "-x,")}, runs=3)
         self.report("a tick, -x", tick["-x"], "perf", tick["perf"], "us")
         # Under --format each count's ratio is a row of its own.
         for style, rows in (("-x", "one row"), ("text", "one row"), ("--format csv", "two rows"),

@@ -43,6 +43,9 @@ static void localise(struct results *results, size_t start, bool grouped)
 	char plain[NUMBER_MAX];
 	size_t whole;
 
+	if (results->style != RESULTS_TEXT)
+		return;
+	results_read_locale(results);
 	grouped &= !results->no_grouping && *results->thousands;
 	if (buf->failed || (!grouped && *results->decimal_point == '.'))
 		return;

@@ -109,11 +109,14 @@ static double spread_of(const struct line *line)
 }
 
 /* Outside text, perf rounds this down to a whole number. */
-static double percent_running(const struct pt_count *count)
+static void add_percent_running(struct pt_strbuf *buf, const struct pt_count *count)
 {
 	if (count->sum.running >= count->sum.enabled)
-		return 100;
-	return (double)(int)(100 * (double)count->sum.running / (double)count->sum.enabled);
+		pt_buf_puts(buf, "100");
+	else
+		pt_buf_u64(buf, (uint64_t)(100 * (double)count->sum.running /
+					   (double)count->sum.enabled));
+	pt_buf_puts(buf, ".00");
 }
 
 static void add_json_count(const struct line *line)
@@ -138,7 +141,7 @@ static void add_json_count(const struct line *line)
 	pt_buf_puts(buf, ", \"event-runtime\" : ");
 	pt_buf_u64(buf, line->count->sum.running);
 	pt_buf_puts(buf, ", \"pcnt-running\" : ");
-	pt_buf_fixed(buf, percent_running(line->count), 2);
+	add_percent_running(buf, line->count);
 	pt_buf_puts(buf, ", ");
 }
 
@@ -190,7 +193,7 @@ static void add_csv_count(const struct line *line)
 	}
 	pt_buf_u64(buf, line->count->sum.running);
 	pt_buf_puts(buf, separator);
-	pt_buf_fixed(buf, percent_running(line->count), 2);
+	add_percent_running(buf, line->count);
 }
 
 static void add_csv_metric(struct results *results, const struct pt_metric *metric,
@@ -212,6 +215,10 @@ static void add_text_field(struct results *results, const char *text, int width)
 {
 	size_t start = results->buf.len;
 
+	if (!*text) {
+		pt_buf_pad(&results->buf, width);
+		return;
+	}
 	layout_text(results, text);
 	pt_buf_align(&results->buf, start, -width);
 }

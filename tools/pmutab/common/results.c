@@ -20,10 +20,16 @@ struct footnote {
 };
 
 /* Only text follows the locale. perf's -x and -j do too, and then cannot be parsed. */
-static void read_locale(struct results *results)
+void results_read_locale(struct results *results)
 {
-	locale_t locale = newlocale(LC_NUMERIC_MASK, "", NULL);
+	locale_t locale;
 
+	if (results->decimal_point)
+		return;
+	results->decimal_point = ".";
+	results->thousands = "";
+	results->grouping = "";
+	locale = results->style == RESULTS_TEXT ? newlocale(LC_NUMERIC_MASK, "", NULL) : NULL;
 	if (!locale)
 		return;
 	results->decimal_point =
@@ -35,13 +41,9 @@ static void read_locale(struct results *results)
 
 void results_start(struct results *results)
 {
-	results->decimal_point = ".";
-	results->thousands = "";
-	results->grouping = "";
 	if (results->style == RESULTS_TEXT) {
 		results->separator = " ";
 		results->colour = cli_use_colour(results->stream);
-		read_locale(results);
 	}
 	pt_rows_init(&results->rows, results->stream, results->format, pt_result_columns,
 		     PT_NR_RESULT_COLUMNS);

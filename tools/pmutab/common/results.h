@@ -56,6 +56,8 @@ struct results_times {
 };
 
 void results_start(struct results *results);
+/* The first number does this. It is slow enough to be worth doing earlier, in idle time. */
+void results_read_locale(struct results *results);
 
 /* These two are for a whole run, and add something only to text. @title comes with its quotes. */
 void results_header(struct results *results, const char *title, int nr_runs);

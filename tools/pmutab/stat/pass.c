@@ -154,7 +154,12 @@ static int begin(struct pass *pass)
 	}
 	if (!job->options.command && job->target.nr_awaited)
 		watch_target(pass, pass->start);
-	return err || !job->options.command ? err : workload_start(&job->workload);
+	if (!err && job->options.command)
+		err = workload_start(&job->workload);
+	/* Our own work is not counted now, so it can overlap the command's. */
+	if (!err && job->target.is_workload && job->nr_views)
+		results_read_locale(&job->views->results);
+	return err;
 }
 
 static uint64_t earlier(uint64_t a, uint64_t b)

@@ -9,6 +9,8 @@
 
 #define MAX_DECIMALS 9
 #define U64_DIGITS 20
+/* Copying this many bytes takes two instructions, where a short copy of any size takes a call. */
+#define SHORT_RUN 32
 /* Below this a double holds whole numbers exactly. */
 #define EXACT_LIMIT 9e15
 
@@ -51,9 +53,10 @@ bool pt_buf_grow(struct pt_strbuf *buf, size_t more)
 
 void pt_buf_pad(struct pt_strbuf *buf, int count)
 {
-	if (count <= 0 || !pt_buf_reserve(buf, count))
+	if (count <= 0 || !pt_buf_reserve(buf, (size_t)count + SHORT_RUN))
 		return;
-	memset(buf->data + buf->len, ' ', count);
+	for (int done = 0; done < count; done += SHORT_RUN)
+		memset(buf->data + buf->len + done, ' ', SHORT_RUN);
 	buf->len += count;
 }
 
@@ -61,7 +64,17 @@ void pt_buf_align(struct pt_strbuf *buf, size_t start, int width)
 {
 	size_t len = buf->len - start;
 	int missing = abs(width) - (len ? pt_text_width(buf->data + start, len) : 0);
+	char text[SHORT_RUN];
 
+	if (width > 0 && missing > 0 && len <= SHORT_RUN &&
+	    pt_buf_reserve(buf, missing + 2 * SHORT_RUN)) {
+		memcpy(text, buf->data + start, SHORT_RUN);
+		buf->len = start;
+		pt_buf_pad(buf, missing);
+		memcpy(buf->data + buf->len, text, SHORT_RUN);
+		buf->len += len;
+		return;
+	}
 	pt_buf_pad(buf, missing);
 	if (width <= 0 || missing <= 0 || buf->failed)
 		return;
