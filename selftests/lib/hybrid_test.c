@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Events and groups on a hybrid CPU, with readings put in by hand in place of the kernel's. */
+/* Events and groups on a hybrid CPU, with made-up readings in place of the kernel's. */
 #include "kselftest_harness.h"
 
 #include "counters/counters.h"
