@@ -167,6 +167,12 @@ class Names(StatCase):
     def test_sysfs_wins_over_the_table(self):
         self.assert_pages(self.count("EX_RET_BRN:u")["value"])
 
+    def test_a_hybrid_cpu_that_the_kernel_takes_for_plain_is_noted(self):
+        for model, noted in (("alderlake", True), ("icelake", False)):
+            row = stat("--sysroot", machine(), "--model", model, "-e", "baclears.any:u",
+                       "true").row("count")
+            self.assertEqual("big cores" in row.get("note", ""), noted)
+
     def test_scale_and_unit(self):
         row = self.count("quarters:u")
         self.assertEqual((row["value"], row["unit"]), (row["raw"] / 4, "Joules"))

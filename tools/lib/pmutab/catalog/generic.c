@@ -6,18 +6,11 @@
 #include "base/text.h"
 #include "catalog/generic.h"
 
-#define HARDWARE(name, alias, id)                                   \
-	{                                                           \
-		name, alias, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id \
-	}
-#define SOFTWARE(name, alias, id)                                   \
-	{                                                           \
-		name, alias, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id \
-	}
-#define TOOL(name, id)                               \
-	{                                            \
-		name, "", PT_TYPE_TOOL, PT_TOOL_##id \
-	}
+/* clang-format off */
+#define HARDWARE(name, alias, id) { name, alias, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id }
+#define SOFTWARE(name, alias, id) { name, alias, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id }
+#define TOOL(name, id) { name, "", PT_TYPE_TOOL, PT_TOOL_##id }
+/* clang-format on */
 
 /* Arrays, not pointers, so that these tables need no relocation at start-up. */
 static const struct symbol {

@@ -137,6 +137,9 @@ static int from_table(const struct request *request, struct pt_encoding *encodin
 	encoding->source = PT_SOURCE_TABLE;
 	encoding->config[0] = row.config;
 	encoding->config[1] = row.config1;
+	if (encoding->pmu && pt_table_pmu(table) && !strcmp(encoding->pmu_name, "cpu"))
+		request->event->note =
+			"this kernel shows a hybrid CPU as one PMU; the code is the big cores', and may mean something else on any small ones";
 	return encoding->pmu && check_table_event(&row, encoding) ? refuse(request, encoding) : 0;
 }
 

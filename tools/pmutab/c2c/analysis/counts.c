@@ -4,7 +4,7 @@
 #include "c2c/analysis/counts.h"
 
 /* Shifts, unlike the union's bit-fields, mean the same in either byte order. */
-#define HAS(src, field, flag) (!!((src)&PERF_MEM_S(field, flag)))
+#define HAS(src, field, flag) (!!(PERF_MEM_S(field, flag) & (src)))
 #define LEVEL(src, flag) HAS(src, LVL, flag)
 
 static uint32_t when(bool condition, enum count count)
