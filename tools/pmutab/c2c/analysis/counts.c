@@ -42,7 +42,7 @@ static uint32_t classify_load(uint64_t src)
 	set |= when(LEVEL(src, UNC), LOAD_UNCACHED) | when(LEVEL(src, IO), LOAD_IO) |
 	       when(LEVEL(src, LFB), LOAD_FILL_BUFFER) | when(LEVEL(src, L1), LOAD_L1) |
 	       when(LEVEL(src, LOC_RAM), LOCAL_DRAM);
-	if (LEVEL(src, L2) || LEVEL(src, L3)) {
+	if (!remote_cache && (LEVEL(src, L2) || LEVEL(src, L3))) {
 		set |= when(HAS(src, SNOOPX, PEER), LOCAL_PEER);
 		if (HAS(src, SNOOP, HITM))
 			set |= COUNT(LOCAL_HITM);
