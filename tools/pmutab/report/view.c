@@ -235,9 +235,10 @@ static int regroup(struct report *report, struct pt_scope **scopes)
 
 	for (int i = 0; i < sheet->nr_places && !ret; i++)
 		ret = locate(report, &sheet->places[i].scope, &places[i]);
-	if (!ret)
-		ret = pt_scopes_build(&view->scopes_arena, view->aggregation, places,
-				      sheet->nr_places, scopes, view->scope_of);
+	if (ret)
+		return ret;
+	ret = pt_scopes_build(&view->scopes_arena, view->aggregation, places, sheet->nr_places,
+			      scopes, view->scope_of);
 	for (int i = 0; i < sheet->nr_places && ret > 0; i++)
 		(*scopes)[view->scope_of[i]].nr_cpus += sheet->places[i].scope.nr_cpus - 1;
 	return ret;

@@ -95,7 +95,7 @@ static bool number_in(struct cursor *cursor, enum pt_result_column column, struc
 
 static bool whole_in(struct cursor *cursor, enum pt_result_column column, uint64_t *whole)
 {
-	struct number number;
+	struct number number = { 0 };
 
 	if (!number_in(cursor, column, &number))
 		return false;
@@ -114,7 +114,7 @@ static void read_int(struct cursor *cursor, enum pt_result_column column, int *v
 
 static void read_real(struct cursor *cursor, enum pt_result_column column, double *value)
 {
-	struct number number;
+	struct number number = { 0 };
 
 	if (number_in(cursor, column, &number))
 		*value = number.real;
