@@ -25,13 +25,6 @@ static int decode_utf8(const char *text, uint32_t *code)
 	return len;
 }
 
-int pt_utf8_length(const char *text)
-{
-	uint32_t code;
-
-	return decode_utf8(text, &code);
-}
-
 static bool is_control(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||

@@ -19,7 +19,4 @@ const char *pt_unguard_csv(const char *field);
 /* One word of a POSIX shell command. */
 void pt_escape_shell(struct pt_strbuf *buf, const char *text);
 
-/* The length of the well-formed UTF-8 character at @text, or 0. */
-int pt_utf8_length(const char *text);
-
 #endif /* PT_ESCAPE_H */
