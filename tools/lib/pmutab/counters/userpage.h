@@ -8,7 +8,6 @@
 #include "counters/probe.h"
 
 #define pt_inline static inline __attribute__((__always_inline__))
-#define pt_likely(condition) __builtin_expect(!!(condition), 1)
 #define pt_unlikely(condition) __builtin_expect(!!(condition), 0)
 
 /*
