@@ -119,6 +119,18 @@ int cli_next_option(int argc, char **argv, const char *short_options, const stru
 	}
 }
 
+int cli_make_parents(const char *path)
+{
+	char folder[PATH_MAX];
+
+	for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		snprintf(folder, sizeof(folder), "%.*s", (int)(slash - path), path);
+		if (mkdir(folder, 0777) && errno != EEXIST)
+			return pt_fail_errno("cannot make %s", folder);
+	}
+	return 0;
+}
+
 int cli_open_output(const char *path, bool append, FILE *fallback, FILE **stream)
 {
 	if (!path)

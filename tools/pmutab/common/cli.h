@@ -82,6 +82,8 @@ struct cli_options {
 int cli_next_option(int argc, char **argv, const char *short_options, const struct option *options,
 		    struct cli_options *shared);
 
+/* Makes the folders that lead to @path. */
+int cli_make_parents(const char *path);
 /* Opens @path, or gives @fallback if that is NULL; "-" is standard output. */
 int cli_open_output(const char *path, bool append, FILE *fallback, FILE **stream);
 /* Fails if writing @output would destroy @input. Either may be NULL. */

@@ -17,7 +17,7 @@ static const char *heading(const struct pt_plan *plan, const struct pt_metric *m
 {
 	const char *label = metric->label + strspn(metric->label, " ");
 
-	if (strncmp(label, "of all", strlen("of all")) != 0 || metric->beside < 0)
+	if (!pt_starts_with(label, "of all") || metric->beside < 0)
 		return label;
 	snprintf(buf, MAX_HEADING, "%s %s", plan->events.items[metric->beside].name, label);
 	return buf;

@@ -9,7 +9,7 @@
 
 #include "base/syscall.h"
 #include "base/sysroot.h"
-#include "base/text.h"
+#include "base/tasks.h"
 #include "common/cli.h"
 #include "common/workload.h"
 
@@ -33,12 +33,12 @@ struct children {
 /* Those that came with the process, such as the reader that a shell starts for 2> >(tee log). */
 static struct children inherited;
 
-static pid_t parent_of(const char *pid)
+static pid_t parent_of(pid_t pid)
 {
 	char stat[256];
 	const char *name_end;
 
-	if (pt_sys_read(NULL, stat, sizeof(stat), "/proc/%s/stat", pid) < 0)
+	if (pt_sys_read(NULL, stat, sizeof(stat), "/proc/%d/stat", pid) < 0)
 		return 0;
 	/* "PID (COMM) STATE PPID ...", where COMM may hold anything. */
 	name_end = strrchr(stat, ')');
@@ -49,23 +49,21 @@ static struct children find_children(void)
 {
 	struct children children = { 0 };
 	struct pt_arena arena = { 0 };
-	const char **names;
+	pid_t self, *pids, *slot;
 	siginfo_t info;
-	pid_t self, *slot;
-	uint64_t pid;
 	int nr;
 
 	/* Usually there are none, and then /proc need not be read. */
 	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT))
 		return children;
 	self = getpid();
-	nr = pt_sys_list(NULL, &arena, &names, "/proc");
+	nr = pt_list_processes(&arena, &pids);
 	for (int i = 0; i < nr; i++) {
-		if (!pt_parse_u64(names[i], &pid) || parent_of(names[i]) != self)
+		if (parent_of(pids[i]) != self)
 			continue;
 		slot = pt_append(&children.pids, &children.nr);
 		if (slot)
-			*slot = (pid_t)pid;
+			*slot = pids[i];
 	}
 	pt_arena_free(&arena);
 	return children;

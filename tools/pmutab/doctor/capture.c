@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/sysroot.h"
+#include "common/cli.h"
 #include "doctor.h"
 
 #define CPU_DIR "/sys/devices/system/cpu"
@@ -83,22 +84,6 @@ static bool is_kept(const struct item *item, const char *line)
 	return item->keys == WHOLE;
 }
 
-/* Makes the folders that lead to @path, from its @known'th byte on. */
-static int make_parents(char *path, size_t known)
-{
-	for (char *slash = path + known; (slash = strchr(slash + 1, '/'));) {
-		int err;
-
-		*slash = '\0';
-		err = mkdir(path, 0777) && errno != EEXIST ? pt_fail_errno("cannot make %s", path) :
-							     0;
-		*slash = '/';
-		if (err)
-			return err;
-	}
-	return 0;
-}
-
 static int copy_lines(const struct item *item, FILE *source, const char *path)
 {
 	FILE *copy = fopen(path, "wxe");
@@ -138,7 +123,7 @@ static int save(struct capture *capture, const struct item *item, const char *pa
 		     is_folder ? "/" : "") >= (int)sizeof(target))
 		err = pt_fail(-ENAMETOOLONG, "%.64s...: the path is too long", target);
 	else
-		err = make_parents(target, strlen(capture->folder));
+		err = cli_make_parents(target);
 	if (!err && !is_folder) {
 		err = copy_lines(item, source, target);
 		capture->nr_files++;

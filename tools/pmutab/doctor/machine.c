@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The checks of the CPU, its PMUs and what stands between them and the user. */
 #include "base/sysroot.h"
+#include "base/text.h"
 #include "doctor.h"
 
 #define CLOCKS "/sys/devices/system/clocksource/clocksource0/available_clocksource"
@@ -177,7 +178,7 @@ void check_precise(struct doctor *doctor)
 
 	if (find_hypervisor(doctor) != BARE_METAL)
 		fix = "record on the host or a bare-metal machine";
-	else if (!strncmp(doctor->cores->name, "armv", strlen("armv")))
+	else if (pt_starts_with(doctor->cores->name, "armv"))
 		fix = "sudo modprobe arm_spe_pmu";
 	if (facility)
 		report(doctor, "precise", STATUS_OK, NULL, "precise sampling by %s", facility);

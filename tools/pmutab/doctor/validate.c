@@ -2,6 +2,7 @@
 /* Counts the kernels with each event whose result is known beforehand, and judges it. */
 #include <math.h>
 
+#include "base/text.h"
 #include "doctor.h"
 #include "kernels.h"
 
@@ -166,7 +167,7 @@ static void judge(struct doctor *doctor, const struct subject *subject, struct v
 	/* An approximation may well be what made it wrong. */
 	note = pmutab_set_value(set, 0)->note;
 	len = strlen(verdict->text);
-	if (note && !strncmp(verdict->text, "wrong", strlen("wrong")))
+	if (note && pt_starts_with(verdict->text, "wrong"))
 		snprintf(verdict->text + len, sizeof(verdict->text) - len, " (%s)", note);
 	pmutab_set_close(set);
 }

@@ -140,8 +140,7 @@ static int convert_folders(struct conversion *conversion, const struct source *s
 	for (int first = 0, end = 0; !err && first < source->nr_files; first = end) {
 		while (end < source->nr_files && !compare_folders(&files[first], &files[end]))
 			end++;
-		if (!strncmp(files[first].path, arch, strlen(arch)) &&
-		    kind_of(&files[first]) == kind)
+		if (pt_starts_with(files[first].path, arch) && kind_of(&files[first]) == kind)
 			err = convert_folder(conversion, &files[first], end - first);
 	}
 	return err;

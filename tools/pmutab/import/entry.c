@@ -102,7 +102,7 @@ static int pmu_of(const json_t *entry, char pmu[NAME_SIZE])
 		if (!strcmp(unit, pmu_names[i].key))
 			return lower_case("", pmu_names[i].value, pmu);
 	for (size_t i = 0; i < ARRAY_SIZE(unprefixed_units); i++)
-		if (!strncmp(unit, unprefixed_units[i], strlen(unprefixed_units[i])))
+		if (pt_starts_with(unit, unprefixed_units[i]))
 			return lower_case("", unit, pmu);
 	return lower_case(*unit ? "uncore_" : "", unit, pmu);
 }

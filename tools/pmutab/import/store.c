@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "common/cli.h"
 #include "store.h"
 
 #define KEY_WORDS 3
@@ -152,18 +153,6 @@ static int make_header(const struct store *store, struct pt_import_header *heade
 	return offset > INT32_MAX ? pt_fail(-EFBIG, "the result would pass 2 GiB") : 0;
 }
 
-static int make_parents(const char *path)
-{
-	char folder[PATH_MAX];
-
-	for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		snprintf(folder, sizeof(folder), "%.*s", (int)(slash - path), path);
-		if (mkdir(folder, 0777) && errno != EEXIST)
-			return pt_fail_errno("cannot make %s", folder);
-	}
-	return 0;
-}
-
 static bool write_all(int fd, const void *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {
@@ -192,7 +181,7 @@ int store_save(struct store *store, const char *path)
 {
 	char draft[PATH_MAX + 8];
 	struct pt_import_header header;
-	int err = make_header(store, &header) ?: make_parents(path);
+	int err = make_header(store, &header) ?: cli_make_parents(path);
 	int fd;
 
 	if (err)

@@ -105,7 +105,7 @@ static void add_prose(struct list *list, const struct pt_cell *cells)
 {
 	const char *description = text_of(&cells[LIST_DESCRIPTION]);
 	const char *details = text_of(&cells[LIST_DETAILS]), *topic = text_of(&cells[LIST_TOPIC]);
-	bool repeats = !strncmp(details, description, strlen(description));
+	bool repeats = pt_starts_with(details, description);
 	struct pt_strbuf *prose = &list->output->prose, first = { 0 };
 
 	if (*topic)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/base.h"
+#include "base/text.h"
 #include "loop.h"
 
 enum {
@@ -16,18 +17,13 @@ enum {
 #define MODRM_ADDRESSING 0xc7
 #define MODRM_RIP_RELATIVE 0x05
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 static const char *mnemonic(const struct instruction *instruction)
 {
 	static const char *const prefixes[] = { "lock ",  "rep ", "repz ",
 						"repne ", "bnd ", "notrack " };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(instruction->text, prefixes[i]))
+		if (pt_starts_with(instruction->text, prefixes[i]))
 			return instruction->text + strlen(prefixes[i]);
 	return instruction->text;
 }
@@ -36,13 +32,13 @@ static enum flow x86_flow(const struct instruction *instruction)
 {
 	const char *text = mnemonic(instruction);
 
-	if (starts_with(text, "call"))
+	if (pt_starts_with(text, "call"))
 		return FLOW_CALL;
-	if (starts_with(text, "ret"))
+	if (pt_starts_with(text, "ret"))
 		return FLOW_AWAY;
-	if (starts_with(text, "jmp"))
+	if (pt_starts_with(text, "jmp"))
 		return strchr(text, '*') ? FLOW_AWAY : FLOW_JUMP;
-	return text[0] == 'j' || starts_with(text, "loop") ? FLOW_BRANCH : FLOW_ONWARD;
+	return text[0] == 'j' || pt_starts_with(text, "loop") ? FLOW_BRANCH : FLOW_ONWARD;
 }
 
 /* The number of the 64-bit register that @text starts with, or -1. */
@@ -54,7 +50,7 @@ static int register_number(const char *text)
 	};
 
 	for (int i = 0; i < REGISTERS; i++)
-		if (starts_with(text, names[i]))
+		if (pt_starts_with(text, names[i]))
 			return i;
 	return -1;
 }
@@ -64,11 +60,11 @@ static bool x86_address(const struct instruction *instruction, struct address *a
 {
 	const char *operand = strrchr(instruction->text, '('), *text = mnemonic(instruction);
 
-	if (!operand || starts_with(text, "nop"))
+	if (!operand || pt_starts_with(text, "nop"))
 		return false;
 	operand++;
-	*address =
-		(struct address){ register_number(operand), -1, false, !starts_with(text, "lea") };
+	*address = (struct address){ register_number(operand), -1, false,
+				     !pt_starts_with(text, "lea") };
 	operand += strcspn(operand, ",)");
 	if (*operand++ == ',') {
 		address->index = register_number(operand);
@@ -82,7 +78,7 @@ static int x86_needs_zero(const struct instruction *instruction)
 {
 	const char *text = instruction->text + (instruction->text[0] == 'i');
 
-	return starts_with(text, "div") && strcspn(text, " ") == strlen("divq") ? RDX : -1;
+	return pt_starts_with(text, "div") && strcspn(text, " ") == strlen("divq") ? RDX : -1;
 }
 
 /* llvm-mca encodes the long form: 0f, 80 plus the condition, and four bytes of distance. */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/base.h"
+#include "base/text.h"
 #include "mca.h"
 
 #define OLDEST_VERSION 14
@@ -93,7 +94,7 @@ static int version_in_name(const char *name)
 	char *end;
 	long version;
 
-	if (strncmp(name, stem, strlen(stem)) != 0)
+	if (!pt_starts_with(name, stem))
 		return 0;
 	version = strtol(name + strlen(stem), &end, 10);
 	return *end || version > 9999 ? 0 : (int)version;
@@ -229,7 +230,7 @@ static int simulate_where_known(const struct mca *mca, struct mca_job *job, stru
 		job->triple = first;
 	err = simulate(mca, job, output);
 	for (size_t i = 0; search && !err && lacks_cpu(output) && i < ARRAY_SIZE(others); i++) {
-		if (!strncmp(first, others[i], strlen(others[i])))
+		if (pt_starts_with(first, others[i]))
 			continue;
 		job->triple = others[i];
 		err = simulate(mca, job, output);
@@ -273,7 +274,7 @@ static int check_messages(const struct mca *mca, const struct mca_job *job, stru
 		size_t length = strcspn(line, "\n");
 
 		if (memmem(line, length, "error: ", strlen("error: "))) {
-			if (!strncmp(line, STDIN_PREFIX, strlen(STDIN_PREFIX)))
+			if (pt_starts_with(line, STDIN_PREFIX))
 				return fail_on_line(job, line + strlen(STDIN_PREFIX));
 			first_error = first_error ?: line;
 		}

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/text.h"
 #include "report.h"
 
 /* More than the largest source holds. */
@@ -23,7 +24,7 @@ struct parser {
 
 static char *after(char *line, const char *prefix)
 {
-	return strncmp(line, prefix, strlen(prefix)) ? NULL : line + strlen(prefix);
+	return pt_starts_with(line, prefix) ? line + strlen(prefix) : NULL;
 }
 
 /* Tabs and runs of spaces become one space, and none is left at either end. */

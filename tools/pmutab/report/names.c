@@ -10,16 +10,11 @@
 #define MODIFIER_LETTERS "ukhGHIDepPSW"
 #define X86_UMASK_SHIFT 8
 
-static bool starts_with(const char *text, const char *start)
-{
-	return !pt_ncasecmp(text, start, strlen(start));
-}
-
 bool is_hybrid_pmu(const char *pmu)
 {
 	return !pt_casecmp(pmu, "cpu_core") || !pt_casecmp(pmu, "cpu_atom") ||
-	       !pt_casecmp(pmu, "cpu_lowpower") || starts_with(pmu, "armv") ||
-	       starts_with(pmu, "apple_");
+	       !pt_casecmp(pmu, "cpu_lowpower") || pt_starts_with_any_case(pmu, "armv") ||
+	       pt_starts_with_any_case(pmu, "apple_");
 }
 
 /* Cuts the modifier letters after the last @mark off @text. */

@@ -39,7 +39,7 @@ static int find_elapsed(struct report *report, const struct entry *entries, int 
 		const char *name = report->sheet.series[entry->series].name;
 		uint64_t saved = entry->elapsed;
 
-		if (!saved && !pt_ncasecmp(name, "duration_time", strlen("duration_time")))
+		if (!saved && pt_starts_with_any_case(name, "duration_time"))
 			saved = entry->count.whole;
 		*elapsed = saved > *elapsed ? saved : *elapsed;
 		if (entry->utilized > 0) {

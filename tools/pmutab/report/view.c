@@ -25,7 +25,7 @@ static const struct {
 static bool has_series(const struct sheet *sheet, const char *start)
 {
 	for (int i = 0; i < sheet->nr_series; i++)
-		if (!pt_ncasecmp(sheet->series[i].name, start, strlen(start)))
+		if (pt_starts_with_any_case(sheet->series[i].name, start))
 			return true;
 	return false;
 }
@@ -63,7 +63,7 @@ static int add_event(struct report *report, int index)
 	const struct series *series = &report->sheet.series[index];
 	struct pt_plan *plan = &report->view.plan;
 	bool one_kind = is_summed(&report->sheet, series) ||
-			(series->sum >= 0 && !pt_ncasecmp(series->name, "cpu_", strlen("cpu_")));
+			(series->sum >= 0 && pt_starts_with_any_case(series->name, "cpu_"));
 	int err = add_saved_event(plan, series->name, one_kind);
 	struct pt_event *event;
 

@@ -71,7 +71,7 @@ static size_t spacer_length(const char *at)
 	static const char spacers[][4] = { " ", "'", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x99" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(spacers); i++)
-		if (!strncmp(at, spacers[i], strlen(spacers[i])))
+		if (pt_starts_with(at, spacers[i]))
 			return strlen(spacers[i]);
 	return 0;
 }
@@ -180,7 +180,7 @@ void set_scope(struct saved_file *file, const char *label, struct saved_row *row
 	if (*rest)
 		return;
 	row->at = at;
-	if (at.cpu < 0 || !strncmp(label, "cpu", strlen("cpu")))
+	if (at.cpu < 0 || pt_starts_with(label, "cpu"))
 		return;
 	file->scope.len = 0;
 	pt_buf_puts(&file->scope, "cpu");

@@ -27,7 +27,7 @@ struct perf_count {
 
 static bool is_placeholder(const char *text)
 {
-	return !pt_ncasecmp(text, "<not", strlen("<not"));
+	return pt_starts_with_any_case(text, "<not");
 }
 
 static bool is_value(const char *text)
@@ -212,7 +212,7 @@ static int find_event_end(const struct layout *layout)
 		return end;
 	}
 	/* A breakpoint's slash is before its length. */
-	if (!strncmp(field(layout, first), "mem:", strlen("mem:")))
+	if (pt_starts_with(field(layout, first), "mem:"))
 		return end;
 	while (slashes % 2 && end < layout->fields->nr && !is_value(field(layout, end)))
 		slashes += count_slashes(field(layout, end++));

@@ -11,11 +11,6 @@
 #define OWN_METRIC "{\"kind\":\"metric\""
 #define PERF_START "# started on"
 
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
-
 int saved_open_stream(FILE *stream, const char *name, bool with_metrics, struct saved_file **file)
 {
 	*file = calloc(1, sizeof(**file));
@@ -62,7 +57,7 @@ long saved_line(const struct saved_file *file)
 
 static int fail_binary(struct saved_file *file)
 {
-	if (starts_with(pt_buf_str(&file->line), "PERFILE2"))
+	if (pt_starts_with(pt_buf_str(&file->line), "PERFILE2"))
 		return pt_fail(
 			-EINVAL,
 			"this is a perf.data file; save its counts with 'perf stat -x, report'");
@@ -110,7 +105,7 @@ static void repair_json(char *line)
 		else if (!quoted && *at == ',' && isdigit((unsigned char)at[-1]) &&
 			 isdigit((unsigned char)at[1]))
 			*at = '.';
-		else if (!quoted && (starts_with(at, "nan") || starts_with(at, "inf")))
+		else if (!quoted && (pt_starts_with(at, "nan") || pt_starts_with(at, "inf")))
 			memcpy(at, (char[]){ '0', ' ', ' ' }, strlen("nan"));
 	}
 }
@@ -121,7 +116,8 @@ static int read_json(struct saved_file *file, char *line, struct saved_row *row)
 	json_error_t error;
 	int ret;
 
-	if (!file->with_metrics && starts_with(line, OWN_METRIC) && line[strlen(line) - 1] == '}')
+	if (!file->with_metrics && pt_starts_with(line, OWN_METRIC) &&
+	    line[strlen(line) - 1] == '}')
 		return LINE_IGNORED;
 	/* An array with a row a line has a comma after each. */
 	file->object = json_loads(line, JSON_DISABLE_EOF_CHECK, &error);
@@ -156,15 +152,15 @@ static int read_line(struct saved_file *file, struct saved_row *row)
 	char *line = file->line.data;
 	int ret;
 
-	line += starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	line += pt_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
 	line += strspn(line, " ");
-	if (starts_with(line + (*line == '"'), PERF_START)) {
+	if (pt_starts_with(line + (*line == '"'), PERF_START)) {
 		file->block += file->nr_rows > 0;
 		file->header.nr = 0;
 		*file->separator = '\0';
 		return LINE_IGNORED;
 	}
-	if (*line == '#' || is_blank(line) || starts_with(line, "sep="))
+	if (*line == '#' || is_blank(line) || pt_starts_with(line, "sep="))
 		return LINE_IGNORED;
 	if (line[strspn(line, "\t[")] == '{')
 		return read_json(file, pt_trim(strchr(line, '{')), row);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <limits.h>
 
+#include "base/text.h"
 #include "counters/counters.h"
 #include "stat/options.h"
 
@@ -339,7 +340,7 @@ static bool is_subcommand(int argc, char **argv, const char *name)
 {
 	const char *word = optind < argc ? argv[optind] : "";
 
-	return strlen(word) > 2 && !strncmp(name, word, strlen(word)) &&
+	return strlen(word) > 2 && pt_starts_with(name, word) &&
 	       strcmp(argv[optind - 1], "--") != 0;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/sysroot.h"
+#include "base/tasks.h"
 #include "base/text.h"
 #include "stat/target.h"
 
@@ -18,33 +19,30 @@ static int push(pid_t **list, int *nr, pid_t id)
 	return 0;
 }
 
-/* Calls @add for each number that names an entry of a folder in /proc. */
-static int visit_ids(struct stat_target *target, const char *folder,
-		     int (*add)(struct stat_target *target, pid_t id))
-{
-	struct pt_arena arena = { 0 };
-	const char **names;
-	int nr = pt_sys_list(NULL, &arena, &names, "%s", folder), err = 0;
-	uint64_t id;
-
-	for (int i = 0; !err && i < nr; i++)
-		if (pt_parse_u64(names[i], &id))
-			err = add(target, (pid_t)id);
-	pt_arena_free(&arena);
-	return nr == -ENOMEM ? nr : err;
-}
-
 static int add_thread(struct stat_target *target, pid_t tid)
 {
 	return push(&target->tids, &target->counted.nr_tids, tid);
 }
 
+/* One that has just ended adds nothing. */
 static int add_process(struct stat_target *target, pid_t pid)
 {
-	char folder[32];
+	pid_t *tids;
+	int nr = pt_list_threads(&target->arena, pid, &tids), err = 0;
 
-	snprintf(folder, sizeof(folder), "/proc/%d/task", pid);
-	return visit_ids(target, folder, add_thread);
+	for (int i = 0; !err && i < nr; i++)
+		err = add_thread(target, tids[i]);
+	return nr == -ENOMEM ? nr : err;
+}
+
+static int add_all_processes(struct stat_target *target)
+{
+	pid_t *pids;
+	int nr = pt_list_processes(&target->arena, &pids), err = 0;
+
+	for (int i = 0; !err && i < nr; i++)
+		err = add_process(target, pids[i]);
+	return nr < 0 ? nr : err;
 }
 
 static int add_listed(struct stat_target *target, const char *list, bool processes)
@@ -180,7 +178,7 @@ static int choose_threads(struct stat_target *target, const struct stat_options 
 	if (options->cpus)
 		return pt_fail(-EINVAL, "--per-thread cannot be used with -C");
 	target->all_threads = true;
-	return visit_ids(target, "/proc", add_process) ?: finish_threads(target);
+	return add_all_processes(target) ?: finish_threads(target);
 }
 
 int stat_target_init(struct stat_target *target, const struct stat_options *options,

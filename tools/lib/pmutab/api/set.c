@@ -6,7 +6,7 @@
 
 #include "api/request.h"
 #include "base/syscall.h"
-#include "base/sysroot.h"
+#include "base/tasks.h"
 #include "counters/reader.h"
 
 #define KNOWN_FLAGS (PMUTAB_RATIOS | PMUTAB_INHERIT | PMUTAB_START_ON_EXEC | PMUTAB_NO_USER_READS)
@@ -58,19 +58,11 @@ static pid_t own_tid(void)
 
 static int target_process(struct pmutab_set *set, pid_t pid)
 {
-	const char **names;
 	pid_t *tids;
-	int nr = pt_sys_list(NULL, &set->arena, &names, "/proc/%d/task", pid);
+	int nr = pt_list_threads(&set->arena, pid, &tids);
 
-	if (nr == -ENOENT || !nr)
-		return pt_fail(-ESRCH, "there is no process %d", pid);
 	if (nr < 0)
 		return nr;
-	tids = pt_alloc(&set->arena, nr, sizeof(*tids));
-	if (!tids)
-		return -ENOMEM;
-	for (int i = 0; i < nr; i++)
-		tids[i] = (pid_t)strtol(names[i], NULL, 10);
 	set->target.tids = tids;
 	set->target.nr_tids = nr;
 	set->target.inherit = true;

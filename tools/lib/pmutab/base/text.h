@@ -4,6 +4,7 @@
 #define PT_TEXT_H
 
 #include <locale.h>
+#include <string.h>
 
 #include "base/base.h"
 
@@ -17,6 +18,16 @@ double pt_strtod(const char *text, char **end);
 /* ASCII only: in a Turkish locale, strcasecmp() tells "INST" from "inst". */
 int pt_casecmp(const char *a, const char *b);
 int pt_ncasecmp(const char *a, const char *b, size_t len);
+
+static inline bool pt_starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+static inline bool pt_starts_with_any_case(const char *text, const char *start)
+{
+	return !pt_ncasecmp(text, start, strlen(start));
+}
 
 static inline char pt_lower(char c)
 {

@@ -25,7 +25,7 @@ bool pt_arm_lacks_event(const struct pt_core *core, uint64_t code)
 
 	if (!core->pmu || !is_common(code))
 		return false;
-	if (arch ? strcmp(arch, "arm64") != 0 : strncmp(core->name, "armv", strlen("armv")) != 0)
+	if (arch ? strcmp(arch, "arm64") != 0 : !pt_starts_with(core->name, "armv"))
 		return false;
 	nr = pt_pmu_event_names(core->pmu, &names);
 	for (int i = 0; i < nr && !core->pmu->common_events_read; i++) {
@@ -33,7 +33,7 @@ bool pt_arm_lacks_event(const struct pt_core *core, uint64_t code)
 		uint64_t named;
 
 		if (!pt_pmu_alias(core->pmu, names[i], &alias) &&
-		    !strncmp(alias.terms, EVENT_TERM, strlen(EVENT_TERM)) &&
+		    pt_starts_with(alias.terms, EVENT_TERM) &&
 		    pt_parse_u64(alias.terms + strlen(EVENT_TERM), &named) && is_common(named))
 			core->pmu->common_events[named > 0x3f] |= UINT64_C(1) << (named & 0x3f);
 	}

@@ -178,7 +178,7 @@ static bool runs_as_older_power(const char *name, uint32_t pvr_version)
 
 	for (size_t i = 0; i < ARRAY_SIZE(generations); i++)
 		if (generations[i].pvr_version == pvr_version &&
-		    !pt_ncasecmp(name, generations[i].name, strlen(generations[i].name)))
+		    pt_starts_with_any_case(name, generations[i].name))
 			return false;
 	return strstr(name, "(architected)");
 }

@@ -217,7 +217,7 @@ static int parse_with_terms(struct parser *parser, const char *name, char *text)
 
 static bool is_preset(const char *symbol)
 {
-	return !pt_ncasecmp(symbol, PRESET_PREFIX, strlen(PRESET_PREFIX));
+	return pt_starts_with_any_case(symbol, PRESET_PREFIX);
 }
 
 static int parse_name(struct parser *parser, const char *name, const char *symbol,
@@ -278,7 +278,7 @@ static int parse_with_colons(struct parser *parser, const char *name, char *text
 
 static bool is_breakpoint(const char *text)
 {
-	return !strncmp(text, BREAKPOINT_PREFIX, strlen(BREAKPOINT_PREFIX));
+	return pt_starts_with(text, BREAKPOINT_PREFIX);
 }
 
 /* An event ends at a comma or brace that is not between slashes. */

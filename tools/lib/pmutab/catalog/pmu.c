@@ -85,7 +85,7 @@ static bool parse_format(struct pt_arena *arena, const char *text, struct pt_ter
 	struct pt_cpulist bits;
 	int word = 0;
 
-	if (strncmp(text, "config", strlen("config")) != 0)
+	if (!pt_starts_with(text, "config"))
 		return false;
 	text += strlen("config");
 	if (*text >= '1' && *text < '0' + PT_NR_CONFIGS)

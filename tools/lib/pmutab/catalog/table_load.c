@@ -31,7 +31,7 @@ struct parser {
 
 static bool looking_at(const struct parser *parser, const char *text)
 {
-	return !strncmp(parser->at, text, strlen(text));
+	return pt_starts_with(parser->at, text);
 }
 
 static void advance_to(struct parser *parser, const char *end)

@@ -58,7 +58,7 @@ static const char *rename_big_core(const struct pt_binding *binding, const char 
 				   struct pt_strbuf *buf)
 {
 	if (!binding->core || strcmp(binding->core, "cpu") != 0 ||
-	    strncmp(name, "cpu_core/", strlen("cpu_core/")) != 0)
+	    !pt_starts_with(name, "cpu_core/"))
 		return name;
 	pt_buf_puts(buf, "cpu");
 	return strchr(name, '/');

@@ -75,7 +75,7 @@ static bool settle_core(struct pmutab_catalog *catalog, struct pt_imported_metri
 	const char *wanted = metric->pmu;
 
 	metric->pmu = NULL;
-	if (strncmp(wanted, "cpu_", strlen("cpu_")) != 0)
+	if (!pt_starts_with(wanted, "cpu_"))
 		return true;
 	for (int i = 0; i < nr; i++) {
 		const char *table = cores[i].table ? pt_table_pmu(cores[i].table) : NULL;

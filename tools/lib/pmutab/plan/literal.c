@@ -152,7 +152,7 @@ static double tsc_frequency(const char *root)
 	if (!at)
 		return NAN;
 	hertz = pt_strtod(at + strlen(" @ "), &at) * 1e9;
-	return hertz > 0 && !strncmp(at, "GHz", strlen("GHz")) ? hertz : NAN;
+	return hertz > 0 && pt_starts_with(at, "GHz") ? hertz : NAN;
 }
 
 static double slots_per_cycle(struct pmutab_catalog *catalog)

@@ -211,7 +211,7 @@ static int add_on_core(struct request *request, const char *core)
 	const char *only = request->binding.plan->only_core;
 
 	if (core && only && strcmp(core, only) != 0 &&
-	    !(!strncmp(core, "cpu_", strlen("cpu_")) && !strcmp(core + strlen("cpu_"), only)))
+	    !(pt_starts_with(core, "cpu_") && !strcmp(core + strlen("cpu_"), only)))
 		return 0;
 	request->binding.core = core;
 	return add_each_index(request);

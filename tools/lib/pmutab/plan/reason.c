@@ -6,6 +6,7 @@
  */
 #include <string.h>
 
+#include "base/text.h"
 #include "plan/program.h"
 
 #define NR_SLOTS 4096
@@ -34,7 +35,7 @@ static bool is_pair(const char *text, const char *name, const char *reason)
 {
 	size_t len = strlen(name);
 
-	return !strncmp(text, name, len) && !strncmp(text + len, SEPARATOR, strlen(SEPARATOR)) &&
+	return !strncmp(text, name, len) && pt_starts_with(text + len, SEPARATOR) &&
 	       !strcmp(text + len + strlen(SEPARATOR), reason);
 }
 

@@ -46,7 +46,7 @@ static size_t stem(const char **name)
 {
 	const char *end = pt_modifiers_of(*name);
 
-	if (!strncmp(*name, CORE_PREFIX, strlen(CORE_PREFIX)))
+	if (pt_starts_with(*name, CORE_PREFIX))
 		*name += strlen(CORE_PREFIX);
 	if (end > *name && (end[-1] == '/' || end[-1] == ':'))
 		end--;

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/sysroot.h"
+#include "base/tasks.h"
 #include "base/text.h"
 #include "c2c/record/record.h"
 #include "c2c/symbols/object.h"
@@ -92,20 +93,19 @@ static void add_maps_line(struct writer *w, pid_t pid, char *line)
 static void add_threads(struct writer *w, pid_t pid)
 {
 	struct pt_arena arena = {};
-	const char **tids;
-	int count = pt_sys_list(NULL, &arena, &tids, "/proc/%d/task", pid);
+	pid_t *tids;
+	int count = pt_list_threads(&arena, pid, &tids);
 
 	for (int i = 0; i < count; i++) {
 		struct pt_strbuf body = {};
 		char name[16];
-		uint64_t tid;
+		int len = pt_sys_read(NULL, name, sizeof(name), "/proc/%d/task/%d/comm", pid,
+				      tids[i]);
 
-		if (!pt_parse_u64(tids[i], &tid) ||
-		    pt_sys_read(NULL, name, sizeof(name), "/proc/%d/task/%s/comm", pid, tids[i]) <
-			    0)
+		if (len < 0)
 			continue;
 		put_u32(&body, pid);
-		put_u32(&body, tid);
+		put_u32(&body, tids[i]);
 		put_padded(&body, name);
 		finish_record(w, PERF_RECORD_COMM, 0, &body);
 	}

@@ -6,8 +6,7 @@
 #include <unistd.h>
 
 #include "base/syscall.h"
-#include "base/sysroot.h"
-#include "base/text.h"
+#include "base/tasks.h"
 #include "c2c/perfdata/reader.h"
 #include "c2c/record/output.h"
 #include "c2c/record/recorder.h"
@@ -81,13 +80,11 @@ static int open_events(struct recorder *r, struct pmutab_catalog *catalog)
 static void describe_all_processes(struct recorder *r)
 {
 	struct pt_arena arena = {};
-	const char **names;
-	int count = pt_sys_list(NULL, &arena, &names, "/proc");
-	uint64_t pid;
+	pid_t *pids;
+	int count = pt_list_processes(&arena, &pids);
 
 	for (int i = 0; i < count; i++)
-		if (pt_parse_u64(names[i], &pid))
-			describe_process(&r->writer, (pid_t)pid);
+		describe_process(&r->writer, pids[i]);
 	pt_arena_free(&arena);
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/syscall.h"
 #include "base/sysroot.h"
-#include "base/text.h"
+#include "base/tasks.h"
 #include "c2c/containers.h"
 #include "c2c/record/record.h"
 #include "common/workload.h"
@@ -21,16 +21,12 @@ struct threads {
 
 static int add_threads_of(struct session *s, pid_t pid, struct threads *threads)
 {
-	const char **names;
-	int count = pt_sys_list(NULL, &s->arena, &names, "/proc/%d/task", pid);
-	uint64_t tid;
+	pid_t *tids;
+	int count = pt_list_threads(&s->arena, pid, &tids);
 
-	if (count < 0)
-		return pt_fail(-ESRCH, "there is no process %d", pid);
 	for (int i = 0; i < count; i++)
-		if (pt_parse_u64(names[i], &tid))
-			*APPEND(threads->ids, threads->count) = (pid_t)tid;
-	return 0;
+		*APPEND(threads->ids, threads->count) = tids[i];
+	return MIN(count, 0);
 }
 
 static int open_as_precise_as_possible(struct perf_event_attr *attr, pid_t tid, int cpu, int group,

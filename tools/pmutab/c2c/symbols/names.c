@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "c2c/symbols/names.h"
 
 /* From the C++ runtime, which has no C header. */
@@ -74,7 +75,7 @@ struct code_name name_code(struct namer *n, uint32_t pid, uint64_t ip, uint64_t 
 static const struct mapping *kernel_text(const struct image *kernel)
 {
 	for (size_t i = 0; i < kernel->nr_maps; i++)
-		if (!strncmp(kernel->maps[i].name, KERNEL_MAP_PREFIX, strlen(KERNEL_MAP_PREFIX)))
+		if (pt_starts_with(kernel->maps[i].name, KERNEL_MAP_PREFIX))
 			return &kernel->maps[i];
 	return NULL;
 }
