@@ -4,13 +4,10 @@
 import csv
 import io
 import json
-import os
-import pty
 import shutil
-import subprocess
 import unittest
 
-from support import PMUTAB, compile_c, environment, main, pmutab, run, scratch
+from support import PMUTAB, compile_c, main, on_terminal, pmutab, run, scratch
 
 TOUCH = """
 #include <stdlib.h>
@@ -104,16 +101,8 @@ class Commands(unittest.TestCase):
         self.assertEqual((shown.stdout.count("42x"), shown.stderr.count("42x")), (0, 2))
 
     def test_progress_is_drawn_only_on_a_terminal(self):
-        ours, theirs = pty.openpty()
         arguments = ["compare", "-r", "2", "true", "true"]
-        subprocess.run([PMUTAB, *arguments], stderr=theirs, stdout=subprocess.DEVNULL,
-                       env=environment(), check=True)
-        os.close(theirs)
-        drawn = b""
-        while b"runs" not in drawn:
-            drawn += os.read(ours, 4096)
-        os.close(ours)
-        self.assertIn(b"] 0/6 runs", drawn)
+        self.assertIn("] 0/6 runs", on_terminal(*arguments))
         self.assertNotIn("\r", pmutab(*arguments).stderr)
 
     def test_failures_stop_it(self):

@@ -2,17 +2,11 @@
 """pmutab list, on captured machines and on this one."""
 
 import csv
-import fcntl
 import io
 import os
-import pty
-import struct
-import termios
 import unittest
-from subprocess import PIPE, Popen
 
-from support import (PMUTAB, environment, has_core_pmu, main, make_sysroot, pmutab, rows,
-                     scratch)
+from support import has_core_pmu, main, make_sysroot, on_terminal, pmutab, rows, scratch
 
 DEVICES = "sys/bus/event_source/devices"
 
@@ -193,13 +187,7 @@ class Output(unittest.TestCase):
     def paged(self, *arguments):
         """What the pager was given on a terminal of 24 lines, or None if it was not run."""
         kept = scratch() / "paged"
-        master, terminal = pty.openpty()
-        fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-        with Popen([PMUTAB, "list", *arguments], stdout=terminal, stderr=PIPE,
-                   env=environment({"PAGER": f"cat > '{kept}'"})) as process:
-            self.assertEqual(process.wait(60), 0)
-        os.close(master)
-        os.close(terminal)
+        on_terminal("list", *arguments, env={"PAGER": f"cat > '{kept}'"})
         return kept.read_text() if kept.exists() else None
 
     def test_only_what_overflows_a_terminal_is_paged(self):

@@ -2,13 +2,10 @@
 """Ratios, topdown and metrics, against values worked out from the formulas' definitions."""
 
 import json
-import os
-import pty
 import re
-import subprocess
 import unittest
 
-from support import FIXTURES, PMUTAB, environment, main, make_sysroot, pmutab, rows, scratch
+from support import FIXTURES, main, make_sysroot, on_terminal, pmutab, rows, scratch
 from support.counts import perf_lines, report, values
 
 EVERY_RATIO = FIXTURES / "saved" / "every-ratio.csv"
@@ -26,15 +23,6 @@ def level_1(retiring, bad_speculation, frontend, backend):
 def topdown(counts, *options):
     found = values(report(counts, "--topdown", *options))
     return {name: value for name, value in found.items() if "tma_" in name}
-
-
-def on_terminal(*arguments, **env):
-    ours, theirs = pty.openpty()
-    variables = {**environment(), "TERM": "xterm", "NO_COLOR": "", **env}
-    subprocess.run([PMUTAB, *arguments], stdout=theirs, env=variables, check=True)
-    os.close(theirs)
-    with open(ours, "rb", buffering=0) as terminal:
-        return terminal.read(65536).decode()
 
 
 class ShadowRatios(unittest.TestCase):
@@ -59,7 +47,7 @@ class ShadowRatios(unittest.TestCase):
         coloured = re.findall(r"\x1b\[(\d+)m *([\d.]+)", on_terminal("report", path))
         self.assertEqual(coloured, [("35", "35.00"), ("31", "80.00"), ("33", "6.00"),
                                     ("35", "11.00")])
-        self.assertNotIn("\x1b", on_terminal("report", path, NO_COLOR="1"))
+        self.assertNotIn("\x1b", on_terminal("report", path, env={"NO_COLOR": "1"}))
 
     def test_smi_cost(self):
         counts = {"msr/aperf/": 1000, "msr/smi/": 3, "cycles": 850}
@@ -323,7 +311,7 @@ class VendorMetrics(unittest.TestCase):
         for instructions, colour in ((300, "31"), (100, "32")):
             path = scratch() / "counts"
             path.write_text(perf_lines({"inst_retired.any": instructions, "r3c": 200}))
-            text = on_terminal("report", "--model", "skylake", "-M", "busy", path, **self.env)
+            text = on_terminal("report", "--model", "skylake", "-M", "busy", path, env=self.env)
             self.assertEqual(re.findall(r"\x1b\[(\d+)m", text), [colour])
 
     def test_a_question_mark_gives_a_metric_for_each_chip(self):

@@ -7,11 +7,12 @@ from .linux import linux_tarball, linux_tree, pmu_events
 from .paths import BUILD, CACHE, FIXTURES, PMUTAB, ROOT, SELFTESTS, shared_data
 from .process import Result, SetupError, parse_rows
 from .sysroot import make_sysroot
+from .terminal import on_terminal
 from .tool import compile_c, environment, has_core_pmu, pmutab, require, rows, run, scratch
 
 __all__ = [
     "BUILD", "Benchmark", "CACHE", "FIXTURES", "PMUTAB", "ROOT", "Result", "SELFTESTS",
     "SetupError", "compile_c", "diagnostic", "environment", "has_core_pmu", "linux_tarball",
-    "linux_tree", "main", "make_sysroot", "measure", "parse_rows", "peak_memory", "pmu_events",
-    "pmutab", "require", "rows", "run", "scratch", "shared_data",
+    "linux_tree", "main", "make_sysroot", "measure", "on_terminal", "parse_rows", "peak_memory",
+    "pmu_events", "pmutab", "require", "rows", "run", "scratch", "shared_data",
 ]
