@@ -28,7 +28,8 @@ class Counting:
 
     def test_a_million_more_turns_are_three_million_more_instructions(self):
         self.load()
-        more = self.instructions(2 * MILLION) - self.instructions(MILLION)
+        with self.guest.on_one_cpu():
+            more = self.instructions(2 * MILLION) - self.instructions(MILLION)
         self.assertAlmostEqual(more, 3 * MILLION, delta=3 * MILLION / 1000)
 
 
@@ -74,13 +75,17 @@ class Linux61(EveryKernel, Machine):
 
     def test_stock_perf_agrees(self):
         self.load()
-        text = self.guest.run(f"perf stat -x, -e inst_retired:u loop {MILLION}").stderr
+        with self.guest.on_one_cpu():
+            text = self.guest.run(f"perf stat -x, -e inst_retired:u loop {MILLION}").stderr
+            ours = self.instructions(MILLION)
         perfs = int(text.split(",")[0])
-        self.assertAlmostEqual(self.instructions(MILLION), perfs, delta=perfs / 1000)
+        self.assertAlmostEqual(ours, perfs, delta=perfs / 1000)
 
     def test_pinned_instructions_appear_on_their_cpu(self):
         self.load()
-        result = self.stat(f"-a -A -e inst_retired:u,cpu_cycles:u taskset 2 loop {10 * MILLION}")
+        # The tool is pinned too: if QEMU left CPU 0 in user mode, it would count CPU 1's turn.
+        result = self.guest.run("taskset 2 pmutab stat --format json -a -A "
+                                f"-e inst_retired:u,cpu_cycles:u loop {10 * MILLION}")
         counts = {row["scope"]: row["value"] for row in result.rows("count")
                   if row["name"].startswith("inst_retired")}
         self.assertGreaterEqual(counts["cpu1"], 30 * MILLION)
@@ -94,7 +99,8 @@ class Linux61(EveryKernel, Machine):
         self.load()
         names = ["inst_retired", "ld_spec", "st_spec", "dp_spec", "ase_spec", "vfp_spec",
                  "isb_spec", "dsb_spec", "dmb_spec", "cpu_cycles"]
-        rows = self.stat(f"-e {','.join(names)} loop {100 * MILLION}").rows("count")
+        with self.guest.on_one_cpu():
+            rows = self.stat(f"-e {','.join(names)} loop {100 * MILLION}").rows("count")
         self.assertEqual([row["name"] for row in rows], names)
         # The tenth has the cycle counter, which no other event competes for.
         self.assertEqual([row["state"] for row in rows[:9]], ["scaled"] * 9)
@@ -143,11 +149,8 @@ class Linux61(EveryKernel, Machine):
 
     def test_offline_cpus_are_passed_over(self):
         self.load_standin(standin_pmu("second", FORMAT, cpus="1"))
-        self.sh("echo 0 >/sys/devices/system/cpu/cpu1/online")
-        try:
+        with self.guest.on_one_cpu():
             real, second = self.added_by_loading(PMU, "second")
-        finally:
-            self.sh("echo 1 >/sys/devices/system/cpu/cpu1/online")
         self.assertIn("ld_spec", real)
         self.assertEqual(second, {})
         self.assertIn("second: all its CPUs are offline", self.log[1])

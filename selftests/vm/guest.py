@@ -2,6 +2,7 @@
 """Boot a guest once, and run many commands in it."""
 
 import atexit
+import contextlib
 import shlex
 import shutil
 import signal
@@ -11,7 +12,7 @@ import subprocess
 import sys
 import time
 import unittest
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn
 
@@ -174,6 +175,16 @@ class Guest:
             flags += tuple(self.userland.flags)
         return self.put(compile_c(source, *flags, libpmutab=libpmutab, cc=self.spec.cc,
                                   build=self.userland.build), path)
+
+    @contextlib.contextmanager
+    def on_one_cpu(self) -> Iterator[None]:
+        """Keep all CPUs but the first offline, so that none adds to its instruction count."""
+        others = "for cpu in /sys/devices/system/cpu/cpu[1-9]*; do echo {} >$cpu/online; done"
+        self.run(others.format(0))
+        try:
+            yield
+        finally:
+            self.run(others.format(1))
 
     def close(self) -> None:
         self.process.kill()
