@@ -36,5 +36,5 @@ def on_terminal(*arguments: Word, status: int | None = 0,
         os.close(theirs)
         drawn = _read_until_closed(ours).decode(errors="surrogateescape")
     os.close(ours)
-    command = " ".join(map(os.fspath, ("pmutab", *arguments)))
+    command = " ".join(["pmutab", *(os.fspath(word) for word in arguments)])
     return Result(command, process.returncode, drawn, "").expect(status).stdout
