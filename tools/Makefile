@@ -97,10 +97,11 @@ $(O)/lib/$(SONAME): $(library-objects) lib/pmutab/libpmutab.map
 $(O)/lib/libpmutab.so: $(O)/lib/$(SONAME)
 	$(Q)ln -sf $(SONAME) $@
 
+# Binding lazily would cost a forked child more page faults than binding now costs in all.
 $(O)/bin/pmutab: $(pmutab-objects) $(common-library) $(internal-library)
 	$(call say,LD)
 	@mkdir -p $(@D)
-	$(Q)$(link) $^ -o $@ -lm
+	$(Q)$(link) -Wl,-z,now $^ -o $@ -lm
 
 # pmutab/NAME/build.mk makes that folder a program. It may set NAME-packages (for pkg-config),
 # NAME-libs, and NAME-folders (other folders of pmutab/ to link in).

@@ -6,6 +6,8 @@
 #include "kselftest_harness.h"
 
 #include "base/escape.h"
+#include "base/rows.h"
+#include "base/text.h"
 
 #define ROUNDS 20000
 
@@ -115,6 +117,79 @@ TEST(no_control_character_reaches_a_terminal)
 		ASSERT_EQ(NULL, strpbrk(pt_buf_str(&buf), "\n\033\x9b\xae\xff"));
 	}
 	pt_buf_free(&buf);
+}
+
+TEST(fields_are_padded_to_their_width_in_characters)
+{
+	unsigned short seed[3] = { 5 };
+	struct pt_strbuf buf = { 0 };
+	char text[32], expected[256];
+
+	for (int i = 0; i < ROUNDS; i++, buf.len = 0) {
+		int field = i % 81 - 40, width, extra_bytes;
+
+		random_text(seed, text, sizeof(text));
+		width = pt_escape_terminal(&buf, text);
+		ASSERT_EQ(pt_text_width(pt_buf_str(&buf), buf.len), width);
+		extra_bytes = (int)buf.len - width;
+		snprintf(expected, sizeof(expected), "%*s",
+			 field + (field < 0 ? -extra_bytes : extra_bytes), pt_buf_str(&buf));
+		pt_buf_align(&buf, 0, field);
+		ASSERT_STREQ(expected, pt_buf_str(&buf));
+	}
+	pt_buf_free(&buf);
+}
+
+static struct pt_cell random_cell(unsigned short *seed)
+{
+	const struct pt_cell cells[] = {
+		{ 0 },		pt_null(),   pt_text(""), pt_text("=a,\"b"),
+		pt_list("a;b"), pt_uint(10), pt_hex(10),  pt_real(random_number(seed)),
+	};
+
+	return cells[nrand48(seed) % ARRAY_SIZE(cells)];
+}
+
+/* Series of ten rows, and enough of them to be written in several parts. */
+static char *render_series(enum pt_format format, bool varied)
+{
+	static const struct pt_column columns[] = {
+		{ "kind" }, { "a" }, { "b" }, { "c" }, { "d" }
+	};
+	struct pt_cell cells[ARRAY_SIZE(columns)] = { pt_text("row") };
+	unsigned short seed[3] = { 6 };
+	uint64_t varying = 0;
+	struct pt_rows rows;
+	size_t size;
+	char *text;
+	FILE *stream = open_memstream(&text, &size);
+
+	pt_rows_init(&rows, stream, format, columns, ARRAY_SIZE(columns));
+	for (int i = 0; i < ROUNDS; i++) {
+		bool first = i % 10 == 0;
+
+		if (first)
+			varying = nrand48(seed) % PT_COLUMN_BIT(ARRAY_SIZE(columns));
+		for (size_t j = 1; j < ARRAY_SIZE(columns); j++)
+			if (first || (varying & PT_COLUMN_BIT(j) && nrand48(seed) % 2))
+				cells[j] = random_cell(seed);
+		pt_rows_add_varied(&rows, cells, varied && !first ? varying : PT_EVERY_COLUMN);
+	}
+	pt_rows_finish(&rows);
+	fclose(stream);
+	return text;
+}
+
+TEST(a_varied_row_is_the_same_as_a_whole_one)
+{
+	for (enum pt_format format = PT_FORMAT_CSV; format <= PT_FORMAT_JSON; format++) {
+		char *whole = render_series(format, false), *varied = render_series(format, true);
+
+		EXPECT_GT(strlen(whole), 10U * ROUNDS);
+		EXPECT_EQ(0, strcmp(whole, varied));
+		free(whole);
+		free(varied);
+	}
 }
 
 TEST(csv_guards_formulas_reversibly)

@@ -43,13 +43,10 @@ static void localise(struct results *results, size_t start, bool grouped)
 	char plain[NUMBER_MAX];
 	size_t whole;
 
-	if (results->style != RESULTS_TEXT)
+	if (buf->failed || buf->len - start >= sizeof(plain))
 		return;
-	results_read_locale(results);
+	memcpy(plain, pt_buf_str(buf) + start, buf->len - start + 1);
 	grouped &= !results->no_grouping && *results->thousands;
-	if (buf->failed || (!grouped && *results->decimal_point == '.'))
-		return;
-	snprintf(plain, sizeof(plain), "%s", pt_buf_str(buf) + start);
 	whole = strcspn(plain, ".");
 	buf->len = start;
 	for (size_t i = 0; plain[i]; i++) {
@@ -63,12 +60,20 @@ static void localise(struct results *results, size_t start, bool grouped)
 	}
 }
 
+static bool needs_localising(struct results *results, bool grouped)
+{
+	if (!results->decimal_point)
+		results_read_locale(results);
+	return *results->decimal_point != '.' || (grouped && *results->thousands);
+}
+
 void layout_number(struct results *results, double value, int decimals, bool grouped)
 {
 	size_t start = results->buf.len;
 
 	pt_buf_fixed(&results->buf, value, decimals);
-	localise(results, start, grouped);
+	if (needs_localising(results, grouped))
+		localise(results, start, grouped);
 }
 
 void layout_integer(struct results *results, uint64_t value)
@@ -76,7 +81,8 @@ void layout_integer(struct results *results, uint64_t value)
 	size_t start = results->buf.len;
 
 	pt_buf_u64(&results->buf, value);
-	localise(results, start, true);
+	if (needs_localising(results, true))
+		localise(results, start, true);
 }
 
 /* A user's own formula may be of any size, and a small one must not read as zero. */
@@ -179,11 +185,11 @@ static void add_group_of_cpus(struct results *results, const char *key, const ch
 		return;
 	}
 	add_label(results, label, number_width);
-	pt_buf_puts(buf, results->separator);
+	layout_separator(results);
 	start = buf->len;
 	pt_buf_u64(buf, nr_cpus);
 	pt_buf_align(buf, start, results->style == RESULTS_TEXT ? 4 : 0);
-	pt_buf_puts(buf, results->separator);
+	layout_separator(results);
 }
 
 static void add_cpu(struct results *results, const struct pt_location *at,
@@ -197,11 +203,17 @@ static void add_cpu(struct results *results, const struct pt_location *at,
 		pt_buf_printf(buf, "%sS%d-D%d-C%-*d", json ? "\"core\" : \"" : "", at->socket,
 			      at->die, text ? 3 : 0, at->core);
 	} else {
-		pt_buf_puts(buf, json ? "\"cpu\" : \"" : "CPU");
+		if (json)
+			pt_buf_puts(buf, "\"cpu\" : \"");
+		else
+			pt_buf_puts(buf, "CPU");
 		pt_buf_u64(buf, at->cpu);
 		pt_buf_pad(buf, text ? CPU_WIDTH - (int)(buf->len - start) : 0);
 	}
-	pt_buf_puts(buf, json ? "\", " : results->separator);
+	if (json)
+		pt_buf_puts(buf, "\", ");
+	else
+		layout_separator(results);
 }
 
 static void add_thread(struct results *results, const char *label)
@@ -223,7 +235,7 @@ void layout_line_start(struct results *results, const struct pt_tally *tally, in
 
 	pt_buf_add(&results->buf, results->line_start, results->line_start_len);
 	if (results->line_start_len && results->style != RESULTS_PERF_JSON)
-		pt_buf_puts(&results->buf, results->separator);
+		layout_separator(results);
 	switch (results->aggregation) {
 	case PT_AGGR_CPU:
 		add_cpu(results, &scope->at, event);

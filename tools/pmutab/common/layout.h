@@ -38,6 +38,13 @@ int layout_lines(struct results *results, const struct pt_tally *tally);
 void layout_metric_headings(struct results *results, const struct pt_tally *tally);
 void layout_metric_lines(struct results *results, const struct pt_tally *tally);
 
+/* It is usually one character, for which strlen() and memcpy() would be most of the work. */
+static inline void layout_separator(struct results *results)
+{
+	for (const char *c = results->separator; *c; c++)
+		pt_buf_putc(&results->buf, *c);
+}
+
 static inline bool layout_is_interval(const struct pt_tally *tally)
 {
 	return !__builtin_isnan(tally->time);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "base/escape.h"
 #include "common/layout.h"
 
 #define VALUE_WIDTH 18
@@ -11,6 +11,7 @@
 #define MISSING_NAME_WIDTH 25
 #define METRIC_WIDTH 35
 #define METRIC_VALUE_WIDTH 8
+#define METRIC_LABEL_WIDTH 23
 #define SECOND_METRIC_INDENT 49
 #define NO_METRIC (-1)
 
@@ -92,7 +93,8 @@ static void add_value(const struct line *line)
 										"<not counted>");
 	} else if (scale == 1 && count->value == (double)count->whole) {
 		layout_integer(results, count->whole);
-		pt_buf_puts(&results->buf, results->style == RESULTS_PERF_JSON ? ".000000" : "");
+		if (results->style == RESULTS_PERF_JSON)
+			pt_buf_puts(&results->buf, ".000000");
 	} else if (results->style == RESULTS_PERF_JSON) {
 		pt_buf_fixed(&results->buf, count->value, 6);
 	} else {
@@ -173,26 +175,25 @@ static void add_json_metric(struct results *results, const struct pt_metric *met
 static void add_csv_count(const struct line *line)
 {
 	struct results *results = line->results;
-	const char *separator = results->separator;
 	struct pt_strbuf *buf = &results->buf;
 
 	add_value(line);
-	pt_buf_puts(buf, separator);
+	layout_separator(results);
 	layout_text(results, line->event->unit);
-	pt_buf_puts(buf, separator);
+	layout_separator(results);
 	layout_text(results, line->event->name);
-	pt_buf_puts(buf, separator);
+	layout_separator(results);
 	if (results->has_cgroups) {
 		layout_text(results, line->event->cgroup ?: "");
-		pt_buf_puts(buf, separator);
+		layout_separator(results);
 	}
 	if (line->tally->spreads) {
 		pt_buf_fixed(buf, spread_of(line), 2);
 		pt_buf_putc(buf, '%');
-		pt_buf_puts(buf, separator);
+		layout_separator(results);
 	}
 	pt_buf_u64(buf, line->count->sum.running);
-	pt_buf_puts(buf, separator);
+	layout_separator(results);
 	add_percent_running(buf, line->count);
 }
 
@@ -201,26 +202,19 @@ static void add_csv_metric(struct results *results, const struct pt_metric *metr
 {
 	struct shown_metric shown = { 0, metric ? metric->label : "", "" };
 
-	pt_buf_puts(&results->buf, results->separator);
+	layout_separator(results);
 	if (metric && pt_has_value(value->state)) {
 		shown = layout_show_metric(metric, value->value);
 		pt_buf_fixed(&results->buf, shown.value, metric->decimals);
 	}
-	pt_buf_puts(&results->buf, results->separator);
+	layout_separator(results);
 	pt_buf_puts(&results->buf, shown.prefix);
 	layout_text(results, shown.label + strspn(shown.label, " "));
 }
 
 static void add_text_field(struct results *results, const char *text, int width)
 {
-	size_t start = results->buf.len;
-
-	if (!*text) {
-		pt_buf_pad(&results->buf, width);
-		return;
-	}
-	layout_text(results, text);
-	pt_buf_align(&results->buf, start, -width);
+	pt_buf_pad(&results->buf, width - (*text ? pt_escape_terminal(&results->buf, text) : 0));
 }
 
 static void add_text_count(const struct line *line)
@@ -247,7 +241,6 @@ static void add_text_metric(struct results *results, const struct pt_metric *met
 {
 	struct pt_strbuf *buf = &results->buf;
 	struct shown_metric shown;
-	size_t start;
 
 	if (!metric) {
 		pt_buf_pad(buf, METRIC_WIDTH);
@@ -263,10 +256,9 @@ static void add_text_metric(struct results *results, const struct pt_metric *met
 		layout_metric_value(results, metric, value, METRIC_VALUE_WIDTH);
 	}
 	pt_buf_putc(buf, ' ');
-	start = buf->len;
-	pt_buf_puts(buf, shown.prefix);
-	layout_text(results, shown.label);
-	pt_buf_align(buf, start, -(METRIC_WIDTH - METRIC_VALUE_WIDTH - (int)strlen(" #  ")));
+	if (*shown.prefix)
+		pt_buf_putc(buf, *shown.prefix);
+	add_text_field(results, shown.label, METRIC_LABEL_WIDTH - !!*shown.prefix);
 }
 
 static void add_text_percent(struct results *results, const char *before, double percent, int width,
@@ -312,7 +304,7 @@ static void add_no_count(const struct line *line)
 		pt_buf_pad(&results->buf,
 			   SECOND_METRIC_INDENT + (results->aggregation == PT_AGGR_CPU ? 8 : 0));
 	while (results->style == RESULTS_PERF_CSV && fields--)
-		pt_buf_puts(&results->buf, results->separator);
+		layout_separator(results);
 }
 
 static void add_line(const struct line *line, bool with_count, int index)

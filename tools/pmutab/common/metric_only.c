@@ -66,7 +66,7 @@ void layout_metric_headings(struct results *results, const struct pt_tally *tall
 		layout_text(results, heading(plan, plan->metrics[i], text));
 		pt_buf_align(&results->buf, start,
 			     results->style == RESULTS_TEXT ? COLUMN_WIDTH : 0);
-		pt_buf_puts(&results->buf, results->separator);
+		layout_separator(results);
 	}
 	pt_buf_putc(&results->buf, '\n');
 }

@@ -19,6 +19,20 @@ struct footnote {
 	const char *state, *text;
 };
 
+/* Loading a locale takes a dozen system calls, even where it spells numbers as C does. */
+static bool has_c_numbers(void)
+{
+	static const char variables[][sizeof("LC_NUMERIC")] = { "LC_ALL", "LC_NUMERIC", "LANG" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
+		const char *name = getenv(variables[i]);
+
+		if (name && *name)
+			return !strncmp(name, "C.", strlen("C."));
+	}
+	return true;
+}
+
 /* Only text follows the locale. perf's -x and -j do too, and then cannot be parsed. */
 void results_read_locale(struct results *results)
 {
@@ -29,7 +43,9 @@ void results_read_locale(struct results *results)
 	results->decimal_point = ".";
 	results->thousands = "";
 	results->grouping = "";
-	locale = results->style == RESULTS_TEXT ? newlocale(LC_NUMERIC_MASK, "", NULL) : NULL;
+	if (results->style != RESULTS_TEXT || has_c_numbers())
+		return;
+	locale = newlocale(LC_NUMERIC_MASK, "", NULL);
 	if (!locale)
 		return;
 	results->decimal_point =

@@ -32,7 +32,7 @@ static bool is_control(uint32_t code)
 }
 
 /* Nearly all text is plain ASCII, which is copied a run at a time. */
-static const char *copy_plain(struct pt_strbuf *buf, const char *text)
+static inline const char *copy_plain(struct pt_strbuf *buf, const char *text)
 {
 	static const bool is_plain[256] = {
 		[' '] = true,
@@ -48,8 +48,10 @@ static const char *copy_plain(struct pt_strbuf *buf, const char *text)
 	return end;
 }
 
-void pt_escape_terminal(struct pt_strbuf *buf, const char *text)
+int pt_escape_terminal(struct pt_strbuf *buf, const char *text)
 {
+	size_t start = buf->len, continuations = 0;
+
 	for (text = copy_plain(buf, text); *text; text = copy_plain(buf, text)) {
 		uint32_t code;
 		int len = decode_utf8(text, &code);
@@ -57,10 +59,12 @@ void pt_escape_terminal(struct pt_strbuf *buf, const char *text)
 		if (len && !is_control(code)) {
 			pt_buf_add(buf, text, len);
 			text += len;
+			continuations += len - 1;
 		} else {
 			pt_buf_printf(buf, "\\x%02x", (unsigned char)*text++);
 		}
 	}
+	return (int)(buf->len - start - continuations);
 }
 
 void pt_escape_json(struct pt_strbuf *buf, const char *text)

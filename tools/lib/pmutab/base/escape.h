@@ -5,8 +5,11 @@
 
 #include "base/strbuf.h"
 
-/* Control characters, direction overrides and bytes that are not UTF-8 become \xNN. */
-void pt_escape_terminal(struct pt_strbuf *buf, const char *text);
+/*
+ * Control characters, direction overrides and bytes that are not UTF-8 become \xNN. Gives the
+ * width of what it added.
+ */
+int pt_escape_terminal(struct pt_strbuf *buf, const char *text);
 
 /* A quoted JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void pt_escape_json(struct pt_strbuf *buf, const char *text);

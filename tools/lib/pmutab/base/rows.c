@@ -21,25 +21,13 @@ int pt_format_parse(const char *setting, const char *text, enum pt_format *forma
 	return 0;
 }
 
-/* Text to use again. It is copied whole, since a fixed size is quicker than the right one. */
-struct pt_spelling {
-	struct pt_cell of;
-	size_t len;
-	char text[40];
+/* A column of CSV or JSON, and what the last row had there. */
+struct pt_field {
+	struct pt_cell cell;
+	size_t start, end; /* of its key and value, in the buffer */
+	size_t key_len;
+	char key[40]; /* what comes before the value */
 };
-
-static void add_spelling(struct pt_strbuf *buf, const struct pt_spelling *spelling)
-{
-	if (!pt_buf_reserve(buf, sizeof(spelling->text)))
-		return;
-	memcpy(buf->data + buf->len, spelling->text, sizeof(spelling->text));
-	buf->len += spelling->len;
-}
-
-static uint64_t column_bit(int column)
-{
-	return UINT64_C(1) << column;
-}
 
 static void add_hex(struct pt_strbuf *buf, uint64_t value)
 {
@@ -74,25 +62,6 @@ static void add_scalar(struct pt_strbuf *buf, const struct pt_cell *cell)
 	}
 }
 
-/* Times repeat down a column, and spelling them is most of the work. */
-static void add_number(struct pt_rows *rows, int column, const struct pt_cell *cell)
-{
-	struct pt_spelling *last = &rows->numbers[column];
-	struct pt_strbuf *buf = &rows->buf;
-	size_t start = buf->len;
-
-	if (last->of.type == cell->type && last->of.u == cell->u) {
-		add_spelling(buf, last);
-		return;
-	}
-	add_scalar(buf, cell);
-	if (!pt_buf_reserve(buf, sizeof(last->text)))
-		return;
-	last->of = *cell;
-	last->len = buf->len - start;
-	memcpy(last->text, buf->data + start, sizeof(last->text));
-}
-
 static void add_json_list(struct pt_strbuf *buf, const char *items)
 {
 	struct pt_strbuf item = { 0 };
@@ -111,10 +80,8 @@ static void add_json_list(struct pt_strbuf *buf, const char *items)
 	pt_buf_free(&item);
 }
 
-static void add_json_cell(struct pt_rows *rows, int column, const struct pt_cell *cell)
+static void add_json_cell(struct pt_strbuf *buf, const struct pt_cell *cell)
 {
-	struct pt_strbuf *buf = &rows->buf;
-
 	switch (cell->type) {
 	case PT_CELL_NULL:
 		pt_buf_puts(buf, "null");
@@ -131,26 +98,8 @@ static void add_json_cell(struct pt_rows *rows, int column, const struct pt_cell
 		pt_buf_putc(buf, '"');
 		break;
 	default:
-		add_number(rows, column, cell);
+		add_scalar(buf, cell);
 	}
-}
-
-static void add_json_row(struct pt_rows *rows, const struct pt_cell *cells)
-{
-	struct pt_strbuf *buf = &rows->buf;
-	int nr_columns = rows->nr_columns;
-	size_t start = buf->len;
-
-	for (int i = 0; i < nr_columns; i++) {
-		if (cells[i].type == PT_CELL_ABSENT)
-			continue;
-		add_spelling(buf, &rows->keys[i]);
-		add_json_cell(rows, i, &cells[i]);
-	}
-	pt_buf_puts(buf, "}\n");
-	/* Every key starts with a comma, and a row has its kind at least. */
-	if (!buf->failed)
-		buf->data[start] = '{';
 }
 
 static bool is_text(const struct pt_cell *cell)
@@ -170,32 +119,73 @@ static void add_csv_header(struct pt_rows *rows)
 	rows->no_header = true;
 }
 
-static void add_commas(struct pt_strbuf *buf, int count)
+static void add_field(struct pt_rows *rows, struct pt_field *field, const struct pt_cell *cell)
 {
-	if (!pt_buf_reserve(buf, PT_MAX_COLUMNS))
-		return;
-	memset(buf->data + buf->len, ',', PT_MAX_COLUMNS);
-	buf->len += count;
+	bool json = rows->format == PT_FORMAT_JSON;
+	struct pt_strbuf *buf = &rows->buf;
+
+	field->cell = *cell;
+	field->start = buf->len;
+	if ((!json || cell->type != PT_CELL_ABSENT) && pt_buf_reserve(buf, sizeof(field->key))) {
+		/* A fixed size is quicker to copy than the right one. */
+		memcpy(buf->data + buf->len, field->key, sizeof(field->key));
+		buf->len += field->key_len;
+		if (json)
+			add_json_cell(buf, cell);
+		else if (is_text(cell))
+			pt_escape_csv(buf, cell->text);
+		else if (cell->type > PT_CELL_NULL)
+			add_scalar(buf, cell);
+	}
+	field->end = buf->len;
 }
 
-static void add_csv_row(struct pt_rows *rows, const struct pt_cell *cells)
+static void add_whole_row(struct pt_rows *rows, const struct pt_cell *cells)
+{
+	if (rows->format == PT_FORMAT_CSV)
+		add_csv_header(rows);
+	rows->last_row = rows->buf.len;
+	for (int i = 0; i < rows->nr_columns; i++)
+		add_field(rows, &rows->fields[i], &cells[i]);
+	pt_buf_puts(&rows->buf, rows->format == PT_FORMAT_CSV ? "\r\n" : "}\n");
+}
+
+static void add_again(struct pt_strbuf *buf, size_t start, size_t end)
+{
+	if (start == end || !pt_buf_reserve(buf, end - start))
+		return;
+	memcpy(buf->data + buf->len, buf->data + start, end - start);
+	buf->len += end - start;
+}
+
+static bool same_cell(const struct pt_cell *a, const struct pt_cell *b)
+{
+	if (a->type != b->type)
+		return false;
+	return a->type <= PT_CELL_NULL || (is_text(a) ? a->text == b->text : a->u == b->u);
+}
+
+/* Spells only the cells that changed, and copies the stretches between them from the last row. */
+static void add_changed_row(struct pt_rows *rows, const struct pt_cell *cells, uint64_t varying)
 {
 	struct pt_strbuf *buf = &rows->buf;
-	int nr_columns = rows->nr_columns, last = 0;
+	size_t uncopied = rows->last_row;
 
-	add_csv_header(rows);
-	for (int i = 0; i < nr_columns; i++) {
-		if (cells[i].type <= PT_CELL_NULL)
+	rows->last_row = buf->len;
+	for (; varying; varying &= varying - 1) {
+		int column = __builtin_ctzll(varying);
+		struct pt_field *field = &rows->fields[column];
+
+		if (same_cell(&field->cell, &cells[column])) {
+			field->start += buf->len - uncopied;
+			field->end += buf->len - uncopied;
 			continue;
-		add_commas(buf, i - last);
-		last = i;
-		if (is_text(&cells[i]))
-			pt_escape_csv(buf, cells[i].text);
-		else
-			add_number(rows, i, &cells[i]);
+		}
+		add_again(buf, uncopied, field->start);
+		uncopied = field->end;
+		add_field(rows, field, &cells[column]);
 	}
-	add_commas(buf, nr_columns - 1 - last);
-	pt_buf_puts(buf, "\r\n");
+	add_again(buf, uncopied, rows->last_row);
 }
 
 static void add_text_cell(struct pt_strbuf *buf, const struct pt_cell *cell, int decimals)
@@ -230,9 +220,9 @@ static void add_text_row(struct pt_rows *rows, const struct pt_cell *cells)
 		if (width > rows->widths[i])
 			rows->widths[i] = width;
 		if (width && type != PT_CELL_NULL)
-			rows->filled |= column_bit(i);
+			rows->filled |= PT_COLUMN_BIT(i);
 		if (type == PT_CELL_UINT || type == PT_CELL_INT || type == PT_CELL_REAL)
-			rows->right_aligned |= column_bit(i);
+			rows->right_aligned |= PT_COLUMN_BIT(i);
 	}
 }
 
@@ -248,12 +238,12 @@ static const char *lay_out_row(struct pt_rows *rows, struct pt_strbuf *out, cons
 
 		if (!heading)
 			continue;
-		if (rows->filled & column_bit(i)) {
+		if (rows->filled & PT_COLUMN_BIT(i)) {
 			if (!rows->no_header && (int)strlen(heading) > width)
 				width = (int)strlen(heading);
 			pt_buf_puts(out, cell ?: heading);
 			pt_buf_align(out, start,
-				     rows->right_aligned & column_bit(i) ? width : -width);
+				     rows->right_aligned & PT_COLUMN_BIT(i) ? width : -width);
 			pt_buf_pad(out, COLUMN_GAP);
 		}
 		if (cell)
@@ -293,39 +283,47 @@ void pt_rows_init(struct pt_rows *rows, FILE *stream, enum pt_format format,
 	};
 }
 
-static int prepare_spellings(struct pt_rows *rows)
+static int prepare_fields(struct pt_rows *rows)
 {
-	rows->keys = calloc(2 * (size_t)rows->nr_columns, sizeof(*rows->keys));
-	if (!rows->keys)
+	rows->fields = calloc(rows->nr_columns, sizeof(*rows->fields));
+	if (!rows->fields)
 		return -ENOMEM;
-	rows->numbers = rows->keys + rows->nr_columns;
 	for (int i = 0; i < rows->nr_columns; i++) {
-		struct pt_spelling *key = &rows->keys[i];
+		struct pt_field *field = &rows->fields[i];
 
-		key->len =
-			snprintf(key->text, sizeof(key->text), ",\"%s\":", rows->columns[i].name);
-		if (key->len >= sizeof(key->text))
+		if (rows->format == PT_FORMAT_JSON)
+			field->key_len =
+				snprintf(field->key, sizeof(field->key), "%c\"%s\":", i ? ',' : '{',
+					 rows->columns[i].name);
+		else if (i)
+			field->key[field->key_len++] = ',';
+		if (field->key_len >= sizeof(field->key))
 			return -ENAMETOOLONG;
 	}
 	return 0;
 }
 
-void pt_rows_add(struct pt_rows *rows, const struct pt_cell *cells)
+void pt_rows_add_varied(struct pt_rows *rows, const struct pt_cell *cells, uint64_t varying)
 {
-	if (!rows->keys && !rows->err && rows->format != PT_FORMAT_TEXT)
-		rows->err = prepare_spellings(rows);
+	if (!rows->fields && !rows->err && rows->format != PT_FORMAT_TEXT)
+		rows->err = prepare_fields(rows);
 	if (rows->err)
 		return;
 	if (rows->format == PT_FORMAT_TEXT) {
 		add_text_row(rows, cells);
 		return;
 	}
-	if (rows->format == PT_FORMAT_JSON)
-		add_json_row(rows, cells);
+	if (varying == PT_EVERY_COLUMN || !rows->buf.len || rows->buf.failed)
+		add_whole_row(rows, cells);
 	else
-		add_csv_row(rows, cells);
+		add_changed_row(rows, cells, varying);
 	if (!rows->hold && rows->buf.len > WRITE_ABOVE)
 		rows->err = pt_buf_write(&rows->buf, rows->stream);
+}
+
+void pt_rows_add(struct pt_rows *rows, const struct pt_cell *cells)
+{
+	pt_rows_add_varied(rows, cells, PT_EVERY_COLUMN);
 }
 
 int pt_rows_flush(struct pt_rows *rows)
@@ -353,6 +351,6 @@ int pt_rows_finish(struct pt_rows *rows)
 void pt_rows_free(struct pt_rows *rows)
 {
 	pt_buf_free(&rows->buf);
-	free(rows->keys);
-	rows->keys = NULL;
+	free(rows->fields);
+	rows->fields = NULL;
 }

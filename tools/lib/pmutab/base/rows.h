@@ -14,7 +14,7 @@ enum pt_format {
 /* @setting is the option or variable that @text came from. */
 int pt_format_parse(const char *setting, const char *text, enum pt_format *format);
 
-/* A command has one set of columns for all its kinds of row. The first is "kind". */
+/* A command has one set of columns for all its kinds of row. Every row has the first, "kind". */
 struct pt_column {
 	const char *name;
 	const char *heading; /* in text; NULL leaves the column out there */
@@ -90,6 +90,8 @@ static inline struct pt_cell pt_real(double value)
 }
 
 #define PT_MAX_COLUMNS 64
+#define PT_COLUMN_BIT(column) (UINT64_C(1) << (column))
+#define PT_EVERY_COLUMN UINT64_MAX
 
 struct pt_rows {
 	FILE *stream;
@@ -104,7 +106,8 @@ struct pt_rows {
 	int err;
 	uint64_t right_aligned, filled; /* a bit a column */
 	int widths[PT_MAX_COLUMNS];
-	struct pt_spelling *keys, *numbers; /* a column each: its JSON key, and its last number */
+	struct pt_field *fields; /* a column each */
+	size_t last_row; /* where it starts in @buf */
 };
 
 void pt_rows_init(struct pt_rows *rows, FILE *stream, enum pt_format format,
@@ -112,6 +115,12 @@ void pt_rows_init(struct pt_rows *rows, FILE *stream, enum pt_format format,
 
 /* Failures are kept for pt_rows_flush(). */
 void pt_rows_add(struct pt_rows *rows, const struct pt_cell *cells);
+
+/*
+ * The same, and quicker, for a series of rows that differ only in the columns @varying. Its first
+ * row is added with PT_EVERY_COLUMN. The texts must stay as they are until its last.
+ */
+void pt_rows_add_varied(struct pt_rows *rows, const struct pt_cell *cells, uint64_t varying);
 
 /* In text, this prints the rows so far as one aligned table, without its empty columns. */
 int pt_rows_flush(struct pt_rows *rows);

@@ -9,8 +9,6 @@
 
 #define MAX_DECIMALS 9
 #define U64_DIGITS 20
-/* Copying this many bytes takes two instructions, where a short copy of any size takes a call. */
-#define SHORT_RUN 32
 /* Below this a double holds whole numbers exactly. */
 #define EXACT_LIMIT 9e15
 
@@ -51,30 +49,34 @@ bool pt_buf_grow(struct pt_strbuf *buf, size_t more)
 	return true;
 }
 
-void pt_buf_pad(struct pt_strbuf *buf, int count)
+/* Gives whether the text is short and all ASCII, as numbers are, and so was aligned. */
+static bool align_short_right(struct pt_strbuf *buf, size_t start, int width)
 {
-	if (count <= 0 || !pt_buf_reserve(buf, (size_t)count + SHORT_RUN))
-		return;
-	for (int done = 0; done < count; done += SHORT_RUN)
-		memset(buf->data + buf->len + done, ' ', SHORT_RUN);
-	buf->len += count;
+	size_t len = buf->len - start;
+	char text[PT_SHORT_RUN], bits = 0, *field;
+
+	if (width > PT_SHORT_RUN || (int)len > width || !pt_buf_reserve(buf, 2 * sizeof(text)))
+		return false;
+	field = buf->data + start;
+	for (size_t i = 0; i < len; i++)
+		bits |= field[i];
+	if (bits & 0x80)
+		return false;
+	memcpy(text, field, sizeof(text));
+	memset(field, ' ', sizeof(text));
+	memcpy(field + width - len, text, sizeof(text));
+	buf->len = start + width;
+	return true;
 }
 
 void pt_buf_align(struct pt_strbuf *buf, size_t start, int width)
 {
 	size_t len = buf->len - start;
-	int missing = abs(width) - (len ? pt_text_width(buf->data + start, len) : 0);
-	char text[SHORT_RUN];
+	int missing;
 
-	if (width > 0 && missing > 0 && len <= SHORT_RUN &&
-	    pt_buf_reserve(buf, missing + 2 * SHORT_RUN)) {
-		memcpy(text, buf->data + start, SHORT_RUN);
-		buf->len = start;
-		pt_buf_pad(buf, missing);
-		memcpy(buf->data + buf->len, text, SHORT_RUN);
-		buf->len += len;
+	if (align_short_right(buf, start, width))
 		return;
-	}
+	missing = abs(width) - (len ? pt_text_width(buf->data + start, len) : 0);
 	pt_buf_pad(buf, missing);
 	if (width <= 0 || missing <= 0 || buf->failed)
 		return;

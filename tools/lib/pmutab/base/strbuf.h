@@ -42,8 +42,22 @@ static inline void pt_buf_putc(struct pt_strbuf *buf, char c)
 		buf->data[buf->len++] = c;
 }
 
+/* Copying this many bytes takes two instructions, where a short copy of any size takes a call. */
+#define PT_SHORT_RUN 32
+
 /* Adds @count spaces; none if it is negative. */
-void pt_buf_pad(struct pt_strbuf *buf, int count);
+static inline void pt_buf_pad(struct pt_strbuf *buf, int count)
+{
+	char *spaces;
+
+	if (count <= 0 || !pt_buf_reserve(buf, (size_t)count + PT_SHORT_RUN))
+		return;
+	spaces = buf->data + buf->len;
+	buf->len += count;
+	for (int done = 0; done < count; done += PT_SHORT_RUN)
+		memset(spaces + done, ' ', PT_SHORT_RUN);
+}
+
 /* Pads what was added since @start to @width columns: on the left, or the right if negative. */
 void pt_buf_align(struct pt_strbuf *buf, size_t start, int width);
 __printf(2, 3) void pt_buf_printf(struct pt_strbuf *buf, const char *fmt, ...);

@@ -4,6 +4,18 @@
 
 #include "plan/tally.h"
 
+#define COLUMN(name) PT_COLUMN_BIT(PT_COL_##name)
+
+/* What differs between the rows of one kind in one scope. */
+#define RESULT_COLUMNS                                                                  \
+	(COLUMN(NAME) | COLUMN(VALUE) | COLUMN(UNIT) | COLUMN(STATE) | COLUMN(REASON) | \
+	 COLUMN(CGROUP))
+#define COUNT_COLUMNS                                                                      \
+	(RESULT_COLUMNS | COLUMN(RAW) | COLUMN(ENABLED) | COLUMN(RUNNING) | COLUMN(NOTE) | \
+	 COLUMN(SPREAD))
+#define METRIC_COLUMNS (RESULT_COLUMNS | COLUMN(COVERAGE))
+#define RANGE_COLUMNS (COLUMN(MINIMUM) | COLUMN(MEAN) | COLUMN(MAXIMUM))
+
 const struct pt_column pt_result_columns[PT_NR_RESULT_COLUMNS] = {
 	[PT_COL_KIND] = { "kind" },
 	[PT_COL_NAME] = { "name", "Name" },
@@ -159,6 +171,7 @@ static void add_count_rows(const struct pt_tally *tally, int scope, struct pt_ro
 	const struct pt_count *counts = pt_tally_counts(tally, scope);
 	const struct pt_location *at = &tally->scopes[scope].at;
 	const struct pt_cell common_note = row[PT_COL_NOTE];
+	uint64_t varying = PT_EVERY_COLUMN;
 
 	row[PT_COL_KIND] = pt_text("count");
 	row[PT_COL_ELAPSED] = tally->elapsed ? pt_uint(tally->elapsed) : pt_null();
@@ -188,7 +201,8 @@ static void add_count_rows(const struct pt_tally *tally, int scope, struct pt_ro
 			pt_range_cells(&tally->ranges[i], &row[PT_COL_MINIMUM]);
 		if (tally->spreads)
 			row[PT_COL_SPREAD] = pt_real(tally->spreads[count - tally->counts]);
-		pt_rows_add(rows, row);
+		pt_rows_add_varied(rows, row, varying);
+		varying = COUNT_COLUMNS | (tally->ranges ? RANGE_COLUMNS : 0);
 	}
 }
 
@@ -203,6 +217,7 @@ static void add_metric_rows(const struct pt_tally *tally, int scope, struct pt_r
 			    struct pt_cell *row)
 {
 	const struct pt_value *values = pt_tally_values(tally, scope);
+	uint64_t varying = PT_EVERY_COLUMN;
 
 	row[PT_COL_KIND] = pt_text("metric");
 	for (int i = 0; i < tally->plan->nr_metrics; i++) {
@@ -222,7 +237,8 @@ static void add_metric_rows(const struct pt_tally *tally, int scope, struct pt_r
 		if (tally->ranges)
 			pt_range_cells(&tally->ranges[tally->plan->events.nr + i],
 				       &row[PT_COL_MINIMUM]);
-		pt_rows_add(rows, row);
+		pt_rows_add_varied(rows, row, varying);
+		varying = METRIC_COLUMNS | (tally->ranges ? RANGE_COLUMNS : 0);
 	}
 }
 

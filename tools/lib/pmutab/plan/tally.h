@@ -25,8 +25,8 @@ struct pt_tally {
 	struct pt_count *counts;
 	struct pt_value *values;
 	double *spreads; /* beside each count that is a mean: its standard error in %; or NULL */
-	const struct pt_range
-		*ranges; /* with one scope: for each event, then each metric; or NULL */
+	/* With one scope: a range for each event, then one for each metric. Or NULL. */
+	const struct pt_range *ranges;
 };
 
 /* The plan must be complete, so with live counters this comes after pt_schedule(). */
