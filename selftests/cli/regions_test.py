@@ -8,7 +8,7 @@ import resource
 import socket
 import unittest
 
-from support import compile_c, main, parse_rows, pmutab, require, run, scratch
+from support import compile_c, main, make_sysroot, parse_rows, pmutab, require, run, scratch
 
 # The program's own first use of a stack page or a function may fault too.
 SLACK = 30
@@ -218,12 +218,67 @@ class Stat(RegionCase):
 
     def test_a_command_without_regions_is_pointed_out(self):
         self.assertIn("reported no regions", self.stat("true"))
-        self.assertIn("--format", self.stat("-x,", "true", status=125))
+
+    def regions(self, *arguments, kind="count"):
+        return {row["name"]: row for row in
+                parse_rows(self.stat("--format", "json", *arguments), kind) if "region" in row}
 
     def test_options_that_regions_would_not_follow_are_refused(self):
-        for options in (["--all-user"], ["--all-kernel"], ["--cputype", "core"],
-                        ["--metric", "x=cs*2", "-M", "x"]):
-            self.assertIn("--regions", self.stat(*options, "true", status=125))
+        self.assertIn("--passes", self.stat("--passes", "true", status=125))
+
+    def test_repeats_give_the_mean_and_the_range_of_the_runs(self):
+        runs = scratch() / "runs"
+        script = f"echo >>{runs}; {self.program} +a touch $(wc -l <{runs})000 -a"
+        row = self.regions("-r", "3", "sh", "-c", script)["page-faults:u"]
+        for key, pages in ("minimum", 1000), ("value", 2000), ("maximum", 3000):
+            self.assertAlmostEqual(row[key], pages, delta=SLACK)
+        self.assertEqual((row["calls"], row["ranks"]), (1, 1))
+        self.assertRegex(self.stat("-r", "2", "sh", "-c", script),
+                         r"(?s)\(2 runs\).*page-faults:u +45\d\d +40\d\d +45\d\d +50\d\d ")
+
+    def test_perfs_layouts_name_the_region_last(self):
+        script = [self.program, "+a,b", "touch", "100", "-a,b"]
+        total, region = self.stat("-x,", *script).splitlines()
+        self.assertEqual(total.count(","), 6)
+        self.assertRegex(region, r"^1\d\d,,page-faults:u,\d+,100.00,,,region=a,b$")
+        total, region = map(json.loads, self.stat("-j", *script).splitlines())
+        self.assertEqual((list(region), region["region"]), ([*total, "region"], "a,b"))
+
+    def test_a_recording_keeps_each_run(self):
+        path = scratch() / "rows"
+        self.assertRegex(self.stat("record", "-r", "2", "-o", path, self.program, "+a", "-a"),
+                         r"\na +1 +1 ")
+        self.assertEqual([row["run"] for row in parse_rows(path.read_text()) if "region" in row],
+                         [1, 2])
+
+    def test_the_side_is_passed_on(self):
+        script = ["-e", "minor-faults", self.program, *"+a touch 100 -a".split()]
+        self.assertGreaterEqual(self.regions("--all-user", *script)["minor-faults"]["value"], 100)
+        row = self.regions("--all-kernel", *script)["minor-faults"]
+        self.assertLess(row["value"] or 0, SLACK)
+
+    def test_the_machine_is_passed_on_wherever_the_command_goes(self):
+        (path := scratch() / "list.h").write_text("EVENT(mine, 0x2)\n")
+        machine = os.path.relpath(make_sysroot("stat/software-core.txt"))
+        script = ["sh", "-c", f"cd /proc; {self.program} +a touch 100 -a"]
+        for name, *options in (("mine:u", "--event-list", path),
+                               ("l1i_tlb_refill:u", "--model", "neoverse-n1")):
+            row = self.regions("--sysroot", machine, *options, "-e", name, *script)[name]
+            self.assertAlmostEqual(row["value"], 100, delta=SLACK)
+
+    def test_the_users_metrics_are_passed_on(self):
+        (path := scratch() / "metrics").write_text("Mine\r\nhalf [100%] = twice / 4\r\n")
+        for runs in "1", "2":
+            found = self.regions("-r", runs, "--metric", "twice = page-faults:u\n* 2",
+                                 "--metrics-file", path, "-M", "half", self.program,
+                                 *"+a touch 100 -a".split(), kind="metric")
+            self.assertAlmostEqual(found["twice"]["value"], 200, delta=2 * SLACK)
+            self.assertEqual((found["half"]["value"], found["half"]["unit"]),
+                             (found["twice"]["value"] * 25, "%"))
+
+    def test_hooks_are_not_the_command(self):
+        self.assertIn("reported no regions",
+                      self.stat("--pre", f"{self.program} +b -b 2>/dev/null", "true"))
 
 
 def saved(rank, region, instructions, cycles, elapsed, scope="all"):
@@ -276,6 +331,13 @@ class Report(unittest.TestCase):
     def test_a_rank_that_comes_twice_is_pointed_out(self):
         done = self.report(self.RANKS + self.RANKS[:1], format="text")
         self.assertIn("a rank occurs twice", done.stdout + done.stderr)
+
+    def test_perfs_layouts_keep_the_regions_names_and_can_be_read_again(self):
+        for style in "-x,", "-j":
+            lines = self.report(self.RANKS, style, format="text").stdout
+            again = self.report([lines]).rows("metric")
+            self.assertEqual([(row["region"], row["value"]) for row in again],
+                             [("solve", 2.25), ("write", 1)])
 
     def test_threads_can_be_kept_apart(self):
         done = self.report(self.RANKS, "--per-thread")

@@ -21,6 +21,29 @@ def cells(result, kind, *fields):
     return [tuple(row.get(field) for field in fields) for row in result.rows(kind)]
 
 
+def short_threads(intervals):
+    """Each interval has one lasting thread, and one that lasts for two."""
+    return "".join(own(name, count, scope=scope, time=interval + 1)
+                   for interval in range(intervals)
+                   for scope in ("main-1", f"short-{2 + interval // 2}")
+                   for name, count in (("instructions", 6), ("cycles", 3)))
+
+
+class ShortThreads(unittest.TestCase):
+    def test_an_interval_shows_only_its_own(self):
+        lines = pmutab("report", "--metric-only", "-x,", "-", input=short_threads(9)).stdout
+        self.assertEqual([line.split(",")[1:3] for line in lines.splitlines()[1:]],
+                         [[scope, "2.00"] for interval in range(9)
+                          for scope in ("main-1", f"short-{2 + interval // 2}")])
+
+    def test_the_totals_keep_those_that_have_ended(self):
+        for option in "--sum", "--summary":
+            totals = {row["scope"]: row["value"] for row in report(short_threads(9), option).rows()
+                      if row["name"] == "cycles" and row["time"] is None}
+            self.assertEqual(totals, {"main-1": 27, "short-2": 6, "short-3": 6, "short-4": 6,
+                                      "short-5": 6, "short-6": 3})
+
+
 class Counts(unittest.TestCase):
     def test_scaling_keeps_the_raw_count_and_does_not_overflow(self):
         text = own("a", 1000, 300, 100) + own("b", 2**50, 2**41, 2**40) + own("c", 0, 10**6, 0)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -171,17 +170,26 @@ bool cli_use_colour(FILE *stream)
 }
 
 /* The programs are in libexec/pmutab, beside the folder that holds pmutab itself. */
-int cli_exec_command(const char *command, char **argv)
+int cli_command_path(const char *command, char path[PATH_MAX])
 {
 	char *self = realpath("/proc/self/exe", NULL);
-	char path[PATH_MAX];
 
 	if (!self)
 		return pt_fail_errno("cannot find the %s program through /proc/self/exe", command);
 	*strrchr(self, '/') = '\0';
-	snprintf(path, sizeof(path), "%s/%s/pmutab-%s", self,
+	snprintf(path, PATH_MAX, "%s/%s/pmutab-%s", self,
 		 strcmp(basename(self), "pmutab") ? "../libexec/pmutab" : ".", command);
 	free(self);
+	return access(path, X_OK) ? pt_fail_errno("cannot run %s", path) : 0;
+}
+
+int cli_exec_command(const char *command, char **argv)
+{
+	char path[PATH_MAX];
+	int err = cli_command_path(command, path);
+
+	if (err)
+		return err;
 	argv[0] = path;
 	cli_restore_signals();
 	execv(path, argv);

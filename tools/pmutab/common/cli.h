@@ -4,6 +4,7 @@
 #define PMUTAB_CLI_H
 
 #include <getopt.h>
+#include <limits.h>
 
 #include "base/rows.h"
 
@@ -96,5 +97,7 @@ bool cli_use_colour(FILE *stream);
 
 /* Replaces this process with the program behind `pmutab @command`; @argv[0] is replaced. */
 int cli_exec_command(const char *command, char **argv);
+/* Where that program is. Fails if it cannot be run. */
+int cli_command_path(const char *command, char path[PATH_MAX]);
 
 #endif /* PMUTAB_CLI_H */

@@ -259,3 +259,21 @@ void layout_line_start(struct results *results, const struct pt_tally *tally, in
 		break;
 	}
 }
+
+void layout_line_end(struct results *results)
+{
+	struct pt_strbuf *buf = &results->buf;
+	bool json = results->style == RESULTS_PERF_JSON;
+
+	if (results->region) {
+		if (!json)
+			pt_buf_printf(buf, "%s" REGION_FIELD, results->separator);
+		else
+			pt_buf_printf(buf, "%s\"region\" : ",
+				      buf->len && buf->data[buf->len - 1] == '{' ? "" : ", ");
+		layout_text(results, results->region);
+	}
+	if (json)
+		pt_buf_putc(buf, '}');
+	pt_buf_putc(buf, '\n');
+}

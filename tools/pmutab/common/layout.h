@@ -29,6 +29,8 @@ void layout_spell_time(struct results *results, const struct pt_tally *tally);
 /* What starts every line: the interval's time and the scope. @event may be NULL. */
 void layout_line_start(struct results *results, const struct pt_tally *tally, int index,
 		       const struct pt_event *event, int nr_cpus);
+/* Names the region, if there is one, after all of perf's fields, and ends the line. */
+void layout_line_end(struct results *results);
 
 /* In text, adds " [N]" for a footnote. @state is NULL for a plain note. */
 void layout_mark(struct results *results, const char *state, const char *text);

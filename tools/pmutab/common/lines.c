@@ -169,7 +169,6 @@ static void add_json_metric(struct results *results, const struct pt_metric *met
 	} else {
 		layout_text(results, shown.label);
 	}
-	pt_buf_putc(buf, '}');
 }
 
 static void add_csv_count(const struct line *line)
@@ -334,7 +333,7 @@ static void add_line(const struct line *line, bool with_count, int index)
 		if (value)
 			layout_mark_metric(results, value);
 	}
-	pt_buf_putc(&results->buf, '\n');
+	layout_line_end(results);
 }
 
 static bool groups_cpus(const struct results *results)

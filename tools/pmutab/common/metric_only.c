@@ -101,12 +101,9 @@ static void end_line(struct results *results, const struct pt_plan *plan,
 	for (int i = 0; i < plan->nr_metrics; i++)
 		if (has_column(plan->metrics[i]) && !values[i].absent)
 			layout_mark_metric(results, &values[i]);
-	if (results->style == RESULTS_PERF_JSON && !buf->failed) {
-		if (buf->data[buf->len - 1] == ' ')
-			buf->len -= strlen(", ");
-		pt_buf_putc(buf, '}');
-	}
-	pt_buf_putc(buf, '\n');
+	if (results->style == RESULTS_PERF_JSON && !buf->failed && buf->data[buf->len - 1] == ' ')
+		buf->len -= strlen(", ");
+	layout_line_end(results);
 }
 
 void layout_metric_lines(struct results *results, const struct pt_tally *tally)

@@ -315,9 +315,11 @@ static int print_layout(struct results *results, const struct pt_tally *tally)
 int results_print(struct results *results, const struct pt_tally *tally,
 		  const struct pt_cell *common)
 {
-	int err = results->style == RESULTS_ROWS ? print_rows(results, tally, common) :
-						   print_layout(results, tally);
+	int err;
 
+	results->region = common && common[PT_COL_REGION].type ? common[PT_COL_REGION].text : NULL;
+	err = results->style == RESULTS_ROWS ? print_rows(results, tally, common) :
+					       print_layout(results, tally);
 	return err || !layout_is_interval(tally) ? err : results_flush(results);
 }
 

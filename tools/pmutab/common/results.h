@@ -10,6 +10,9 @@
 /* What "stat record" writes, and "report" reads, if no file is named. */
 #define DEFAULT_RECORDING "pmutab-stat.jsonl"
 
+/* What starts the last field of a region's line under -x. */
+#define REGION_FIELD "region="
+
 enum results_style {
 	RESULTS_TEXT,
 	RESULTS_PERF_CSV, /* -x */
@@ -41,6 +44,7 @@ struct results {
 	int nr_footnotes, nr_explained;
 	int nr_intervals, unit_width;
 	bool has_cgroups, has_tree;
+	const char *region; /* of the tally being printed, or NULL */
 	int *chains, chains_size;
 	char line_start[64]; /* the same on every line of a tally */
 	size_t line_start_len;

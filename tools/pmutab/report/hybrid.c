@@ -103,8 +103,8 @@ bool sum_shares(struct sheet *sheet, bool whole_cpus)
 	for (int i = 0; i < sheet->nr_series; i++) {
 		const struct series *series = &sheet->series[i];
 
-		for (int j = 0; series->nr_shares > 1 && j < sheet->nr_places; j++)
-			changed |= sum_place(sheet, &sheet->places[j], i,
+		for (int j = 0; series->nr_shares > 1 && j < sheet->nr_present; j++)
+			changed |= sum_place(sheet, present_place(sheet, j), i,
 					     !whole_cpus && !series->cgroup && !*series->unit);
 	}
 	return changed;

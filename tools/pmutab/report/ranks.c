@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -13,6 +14,7 @@
 struct share {
 	int region, source;
 	int rank; /* or -1 */
+	int run; /* or 0 */
 	const char *scope;
 	uint64_t calls, elapsed;
 	int first_entry, nr_entries;
@@ -21,7 +23,7 @@ struct share {
 /* Some shares of one region. */
 struct merged {
 	const char *region;
-	int nr_shares;
+	int nr_shares, nr_runs;
 	uint64_t calls, elapsed;
 	const struct share *slowest;
 	struct pt_range time; /* in seconds */
@@ -80,7 +82,7 @@ static int source_of(struct report *report, struct saved_file *file, const struc
 		pt_buf_putc(key, '\n');
 		pt_buf_puts(key, saved_field(file, columns[i]) ?: "");
 	}
-	pt_buf_printf(key, "\n%d\n%d", report->nr_outputs, row->block);
+	pt_buf_printf(key, "\n%d\n%d\n%d", report->nr_outputs, row->block, row->run);
 	return key->failed ? pt_nomem() : index_add(&report->ranks.sources, pt_buf_str(key));
 }
 
@@ -99,6 +101,9 @@ static int start_share(struct ranks *ranks, struct saved_file *file, const struc
 	}
 	fresh.scope =
 		strcmp(row->scope, "all") ? pt_strdup(&ranks->sheet.arena, row->scope) : "all";
+	fresh.run = row->run;
+	if (row->run > ranks->nr_runs)
+		ranks->nr_runs = row->run;
 	fresh.calls = row->calls;
 	fresh.elapsed = row->elapsed;
 	fresh.first_entry = ranks->nr_entries;
@@ -150,7 +155,6 @@ static int keep_note(struct report *report, const struct saved_row *row)
 
 int ranks_take(struct report *report, struct saved_file *file, const struct saved_row *row)
 {
-	enum results_style style = report->results.style;
 	int err;
 
 	if (!row->region)
@@ -158,9 +162,6 @@ int ranks_take(struct report *report, struct saved_file *file, const struct save
 	/* A thread's counts are in its process's too. */
 	if (strcmp(row->scope, "all") != 0 && !per_thread(report))
 		return 1;
-	/* perf's layouts have no columns for a merge. */
-	if (style != RESULTS_TEXT && style != RESULTS_ROWS)
-		return 0;
 	err = take(report, file, row);
 	if (!err && row->note)
 		err = keep_note(report, row);
@@ -217,10 +218,19 @@ static void doubt_partial_sums(struct pt_tally *tally, const struct merged *merg
 		tally->counts[i].state = PMUTAB_SUSPECT;
 		tally->counts[i].reason = "some of the processes have no count of it";
 	}
-	pt_tally_evaluate(tally);
 }
 
-/* Leaves the sums in the view. */
+static void divide_by_runs(struct pt_tally *tally, struct merged *merged)
+{
+	int runs = merged->nr_runs;
+
+	for (int i = 0; i < tally->plan->events.nr; i++)
+		pt_count_divide(&tally->counts[i], runs);
+	tally->elapsed /= runs;
+	merged->calls = (merged->calls + runs / 2) / runs;
+}
+
+/* Leaves the sums in the view, or their means if there were several runs. */
 static int merge(struct report *report, const struct share *shares, int nr, struct merged *merged)
 {
 	struct pt_tally *tally = &report->view.tally;
@@ -235,9 +245,22 @@ static int merge(struct report *report, const struct share *shares, int nr, stru
 	}
 	sheet_take_totals(&report->sheet);
 	err = view_evaluate(report, merged->elapsed);
-	if (!err)
-		doubt_partial_sums(tally, merged);
-	return err;
+	if (err)
+		return err;
+	doubt_partial_sums(tally, merged);
+	divide_by_runs(tally, merged);
+	pt_tally_evaluate(tally);
+	return 0;
+}
+
+static struct pt_cell ranks_cell(const struct merged *merged)
+{
+	return pt_int((merged->nr_shares + merged->nr_runs - 1) / merged->nr_runs);
+}
+
+static double total_seconds(const struct merged *merged)
+{
+	return merged->time.nr ? merged->time.sum / merged->nr_runs : NAN;
 }
 
 static struct pt_cell rank_cell(const struct share *share)
@@ -251,7 +274,7 @@ static int print_rows(struct report *report, const struct merged *merged, const 
 		[PT_COL_REGION] = pt_text(merged->region),
 		[PT_COL_CALLS] = pt_uint(merged->calls),
 		[PT_COL_RANK] = rank_cell(merged->nr_shares == 1 ? only : NULL),
-		[PT_COL_RANKS] = pt_int(merged->nr_shares),
+		[PT_COL_RANKS] = ranks_cell(merged),
 		[PT_COL_SLOWEST_RANK] = rank_cell(merged->slowest),
 	};
 	struct pt_scope scope = { only->scope, PT_NOWHERE };
@@ -260,11 +283,15 @@ static int print_rows(struct report *report, const struct merged *merged, const 
 
 	tally.scopes = &scope;
 	tally.ranges = merged->ranges;
+	if (only->run && report->ranks.keeps_threads)
+		row[PT_COL_RUN] = pt_int(only->run);
 	err = results_print(&report->results, &tally, row);
+	if (report->results.style != RESULTS_ROWS)
+		return err;
 	row[PT_COL_KIND] = pt_text("region");
 	row[PT_COL_NAME] = pt_text("elapsed");
 	row[PT_COL_SCOPE] = pt_text(scope.label);
-	row[PT_COL_VALUE] = merged->time.nr ? pt_real(merged->time.sum) : pt_null();
+	row[PT_COL_VALUE] = pt_real(total_seconds(merged));
 	row[PT_COL_UNIT] = pt_text("s");
 	pt_range_cells(&merged->time, &row[PT_COL_MINIMUM]);
 	pt_rows_add(&report->results.rows, row);
@@ -305,10 +332,10 @@ static void add_lines(const struct report *report, struct pt_rows *table,
 		[REGION] = pt_text(merged->region),
 		[SCOPE] = pt_text(strcmp(only->scope, "all") ? only->scope : ""),
 		[CALLS] = pt_uint(merged->calls),
-		[RANKS] = pt_int(merged->nr_shares),
+		[RANKS] = ranks_cell(merged),
 		[SLOWEST] = rank_cell(merged->slowest),
 		[NAME] = pt_text("elapsed"),
-		[VALUE] = merged->time.nr ? pt_real(merged->time.sum * 1e3) : pt_null(),
+		[VALUE] = pt_real(total_seconds(merged) * 1e3),
 		[UNIT] = pt_text("msec"),
 	};
 	const struct pt_range *time = &merged->time;
@@ -344,15 +371,19 @@ static int print_region(struct report *report, struct pt_rows *table, const stru
 	const struct pt_plan *plan = &report->view.plan;
 	struct merged merged = {
 		.region = report->ranks.region_names.keys[shares->region],
+		.nr_runs = report->ranks.keeps_threads ? 1 :
+			   report->ranks.nr_runs       ?:
+							 1,
 		.ranges = calloc(plan->events.nr + plan->nr_metrics, sizeof(*merged.ranges)),
 	};
 	int err = merged.ranges ? merge(report, shares, nr, &merged) : pt_nomem();
 
 	for (int i = 1; !err && i < nr; i++)
-		if (shares[i].rank >= 0 && shares[i].rank == shares[i - 1].rank)
+		if (shares[i].rank >= 0 && shares[i].rank == shares[i - 1].rank &&
+		    shares[i].run == shares[i - 1].run)
 			err = report_note(report,
 					  "a rank occurs twice; are these the files of one run?");
-	if (!err && report->results.style == RESULTS_ROWS)
+	if (!err && report->results.style != RESULTS_TEXT)
 		err = print_rows(report, &merged, shares);
 	else if (!err)
 		add_lines(report, table, &merged, shares);
@@ -368,10 +399,12 @@ static int by_region(const void *a, const void *b)
 		return left->region - right->region;
 	if (left->rank != right->rank)
 		return left->rank < right->rank ? -1 : 1;
+	if (left->run != right->run)
+		return left->run - right->run;
 	return left->first_entry - right->first_entry;
 }
 
-static int print_regions(struct report *report, struct pt_rows *table, bool merging)
+static int print_regions(struct report *report, struct pt_rows *table)
 {
 	const struct ranks *ranks = &report->ranks;
 	int err = 0;
@@ -383,7 +416,7 @@ static int print_regions(struct report *report, struct pt_rows *table, bool merg
 	err = err ?: evaluate_share(report, ranks->shares);
 	for (int first = 0, end = 0; !err && first < ranks->nr_shares; first = end) {
 		end++;
-		while (merging && end < ranks->nr_shares &&
+		while (!ranks->keeps_threads && end < ranks->nr_shares &&
 		       ranks->shares[end].region == ranks->shares[first].region)
 			end++;
 		err = print_region(report, table, ranks->shares + first, end - first);
@@ -394,7 +427,6 @@ static int print_regions(struct report *report, struct pt_rows *table, bool merg
 int ranks_print(struct report *report)
 {
 	struct ranks *ranks = &report->ranks;
-	bool merging = !per_thread(report);
 	struct pt_rows table;
 	int err, lost;
 
@@ -405,11 +437,17 @@ int ranks_print(struct report *report)
 	report->sheet = ranks->sheet;
 	ranks->sheet = (struct sheet){};
 	qsort(ranks->shares, ranks->nr_shares, sizeof(*ranks->shares), by_region);
+	ranks->keeps_threads = per_thread(report);
+	report->results.aggregation = ranks->keeps_threads ? PT_AGGR_THREAD : PT_AGGR_GLOBAL;
+	report->results.summary_prefix = false;
 	/* The threads are kept apart here, not by the view. */
-	if (!merging)
+	if (ranks->keeps_threads)
 		report->options.aggregation = PT_AGGR_GLOBAL;
+	else if (ranks->nr_runs > 1 &&
+		 report_note(report, "the regions' totals and calls are the means of the runs"))
+		return -ENOMEM;
 	pt_rows_init(&table, report->results.stream, PT_FORMAT_TEXT, table_columns, NR_COLUMNS);
-	err = results_flush(&report->results) ?: print_regions(report, &table, merging);
+	err = results_flush(&report->results) ?: print_regions(report, &table);
 	lost = pt_rows_finish(&table);
 	return err ?: lost;
 }

@@ -14,6 +14,8 @@ struct ranks {
 	struct share *shares;
 	struct entry *entries;
 	int nr_shares, nr_entries;
+	int nr_runs; /* of stat -r; else 0 */
+	bool keeps_threads; /* and processes and runs, apart */
 	struct pt_strbuf key;
 };
 

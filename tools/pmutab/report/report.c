@@ -67,8 +67,6 @@ static int print_whole_run(struct report *report, const struct pt_cell *common, 
 	int err;
 
 	pt_buf_puts(&title, what);
-	if (common[PT_COL_REGION].type)
-		pt_buf_printf(&title, ", region %s", common[PT_COL_REGION].text);
 	if (common[PT_COL_RUN].type)
 		pt_buf_printf(&title, ", run %d", (int)common[PT_COL_RUN].i);
 	results_header(&report->results, pt_buf_str(&title), 1);
@@ -108,10 +106,6 @@ static int print_frame(struct report *report, uint64_t elapsed, bool one_of_many
 		common[PT_COL_RUN] = pt_int(frame->run);
 	else if (!report->had_runs && (one_of_many || report->several_files || report->nr_outputs))
 		common[PT_COL_RUN] = pt_int(report->nr_outputs + 1);
-	if (frame->region) {
-		common[PT_COL_REGION] = pt_text(frame->region);
-		common[PT_COL_CALLS] = pt_uint(frame->calls);
-	}
 	return print(report, frame->time, elapsed, common);
 }
 
@@ -196,6 +190,8 @@ static int end_frame(struct report *report, bool more_outputs)
 				   more_outputs || length < frame->nr_entries);
 	}
 	frame->nr_entries = 0;
+	if (!report->has_totals)
+		sheet_prune(&report->sheet);
 	return err;
 }
 
@@ -218,8 +214,7 @@ static int end_output(struct report *report, bool more_outputs)
 static bool is_in_frame(const struct frame *frame, const struct saved_row *row)
 {
 	return (frame->time == row->time || (isnan(frame->time) && isnan(row->time))) &&
-	       frame->run == row->run && frame->block == row->block &&
-	       !strcmp(frame->region ?: "", row->region ?: "");
+	       frame->run == row->run && frame->block == row->block;
 }
 
 static int start_frame(struct report *report, const struct saved_row *row)
@@ -234,13 +229,10 @@ static int start_frame(struct report *report, const struct saved_row *row)
 		err = end_frame(report, false);
 	if (err)
 		return err;
-	free(frame->region);
-	frame->region = row->region ? strdup(row->region) : NULL;
 	frame->time = row->time;
 	frame->run = row->run;
 	frame->block = row->block;
-	frame->calls = row->calls;
-	return row->region && !frame->region ? pt_nomem() : 0;
+	return 0;
 }
 
 static int add_entry(struct report *report, const struct saved_row *row)
@@ -311,6 +303,5 @@ int report_finish(struct report *report, bool failed)
 	ranks_free(&report->ranks);
 	index_free(&report->notes);
 	free(report->frame.entries);
-	free(report->frame.region);
 	return err;
 }

@@ -31,9 +31,10 @@ struct view {
 	enum pt_aggregation aggregation;
 
 	/* Private. */
-	int nr_series, nr_places; /* of the sheet, when these were made */
+	int nr_series; /* of the sheet, when these were made */
+	unsigned int turnover; /* likewise */
 	int *event_of; /* by series; -1 if it has none */
-	int *scope_of; /* by place */
+	int *scope_of; /* by present place */
 	double *spreads;
 	struct pt_arena scopes_arena;
 };
@@ -44,8 +45,6 @@ struct frame {
 	int nr_entries, capacity;
 	double time;
 	int run, block;
-	char *region;
-	uint64_t calls;
 };
 
 struct report {

@@ -114,6 +114,10 @@ static int find_place(struct sheet *sheet, const struct saved_row *row)
 	if (number < 0)
 		return number;
 	if (number == sheet->nr_places) {
+		int room = sheet->nr_places;
+
+		if (!pt_append(&sheet->present, &room))
+			return -ENOMEM;
 		place = pt_append(&sheet->places, &sheet->nr_places);
 		if (!place)
 			return -ENOMEM;
@@ -201,27 +205,48 @@ static int put(struct sheet *sheet, const struct entry *entry)
 	return -ENOMEM;
 }
 
+static void find_present(struct sheet *sheet, const struct entry *entries, int nr_entries)
+{
+	int nr = 0;
+
+	for (int i = 0; i < nr_entries; i++) {
+		struct place *place = &sheet->places[entries[i].place];
+
+		if (place->is_present)
+			continue;
+		place->is_present = true;
+		sheet->turnover += nr < sheet->nr_present && sheet->present[nr] != entries[i].place;
+		sheet->present[nr++] = entries[i].place;
+	}
+	sheet->turnover += nr != sheet->nr_present;
+	sheet->nr_present = nr;
+}
+
 int sheet_fill(struct sheet *sheet, const struct entry *entries, int nr)
 {
-	struct place *place;
 	int err = 0;
 
-	pt_for_each(place, sheet->places, sheet->nr_places)
-		for (int i = 0; i < place->nr_cells; i++)
-			place->cells[i].count = (struct pt_count){ 0 };
+	for (int i = 0; i < sheet->nr_present; i++) {
+		struct place *place = present_place(sheet, i);
+
+		place->is_present = false;
+		for (int j = 0; j < place->nr_cells; j++)
+			place->cells[j].count = (struct pt_count){ 0 };
+	}
+	find_present(sheet, entries, nr);
 	for (int i = 0; i < nr && !err; i++)
 		err = put(sheet, &entries[i]);
-	for (int i = 0; i < sheet->nr_places && !err; i++)
-		err = widen(sheet, &sheet->places[i]);
+	for (int i = 0; i < sheet->nr_present && !err; i++)
+		err = widen(sheet, present_place(sheet, i));
 	return err;
 }
 
 void sheet_accumulate(struct sheet *sheet)
 {
-	struct place *place;
-	struct cell *cell;
+	for (int i = 0; i < sheet->nr_present; i++) {
+		struct place *place = present_place(sheet, i);
+		struct cell *cell;
 
-	pt_for_each(place, sheet->places, sheet->nr_places) {
 		pt_for_each(cell, place->cells, place->nr_cells) {
 			int sources = cell->count.sources ?: cell->total.sources;
 
@@ -234,22 +259,43 @@ void sheet_accumulate(struct sheet *sheet)
 
 void sheet_take_totals(struct sheet *sheet)
 {
-	struct place *place;
-	struct cell *cell;
+	for (int i = 0; i < sheet->nr_places; i++) {
+		struct place *place = &sheet->places[i];
+		struct cell *cell;
 
-	pt_for_each(place, sheet->places, sheet->nr_places)
 		pt_for_each(cell, place->cells, place->nr_cells)
 			*cell = (struct cell){ .count = cell->total, .spread = NAN };
+		place->is_present = true;
+		sheet->present[i] = i;
+	}
+	sheet->nr_present = sheet->nr_places;
+	sheet->turnover++;
 }
 
-void sheet_free(struct sheet *sheet)
+static void drop_places(struct sheet *sheet)
 {
 	for (int i = 0; i < sheet->nr_places; i++)
 		free(sheet->places[i].cells);
 	free(sheet->places);
+	free(sheet->present);
+	index_free(&sheet->place_labels);
+	sheet->places = NULL;
+	sheet->present = NULL;
+	sheet->nr_places = 0;
+	sheet->nr_present = 0;
+}
+
+void sheet_prune(struct sheet *sheet)
+{
+	if (sheet->nr_places > 2 * sheet->nr_present)
+		drop_places(sheet);
+}
+
+void sheet_free(struct sheet *sheet)
+{
+	drop_places(sheet);
 	free(sheet->series);
 	index_free(&sheet->series_keys);
-	index_free(&sheet->place_labels);
 	index_free(&sheet->reasons);
 	pt_arena_free(&sheet->arena);
 	pt_buf_free(&sheet->key);

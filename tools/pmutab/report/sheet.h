@@ -33,6 +33,7 @@ struct place {
 	struct pt_scope scope;
 	struct cell *cells; /* by series */
 	int nr_cells;
+	bool is_present;
 };
 
 /* A row, on its way to a cell. */
@@ -48,6 +49,9 @@ struct sheet {
 	struct series *series;
 	struct place *places;
 	int nr_series, nr_places;
+	/* The places that have counts now. Threads come and go, so these may be few of them. */
+	int *present, nr_present;
+	unsigned int turnover; /* goes up when they change */
 
 	/* Private. */
 	struct index series_keys, place_labels, reasons;
@@ -65,7 +69,14 @@ int sheet_fill(struct sheet *sheet, const struct entry *entries, int nr);
 void sheet_accumulate(struct sheet *sheet);
 void sheet_take_totals(struct sheet *sheet);
 
+/* Drops all places if most have no counts. Their totals, and any entries, go with them. */
+void sheet_prune(struct sheet *sheet);
 void sheet_free(struct sheet *sheet);
+
+static inline struct place *present_place(const struct sheet *sheet, int index)
+{
+	return &sheet->places[sheet->present[index]];
+}
 
 /* What kind of place @scope is. */
 enum pt_aggregation scope_kind(const struct pt_scope *scope);

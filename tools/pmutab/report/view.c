@@ -230,17 +230,17 @@ static int regroup(struct report *report, struct pt_scope **scopes)
 	const struct sheet *sheet = &report->sheet;
 	struct view *view = &report->view;
 	struct pt_location *places =
-		pt_alloc(&view->scopes_arena, sheet->nr_places, sizeof(*places));
+		pt_alloc(&view->scopes_arena, sheet->nr_present, sizeof(*places));
 	int ret = places ? 0 : -ENOMEM;
 
-	for (int i = 0; i < sheet->nr_places && !ret; i++)
-		ret = locate(report, &sheet->places[i].scope, &places[i]);
+	for (int i = 0; i < sheet->nr_present && !ret; i++)
+		ret = locate(report, &present_place(sheet, i)->scope, &places[i]);
 	if (ret)
 		return ret;
-	ret = pt_scopes_build(&view->scopes_arena, view->aggregation, places, sheet->nr_places,
+	ret = pt_scopes_build(&view->scopes_arena, view->aggregation, places, sheet->nr_present,
 			      scopes, view->scope_of);
-	for (int i = 0; i < sheet->nr_places && ret > 0; i++)
-		(*scopes)[view->scope_of[i]].nr_cpus += sheet->places[i].scope.nr_cpus - 1;
+	for (int i = 0; i < sheet->nr_present && ret > 0; i++)
+		(*scopes)[view->scope_of[i]].nr_cpus += present_place(sheet, i)->scope.nr_cpus - 1;
 	return ret;
 }
 
@@ -253,19 +253,19 @@ static int make_scopes(struct report *report, struct pt_scope **scopes)
 	enum pt_aggregation saved = scope_kind(&sheet->places->scope);
 
 	view->aggregation = options->regroup ? options->aggregation : saved;
-	view->scope_of = pt_alloc(&view->scopes_arena, sheet->nr_places, sizeof(int));
+	view->scope_of = pt_alloc(&view->scopes_arena, sheet->nr_present, sizeof(int));
 	if (!view->scope_of)
 		return -ENOMEM;
 	if (options->regroup && (saved != PT_AGGR_THREAD || view->aggregation != saved))
 		return regroup(report, scopes);
-	*scopes = pt_alloc(&view->scopes_arena, sheet->nr_places, sizeof(**scopes));
+	*scopes = pt_alloc(&view->scopes_arena, sheet->nr_present, sizeof(**scopes));
 	if (!*scopes)
 		return -ENOMEM;
-	for (int i = 0; i < sheet->nr_places; i++) {
-		(*scopes)[i] = sheet->places[i].scope;
+	for (int i = 0; i < sheet->nr_present; i++) {
+		(*scopes)[i] = present_place(sheet, i)->scope;
 		view->scope_of[i] = i;
 	}
-	return sheet->nr_places;
+	return sheet->nr_present;
 }
 
 static int update(struct report *report)
@@ -275,7 +275,7 @@ static int update(struct report *report)
 	struct pt_scope *scopes = NULL;
 	int ret;
 
-	if (view->nr_series == sheet->nr_series && view->nr_places == sheet->nr_places)
+	if (view->nr_series == sheet->nr_series && view->turnover == sheet->turnover)
 		return 0;
 	pt_tally_free(&view->tally);
 	pt_arena_free(&view->scopes_arena);
@@ -286,7 +286,7 @@ static int update(struct report *report)
 	view->spreads = pt_alloc(&view->scopes_arena, (size_t)ret * view->plan.events.nr,
 				 sizeof(*view->spreads));
 	view->nr_series = sheet->nr_series;
-	view->nr_places = sheet->nr_places;
+	view->turnover = sheet->turnover;
 	return view->spreads ? pt_tally_init(&view->tally, &view->plan, scopes, ret) : -ENOMEM;
 }
 
@@ -324,12 +324,13 @@ int view_evaluate(struct report *report, uint64_t elapsed)
 	pt_tally_clear(&view->tally);
 	view->tally.spreads = NULL;
 	view->tally.elapsed = elapsed;
-	for (int i = 0; i < sheet->nr_places; i++) {
-		const struct cell *cells = sheet->places[i].cells;
+	for (int i = 0; i < sheet->nr_present; i++) {
+		const struct place *place = present_place(sheet, i);
 
-		for (int j = 0; j < sheet->places[i].nr_cells; j++)
-			if (cells[j].count.sources && view->event_of[j] >= 0)
-				add_cell(view, view->scope_of[i], view->event_of[j], &cells[j]);
+		for (int j = 0; j < place->nr_cells; j++)
+			if (place->cells[j].count.sources && view->event_of[j] >= 0)
+				add_cell(view, view->scope_of[i], view->event_of[j],
+					 &place->cells[j]);
 	}
 	pt_tally_evaluate(&view->tally);
 	return 0;

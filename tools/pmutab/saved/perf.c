@@ -2,7 +2,7 @@
 /*
  * What perf stat -x and -j print. A line of -x has no header to go by, and is
  *
- *   [time] [scope [CPUs]] value unit event [cgroup] [spread%] running percent [metric label]
+ *   [time] [scope [CPUs]] value unit event [cgroup] [spread%] running percent [metric label [region]]
  *
  * with nothing quoted, though events and threads may hold the separator, and so may every number
  * in a locale with decimal commas. So the line is read outwards from its value.
@@ -11,6 +11,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "common/results.h"
 #include "reader.h"
 
 #define NSEC_PER_MSEC 1e6
@@ -143,6 +144,7 @@ int read_perf_json(struct saved_file *file, struct saved_row *row)
 	}
 	row->unit = json_text(object, "unit") ?: "";
 	row->cgroup = cgroup && *cgroup ? cgroup : NULL;
+	row->region = json_text(object, "region");
 	row->time = json_figure(object, "interval", NAN);
 	row->spread = json_figure(object, "variance", NAN);
 	if (strcasestr(json_text(object, "metric-unit") ?: "", "utilized"))
@@ -287,6 +289,7 @@ static void read_suffix(struct saved_file *file, const struct layout *layout,
 {
 	int width = 1 + layout->split_decimals;
 	int end = layout->running, metric = layout->running + 1 + width;
+	int region = metric + width + 1;
 	struct number running;
 
 	if (end - width >= layout->event_end && strchr(field(layout, end - 1), '%')) {
@@ -300,6 +303,9 @@ static void read_suffix(struct saved_file *file, const struct layout *layout,
 	saved->percent = figure_at(layout, layout->running + 1);
 	if (strcasestr(field(layout, metric + width), "CPUs") && figure_at(layout, metric) > 0)
 		row->utilized = figure_at(layout, metric);
+	if (pt_starts_with(field(layout, region), REGION_FIELD))
+		row->region = join(layout, region, layout->fields->nr, &file->region) +
+			      strlen(REGION_FIELD);
 }
 
 static int read_layout(struct saved_file *file, const struct layout *layout, struct saved_row *row)

@@ -49,7 +49,7 @@ struct saved_file {
 	char separator[SEPARATOR_MAX];
 	struct fields header; /* of pmutab's CSV; empty before it */
 	int places[PT_NR_RESULT_COLUMNS]; /* of its columns in the header, or -1 */
-	struct pt_strbuf scope, event, cgroup;
+	struct pt_strbuf scope, event, cgroup, region;
 };
 
 /* Appends the next line to the current one. Gives 0 at the end of the file. */

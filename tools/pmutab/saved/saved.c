@@ -47,6 +47,7 @@ void saved_close(struct saved_file *file)
 	pt_buf_free(&file->scope);
 	pt_buf_free(&file->event);
 	pt_buf_free(&file->cgroup);
+	pt_buf_free(&file->region);
 	free(file);
 }
 
@@ -198,7 +199,8 @@ int saved_next(struct saved_file *file, struct saved_row *row)
 		if (!ret)
 			return file->nr_rows ? 0 : fail_empty(file);
 		ret = ret < 0 ? ret : read_line(file, row);
-		if (file->scope.failed || file->event.failed || file->cgroup.failed)
+		if (file->scope.failed || file->event.failed || file->cgroup.failed ||
+		    file->region.failed)
 			ret = pt_nomem();
 		if (ret < 0)
 			return pt_fail_within(ret, "%s:%ld", file->name, file->line_number);

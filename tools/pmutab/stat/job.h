@@ -4,6 +4,7 @@
 #define PMUTAB_JOB_H
 
 #include "stat/control.h"
+#include "stat/regions.h"
 #include "stat/view.h"
 
 struct stat_job {
@@ -11,7 +12,7 @@ struct stat_job {
 	struct pt_plan plan;
 	struct stat_target target;
 	struct control control;
-	char *regions_folder; /* or NULL */
+	struct regions regions;
 	struct view views[2]; /* what is printed, and what is recorded */
 	int nr_views, nr_passes;
 	int run; /* from 1; 0 for the means */
@@ -30,6 +31,7 @@ int stat_close_views(struct stat_job *job, int err);
 /* Prints a view's tally, with the number of the run if there are several. */
 int stat_print(const struct stat_job *job, struct view *view);
 int stat_print_totals(struct stat_job *job, const struct results_times *times);
+int stat_print_regions(struct stat_job *job);
 /* A line for the person watching, unless it would land among rows. */
 __printf(2, 3) void stat_tell(const struct stat_job *job, const char *fmt, ...);
 

@@ -129,6 +129,11 @@ int stat_print(const struct stat_job *job, struct view *view)
 	return results_print(&view->results, &view->tally, common);
 }
 
+static bool is_recording(const struct stat_job *job, const struct view *view)
+{
+	return view != job->views || job->options.quiet;
+}
+
 int stat_print_totals(struct stat_job *job, const struct results_times *times)
 {
 	bool only_intervals = job->options.interval && !job->options.summary;
@@ -136,16 +141,25 @@ int stat_print_totals(struct stat_job *job, const struct results_times *times)
 	int err = 0;
 
 	pt_for_each(view, job->views, job->nr_views) {
-		bool is_printed = view == job->views && !job->options.quiet;
-
 		if (!only_intervals) {
 			results_header(&view->results, job->target.title, times->nr_runs);
 			err = err ?: stat_print(job, view);
 			results_footer(&view->results, times);
 		}
-		for (int i = 0; is_printed && i < job->plan.nr_notes; i++)
+		for (int i = 0; !is_recording(job, view) && i < job->plan.nr_notes; i++)
 			results_note(&view->results, job->plan.notes[i]);
 		err = err ?: results_flush(&view->results);
 	}
+	return err;
+}
+
+int stat_print_regions(struct stat_job *job)
+{
+	int err = 0;
+
+	/* The recording comes first, since it cannot be had again. */
+	for (int i = job->nr_views - 1; !err && i >= 0; i--)
+		err = regions_print(&job->regions, &job->views[i].results,
+				    is_recording(job, &job->views[i]));
 	return err;
 }

@@ -272,7 +272,8 @@ int stat_count_pass(struct stat_job *job, int number)
 
 	job->timed_out = false;
 	if (command) {
-		err = workload_prepare(&job->workload, command, NULL);
+		err = workload_prepare(&job->workload, command,
+				       job->options.regions ? regions_set_environment : NULL);
 		stat_target_set_workload(&job->target, job->workload.pid, *command);
 	}
 	err = err ?: open_counters(&pass, number);

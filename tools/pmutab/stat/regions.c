@@ -1,156 +1,250 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The library in each process renders its own regions, in our format. This only passes them on. */
+/* Telling the library in the command what to count, and where to leave its results. */
 #include <ftw.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/sysroot.h"
+#include "api/region_plan.h"
 #include "counters/counters.h"
+#include "plan/definition.h"
 #include "stat/regions.h"
+#include "stat/select.h"
 
-static bool selects(const struct stat_options *options, enum selection_kind kind)
-{
-	for (int i = 0; i < options->nr_selections; i++)
-		if (options->selections[i].kind == kind)
-			return true;
-	return false;
-}
+static const struct {
+	char variable[20];
+	char option[16]; /* of report; or empty */
+} names[NR_SETTINGS] = {
+	[SETTING_SYSROOT] = { "PMUTAB_SYSROOT", "--sysroot" },
+	[SETTING_CPUID] = { "PMUTAB_CPUID", "--cpuid" },
+	[SETTING_MODEL] = { "PMUTAB_MODEL", "--model" },
+	[SETTING_EVENT_LIST] = { "PMUTAB_EVENT_LIST", "--event-list" },
+	[SETTING_METRICS] = { "PMUTAB_METRICS", "--metrics" },
+	[SETTING_METRICS_FILE] = { "PMUTAB_METRICS_FILE", "--metrics-file" },
+	[SETTING_EVENTS] = { "PMUTAB_EVENTS" },
+	[SETTING_SIDE] = { "PMUTAB_SIDE" },
+	[SETTING_CPUTYPE] = { "PMUTAB_CPUTYPE" },
+	[SETTING_FORMAT] = { "PMUTAB_FORMAT" },
+	[SETTING_OUTPUT] = { "PMUTAB_OUTPUT" },
+};
+
+/* A workload's setup function takes no argument. */
+static const struct regions *prepared;
 
 static int check_options(const struct stat_options *options)
 {
-	enum results_style style = stat_style(options);
-
 	if (!options->command)
 		return pt_fail(-EINVAL, "--regions needs a command");
-	if (style != RESULTS_TEXT && style != RESULTS_ROWS)
-		return pt_fail(-EINVAL, "perf's -x and -j have no place for regions; use --format");
-	if (options->record || options->quiet)
-		return pt_fail(-EINVAL, "to save regions, use --format json -o FILE");
-	if (options->runs != 1 || options->schedule & PT_SCHEDULE_PASSES)
-		return pt_fail(-EINVAL, "--regions is for one run, so not for -r or --passes");
-	/* The library gets only the words of -e and -M, and would count something else by them. */
-	if (options->all_user || options->all_kernel)
-		return pt_fail(-EINVAL, "with --regions, choose a side by :u or :k on each event");
-	if (options->cpu_type || selects(options, SELECT_FILTER))
-		return pt_fail(-EINVAL, "--regions cannot be used with --cputype or --filter");
-	if (selects(options, SELECT_METRICS) &&
-	    (selects(options, SELECT_DEFINITION) || selects(options, SELECT_METRICS_FILE)))
-		return pt_fail(-EINVAL,
-			       "with --regions, -M cannot be used with --metric or --metrics-file");
+	if (options->schedule & PT_SCHEDULE_PASSES)
+		return pt_fail(
+			-EINVAL,
+			"--regions cannot be used with --passes: the command's own counters would leave no pass exact");
+	for (int i = 0; i < options->nr_selections; i++)
+		if (options->selections[i].kind == SELECT_FILTER)
+			return pt_fail(
+				-EINVAL,
+				"--regions cannot be used with --filter, which the library lacks");
 	return 0;
 }
 
-/* An empty value leaves the user's own. */
-static int set_variable(const char *name, struct pt_strbuf *value)
+/* The library prints one run as a table or as rows. Anything else takes "pmutab report". */
+static bool needs_report(const struct stat_options *options)
 {
-	bool failed = value->failed || (value->len && setenv(name, pt_buf_str(value), 1));
+	enum results_style style = stat_style(options);
 
+	if (options->runs != 1 || options->metric_only == TOGGLE_ON)
+		return true;
+	if (style == RESULTS_ROWS)
+		return options->record && options->shared.format != PT_FORMAT_JSON;
+	return style != RESULTS_TEXT || options->record || options->aggregation == PT_AGGR_THREAD;
+}
+
+static int make_folder(struct regions *regions)
+{
+	const char *parent = getenv("TMPDIR");
+	char *path;
+
+	if (!parent || *parent != '/')
+		parent = P_tmpdir;
+	path = pt_sprintf(&regions->arena, "%s/pmutab-regions-XXXXXX", parent);
+	if (!path)
+		return -ENOMEM;
+	regions->folder = mkdtemp(path);
+	regions->inbox = pt_sprintf(&regions->arena, "%s/inbox", path);
+	regions->gathered = pt_sprintf(&regions->arena, "%s/regions", path);
+	if (!regions->inbox || !regions->gathered)
+		return -ENOMEM;
+	if (!regions->folder || mkdir(regions->inbox, 0700))
+		return pt_fail_errno("--regions cannot make a folder in %s", parent);
+	return 0;
+}
+
+/* Takes the text, unless it is empty, and frees the buffer. */
+static int set_from(struct regions *regions, enum region_setting setting, struct pt_strbuf *value)
+{
+	const char *copy = value->len ? pt_strdup(&regions->arena, pt_buf_str(value)) : NULL;
+	bool failed = value->failed || (value->len && !copy);
+
+	regions->settings[setting] = copy;
 	pt_buf_free(value);
 	return failed ? pt_nomem() : 0;
 }
 
-static int pass_on(const struct stat_options *options, enum selection_kind kind, const char *name)
+/* The command may change its folder. */
+static int set_path(struct regions *regions, enum region_setting setting, const char *path)
+{
+	char *whole = path ? realpath(path, NULL) : NULL;
+	struct pt_strbuf value = { 0 };
+
+	pt_buf_puts(&value, whole ?: path ?: "");
+	free(whole);
+	return set_from(regions, setting, &value);
+}
+
+static void add_item(struct pt_strbuf *list, const char *item)
+{
+	pt_buf_printf(list, "%s%s", list->len ? "," : "", item);
+}
+
+static void add_selections(struct pt_strbuf *list, const struct stat_options *options,
+			   enum selection_kind kind)
 {
 	const struct selection *selection;
-	struct pt_strbuf list = {};
 
 	pt_for_each(selection, options->selections, options->nr_selections)
 		if (selection->kind == kind)
-			pt_buf_printf(&list, "%s%s", list.len ? "," : "", selection->text);
-	return set_variable(name, &list);
+			add_item(list, selection->text);
 }
 
-static int set_output(const char *folder, enum pt_format format)
+static int set_events(struct regions *regions)
+{
+	const struct stat_options *options = regions->options;
+	struct pt_strbuf list = { 0 };
+
+	add_selections(&list, options, SELECT_EVENTS);
+	if (!list.len && options->detail)
+		add_item(&list, PT_REGION_EVENTS);
+	for (int level = 0; stat_detailed_events(options, level); level++)
+		add_item(&list, stat_detailed_events(options, level));
+	return set_from(regions, SETTING_EVENTS, &list);
+}
+
+static int set_metrics(struct regions *regions, const struct pt_plan *plan)
+{
+	struct pt_strbuf list = { 0 };
+	int deepest = 0;
+
+	add_selections(&list, regions->options, SELECT_METRICS);
+	for (int i = 0; i < plan->nr_metrics; i++)
+		if (plan->metrics[i]->level > deepest)
+			deepest = plan->metrics[i]->level;
+	if (deepest)
+		add_item(&list, deepest > 1 ? "TopdownL1,TopdownL2" : "TopdownL1");
+	return set_from(regions, SETTING_METRICS, &list);
+}
+
+/* The list has the last first. */
+static void write_definitions(FILE *file, const struct pt_user_metric *user)
+{
+	const struct pt_imported_metric *metric = &user->definition.metric;
+
+	if (user->next)
+		write_definitions(file, user->next);
+	fputs(metric->name, file);
+	if (metric->scale_unit)
+		fprintf(file, " [%s]", metric->scale_unit);
+	fputs(" = ", file);
+	for (const char *c = metric->formula; *c; c++)
+		fputc(*c == '\n' || *c == '\r' ? ' ' : *c, file);
+	fputc('\n', file);
+}
+
+/* Those of every --metric and --metrics-file, as one file. */
+static int set_definitions(struct regions *regions, const struct pt_plan *plan)
+{
+	const char *path;
+	FILE *file;
+	int err;
+
+	if (!plan->formulas || !plan->formulas->user_metrics)
+		return 0;
+	path = pt_sprintf(&regions->arena, "%s/metrics", regions->folder);
+	err = path ? cli_open_output(path, false, NULL, &file) : -ENOMEM;
+	if (err)
+		return err;
+	write_definitions(file, plan->formulas->user_metrics);
+	regions->settings[SETTING_METRICS_FILE] = path;
+	return cli_close_output(file);
+}
+
+static int set_output(struct regions *regions)
 {
 	static const char formats[][sizeof("text")] = {
 		[PT_FORMAT_TEXT] = "text",
 		[PT_FORMAT_CSV] = "csv",
 		[PT_FORMAT_JSON] = "json",
 	};
-	struct pt_strbuf pattern = {};
+	struct pt_strbuf pattern = { 0 };
 
-	if (setenv("PMUTAB_FORMAT", formats[format], 1))
-		return pt_nomem();
-	for (const char *c = folder; *c; c++) {
+	regions->settings[SETTING_FORMAT] = formats[regions->format];
+	for (const char *c = regions->inbox; *c; c++) {
 		if (*c == '%')
 			pt_buf_putc(&pattern, '%');
 		pt_buf_putc(&pattern, *c);
 	}
 	pt_buf_puts(&pattern, "/%r.%h.%p");
-	return set_variable("PMUTAB_OUTPUT", &pattern);
+	return set_from(regions, SETTING_OUTPUT, &pattern);
 }
 
-int stat_regions_prepare(const struct stat_options *options, char **folder)
+int regions_prepare(struct regions *regions, const struct stat_options *options,
+		    const struct pt_plan *plan)
 {
-	const char *parent = getenv("TMPDIR");
+	const struct pmutab_catalog_opts *machine = &options->shared.catalog;
+	char report[PATH_MAX];
 	int err = check_options(options);
-	char *path;
 
-	if (err)
-		return err;
-	if (!parent || *parent != '/')
-		parent = P_tmpdir;
-	if (asprintf(&path, "%s/pmutab-regions-XXXXXX", parent) < 0)
-		return pt_nomem();
-	if (!mkdtemp(path)) {
-		err = pt_fail_errno("--regions cannot make a folder in %s", parent);
-		free(path);
-		return err;
+	*regions = (struct regions){
+		.options = options,
+		.format = needs_report(options) ? PT_FORMAT_JSON : options->shared.format,
+		.settings = {
+			[SETTING_CPUID] = machine->cpuid,
+			[SETTING_MODEL] = machine->model,
+			[SETTING_CPUTYPE] = plan->only_core,
+		},
+	};
+	if (options->all_user || options->all_kernel)
+		regions->settings[SETTING_SIDE] = options->all_user ? "user" : "kernel";
+	prepared = regions;
+	/* Its absence should not come to light only after a long run. */
+	if (!err && needs_report(options) && !options->quiet)
+		err = cli_command_path("report", report);
+	err = err ?: make_folder(regions);
+	err = err ?: set_path(regions, SETTING_SYSROOT, machine->sysroot);
+	err = err ?: set_path(regions, SETTING_EVENT_LIST, machine->event_list);
+	err = err ?: set_events(regions);
+	err = err ?: set_metrics(regions, plan);
+	err = err ?: set_definitions(regions, plan);
+	return err ?: set_output(regions);
+}
+
+void regions_set_environment(void)
+{
+	for (int i = 0; i < NR_SETTINGS; i++)
+		if (prepared->settings[i] && setenv(names[i].variable, prepared->settings[i], 1))
+			_exit(EXIT_OWN_FAILURE);
+}
+
+const char **regions_add_options(const struct regions *regions, const char **argv)
+{
+	for (int i = 0; i < NR_SETTINGS; i++) {
+		const char *value = regions->settings[i] ?: getenv(names[i].variable);
+
+		if (*names[i].option && value && *value) {
+			*argv++ = names[i].option;
+			*argv++ = value;
+		}
 	}
-	*folder = path;
-	err = set_output(path, options->shared.format);
-	err = err ?: pass_on(options, SELECT_EVENTS, "PMUTAB_EVENTS");
-	return err ?: pass_on(options, SELECT_METRICS, "PMUTAB_METRICS");
-}
-
-static int copy_file(const char *folder, const char *name, struct results *results)
-{
-	bool in_header = results->style == RESULTS_ROWS && results->format == PT_FORMAT_CSV;
-	int fd = pt_sys_open(NULL, "%s/%s", folder, name), err = 0;
-	char bytes[BUFSIZ];
-	ssize_t len = 0;
-
-	if (fd < 0)
-		return fd;
-	while (!err && (len = read(fd, bytes, sizeof(bytes))) > 0) {
-		const char *header_end = in_header ? memchr(bytes, '\n', len) : NULL;
-		size_t skipped = header_end ? header_end + 1 - bytes : 0;
-
-		in_header = false;
-		if (fwrite(bytes + skipped, 1, len - skipped, results->stream) != len - skipped)
-			err = pt_fail_errno("cannot write the output");
-	}
-	if (len < 0)
-		err = pt_fail_errno("cannot read %s/%s", folder, name);
-	close(fd);
-	if (!err && results->style == RESULTS_TEXT)
-		fputc('\n', results->stream);
-	return err;
-}
-
-static int by_rank(const void *a, const void *b)
-{
-	return strverscmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-int stat_regions_print(const char *folder, struct results *results)
-{
-	struct pt_arena arena = {};
-	const char **names;
-	int nr = pt_sys_list(NULL, &arena, &names, "%s", folder);
-	int err = nr < 0 ? nr : 0;
-
-	if (nr > 0)
-		qsort(names, nr, sizeof(*names), by_rank);
-	for (int i = 0; !err && i < nr; i++)
-		err = copy_file(folder, names[i], results);
-	pt_arena_free(&arena);
-	if (nr)
-		return err;
-	results_note(
-		results,
-		"the command reported no regions; it must call pmutab_region_begin(), and end by exit()");
-	return results_flush(results);
+	return argv;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -158,9 +252,9 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return remove(path);
 }
 
-void stat_regions_remove(char *folder)
+void regions_free(struct regions *regions)
 {
-	if (folder)
-		nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
-	free(folder);
+	if (regions->folder)
+		nftw(regions->folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+	pt_arena_free(&regions->arena);
 }

@@ -5,13 +5,46 @@
 
 #include "stat/options.h"
 
-/* Makes a folder for the results, and sets the environment up. @folder is malloc()ed. */
-int stat_regions_prepare(const struct stat_options *options, char **folder);
+/* What the library in the command is told. */
+enum region_setting {
+	SETTING_SYSROOT,
+	SETTING_CPUID,
+	SETTING_MODEL,
+	SETTING_EVENT_LIST,
+	SETTING_METRICS,
+	SETTING_METRICS_FILE,
+	SETTING_EVENTS,
+	SETTING_SIDE,
+	SETTING_CPUTYPE,
+	SETTING_FORMAT,
+	SETTING_OUTPUT,
+	NR_SETTINGS
+};
 
-/* Prints what each process left in @folder. */
-int stat_regions_print(const char *folder, struct results *results);
+/* Zeroed, it is unused, and only regions_free() may be called. */
+struct regions {
+	const struct stat_options *options;
+	const char *settings[NR_SETTINGS]; /* NULL leaves the user's own */
+	enum pt_format format; /* that the processes write in */
+	char *folder;
+	const char *inbox; /* in it: a file for each process of this run */
+	const char *gathered; /* and those of the runs so far, as one file */
+	bool any_gathered;
+	struct pt_arena arena;
+};
 
-/* @folder may be NULL. */
-void stat_regions_remove(char *folder);
+/* regions.c */
+int regions_prepare(struct regions *regions, const struct stat_options *options,
+		    const struct pt_plan *plan);
+/* For the command's process, before its exec. The hooks of --pre and --post are left out. */
+void regions_set_environment(void);
+/* Adds the options that give "pmutab report" the same machine and metrics. Gives their end. */
+const char **regions_add_options(const struct regions *regions, const char **argv);
+void regions_free(struct regions *regions);
+
+/* region_output.c. Call it after each run that counts, with its number. */
+int regions_gather(struct regions *regions, int run);
+/* Prints what was gathered. A recording keeps every process and run apart. */
+int regions_print(struct regions *regions, struct results *results, bool is_recording);
 
 #endif /* PMUTAB_STAT_REGIONS_H */

@@ -137,37 +137,15 @@ static int add_default_events(struct pt_plan *plan)
 	return err ?: pt_plan_add_events(plan, "instructions,branches,branch-misses");
 }
 
-static int add_detailed_events(struct pt_plan *plan, int detail)
+const char *stat_detailed_events(const struct stat_options *options, int level)
 {
 	static const char levels[][96] = {
 		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
 		"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
 		"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 	};
-	int err = 0;
 
-	for (int i = 0; !err && i < detail && i < (int)ARRAY_SIZE(levels); i++)
-		err = pt_plan_add_events(plan, levels[i]);
-	return err;
-}
-
-static int choose_core(struct pt_plan *plan, const char *type)
-{
-	const size_t prefix = strlen("cpu_");
-	const struct pt_core *cores;
-	int nr = pt_catalog_cores(plan->catalog, &cores);
-
-	/* With one kind of core, there is nothing to choose. */
-	if (nr <= 1)
-		return nr < 0 ? nr : 0;
-	for (int i = 0; i < nr; i++)
-		if (!strcmp(cores[i].name, type) || (!strncmp(cores[i].name, "cpu_", prefix) &&
-						     !strcmp(cores[i].name + prefix, type)))
-			plan->only_core = cores[i].name;
-	if (!plan->only_core)
-		return pt_fail(-ENOENT, "--cputype: this CPU has no '%s' cores; it has %s and %s",
-			       type, cores[0].name, cores[1].name);
-	return 0;
+	return level < options->detail && level < (int)ARRAY_SIZE(levels) ? levels[level] : NULL;
 }
 
 static int set_choices(struct pt_plan *plan, const struct stat_options *options)
@@ -186,7 +164,7 @@ static int set_choices(struct pt_plan *plan, const struct stat_options *options)
 	plan->cpu_list = follows_task ? NULL : options->cpus;
 	plan->system_wide =
 		!follows_task && !options->cpus && (options->all_cpus || !options->command);
-	return options->cpu_type ? choose_core(plan, options->cpu_type) : 0;
+	return options->cpu_type ? pt_plan_choose_core(plan, options->cpu_type) : 0;
 }
 
 static int expand_cgroups(struct pt_plan *plan, const char *patterns)
@@ -221,8 +199,8 @@ int stat_select(struct pt_plan *plan, const struct stat_options *options)
 	err = err ?: add_metrics(plan, options);
 	if (!err && !plan->events.nr && !plan->nr_metrics && !options->null_run)
 		err = add_default_events(plan);
-	if (!err && !options->null_run)
-		err = add_detailed_events(plan, options->detail);
+	for (int i = 0; !err && !options->null_run && stat_detailed_events(options, i); i++)
+		err = pt_plan_add_events(plan, stat_detailed_events(options, i));
 	plan->perf_layout = stat_style(options) != RESULTS_ROWS;
 	err = err ?: pt_plan_add_ratios(plan);
 	if (!err && options->each_cgroup)

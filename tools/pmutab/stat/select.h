@@ -11,4 +11,7 @@ int stat_select(struct pt_plan *plan, const struct stat_options *options);
 /* The cgroups that the argument of --for-each-cgroup names or matches. Gives their number. */
 int stat_match_cgroups(struct pt_arena *arena, const char *patterns, const char ***names);
 
+/* The events of each -d, from level 0. NULL past the last. */
+const char *stat_detailed_events(const struct stat_options *options, int level);
+
 #endif /* PMUTAB_SELECT_H */

@@ -201,7 +201,8 @@ static int run_once(struct stat_job *job, struct series *series)
 		return err;
 	pt_for_each(view, job->views, job->nr_views)
 		view_complete(view, options->command ? &job->workload : NULL);
-	return options->runs > 1 ? keep_run(job, series) : print_run(job);
+	err = options->runs > 1 ? keep_run(job, series) : print_run(job);
+	return err || !options->regions ? err : regions_gather(&job->regions, job->run);
 }
 
 int stat_run_series(struct stat_job *job)

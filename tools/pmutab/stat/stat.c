@@ -7,7 +7,6 @@
 #include "base/sysroot.h"
 #include "commands.h"
 #include "stat/job.h"
-#include "stat/regions.h"
 #include "stat/select.h"
 
 #define FREEZE_ON_SMI PT_PMU_DIR "/cpu/freeze_on_smi"
@@ -77,7 +76,7 @@ static int set_up(struct stat_job *job, struct pmutab_catalog *catalog)
 	err = err ?: stat_target_init(&job->target, options, &job->plan);
 	err = err ?: control_open(&job->control, options->control);
 	if (!err && options->regions)
-		err = stat_regions_prepare(options, &job->regions_folder);
+		err = regions_prepare(&job->regions, options, &job->plan);
 	if (err)
 		return err;
 	job->nr_passes = pt_schedule(&job->plan, &job->target.counted, options->schedule);
@@ -107,9 +106,9 @@ static int run_job(struct stat_job *job)
 
 	err = err ?: set_up(job, catalog);
 	err = err ?: stat_run_series(job);
-	if (!err && job->regions_folder)
-		err = stat_regions_print(job->regions_folder, &job->views->results);
-	stat_regions_remove(job->regions_folder);
+	if (!err && job->options.regions)
+		err = stat_print_regions(job);
+	regions_free(&job->regions);
 	if (err)
 		cli_fail(err);
 	if (freeze_on_smi(false))

@@ -145,12 +145,10 @@ int view_take_mean(struct view *view)
 		struct pt_count *count = &tally->counts[i];
 
 		*count = view->sum.counts[i];
+		pt_count_divide(count, runs);
+		/* Runs in which it got no counter are left out of these. */
 		count->value = moments->mean;
-		count->whole /= moments->nr ?: 1;
-		count->sum.raw /= runs;
-		count->sum.enabled /= runs;
-		count->sum.running /= runs;
-		count->sources = (count->sources + runs - 1) / runs;
+		count->whole = view->sum.counts[i].whole / (moments->nr ?: 1);
 		if (!pt_has_value(count->state))
 			tally->spreads[i] = NAN;
 		else if (moments->mean)

@@ -6,12 +6,12 @@
 #include <sys/prctl.h>
 #include <time.h>
 
+#include "api/region_plan.h"
 #include "api/region_report.h"
 #include "api/region_thread.h"
 #include "api/request.h"
 #include "base/escape.h"
 
-#define DEFAULT_EVENTS "task-clock,page-faults,cycles,instructions,branches,branch-misses"
 /* Threads that end after this many share one table, so that memory stays bounded. */
 #define MAX_ENDED_THREADS 4096
 /* In a static link, this puts ours before the program's constructors and after its destructors. */
@@ -101,13 +101,6 @@ static void thread_ended(void *data)
 	free_thread(thread);
 }
 
-static const char *setting(const char *name)
-{
-	const char *value = secure_getenv(name);
-
-	return value && *value ? value : NULL;
-}
-
 /*
  * The run of read-only segments at the start of the program, which comes first in the list. Those
  * of a library will not do, since another may be loaded in its place.
@@ -133,18 +126,10 @@ static int find_constants(struct dl_phdr_info *program, size_t size, void *data)
 
 static int start(void)
 {
-	const char *events = setting("PMUTAB_EVENTS"), *metrics = setting("PMUTAB_METRICS");
-	struct pmutab_catalog *catalog;
-	int err;
+	int err = pt_region_output_init(&process.output, &process.arena,
+					getpid() != process.loaded_by);
 
-	err = pt_region_output_init(&process.output, &process.arena, getpid() != process.loaded_by);
-	if (!err)
-		err = pmutab_catalog_open(NULL, &catalog);
-	if (err)
-		return err;
-	pt_plan_init(&process.plan, catalog);
-	err = pt_plan_request(&process.plan, events || metrics ? events : DEFAULT_EVENTS, metrics,
-			      true);
+	err = err ?: pt_region_plan(&process.plan);
 	if (err)
 		return err;
 	pt_plan_allow_user_reads(&process.plan);

@@ -101,6 +101,21 @@ void pt_count_add(struct pt_count *total, const struct pt_count *part)
 	total->sources += part->sources;
 }
 
+static uint64_t divide_rounding(uint64_t sum, uint64_t runs)
+{
+	return sum / runs + (2 * (sum % runs) >= runs);
+}
+
+void pt_count_divide(struct pt_count *count, int runs)
+{
+	count->value /= runs;
+	count->whole = divide_rounding(count->whole, runs);
+	count->sum.raw = divide_rounding(count->sum.raw, runs);
+	count->sum.enabled = divide_rounding(count->sum.enabled, runs);
+	count->sum.running = divide_rounding(count->sum.running, runs);
+	count->sources = (count->sources + runs - 1) / runs;
+}
+
 void pt_reading_join(struct pt_reading *task, const struct pt_reading *part)
 {
 	task->raw = add_saturated(task->raw, part->raw);

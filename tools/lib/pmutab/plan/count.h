@@ -41,6 +41,9 @@ struct pt_count pt_count_missing(enum pmutab_state state, const char *reason);
 /* Sums counts from different CPUs, threads, PMU instances or times. */
 void pt_count_add(struct pt_count *total, const struct pt_count *part);
 
+/* Turns a sum over runs into their mean. */
+void pt_count_divide(struct pt_count *count, int runs);
+
 /*
  * Joins one task's readings from different kinds of core. Each was enabled for the task's whole
  * time, so time on another kind of core is not taken for multiplexing.

@@ -22,6 +22,25 @@ void pt_plan_free(struct pt_plan *plan)
 	*plan = (struct pt_plan){ 0 };
 }
 
+int pt_plan_choose_core(struct pt_plan *plan, const char *type)
+{
+	const size_t prefix = strlen("cpu_");
+	const struct pt_core *cores;
+	int nr = pt_catalog_cores(plan->catalog, &cores);
+
+	/* With one kind of core, there is nothing to choose. */
+	if (nr <= 1)
+		return nr < 0 ? nr : 0;
+	for (int i = 0; i < nr; i++)
+		if (!strcmp(cores[i].name, type) || (!strncmp(cores[i].name, "cpu_", prefix) &&
+						     !strcmp(cores[i].name + prefix, type)))
+			plan->only_core = cores[i].name;
+	if (!plan->only_core)
+		return pt_fail(-ENOENT, "this CPU has no '%s' cores; it has %s and %s", type,
+			       cores[0].name, cores[1].name);
+	return 0;
+}
+
 /* Takes a copy of @event, which may itself be in the plan. Gives the index. */
 static int append_event(struct pt_plan *plan, struct pt_event event)
 {

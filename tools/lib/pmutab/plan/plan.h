@@ -30,6 +30,9 @@ struct pt_plan {
 void pt_plan_init(struct pt_plan *plan, struct pmutab_catalog *catalog);
 void pt_plan_free(struct pt_plan *plan);
 
+/* Sets @only_core from a PMU's name, with or without its "cpu_". */
+int pt_plan_choose_core(struct pt_plan *plan, const char *type);
+
 /* Adds the events and presets of an -e argument. */
 int pt_plan_add_events(struct pt_plan *plan, const char *text);
 
