@@ -35,7 +35,7 @@ class Events(unittest.TestCase):
     def test_skylake(self):
         machine = pmu("cpu", 4, INTEL | {"events/mem-stores": "event=0xd0,umask=0x82"})
         self.assertEqual(attrs(machine),
-                         [(4, "0x1cd", "0x1e", 3, None), (4, "0x82d0", "0x0", 3, None)])
+                         [(4, "0x1cd", "0x1e", 2, None), (4, "0x82d0", "0x0", 2, None)])
         self.assertEqual(attrs(machine, "-l", "64")[0][2], "0x40")
         wanted = ADDR | WEIGHT | DATA_SRC | PHYS_ADDR
         for options, fields in ([], wanted), (["-u"], wanted - PHYS_ADDR):
@@ -47,9 +47,9 @@ class Events(unittest.TestCase):
                         "events/mem-stores": "event=0xd0,umask=0x6"}
         machine = pmu("cpu_core", 4, GOLDEN_COVE | {"cpus": "0-1"}) + pmu("cpu_atom", 10, atom)
         self.assertCountEqual(attrs(machine), [
-            (4, "0x8203", "0x0", 3, None), (4, "0x1cd", "0x1e", 3, "cpu_core/mem-loads-aux/"),
-            (4, "0x2cd", "0x0", 3, None),
-            (10, "0x5d0", "0x1e", 3, None), (10, "0x6d0", "0x0", 3, None)])
+            (4, "0x8203", "0x0", 2, None), (4, "0x1cd", "0x1e", 2, "cpu_core/mem-loads-aux/"),
+            (4, "0x2cd", "0x0", 2, None),
+            (10, "0x5d0", "0x1e", 2, None), (10, "0x6d0", "0x0", 2, None)])
 
     def test_amd_ibs(self):
         core = pmu("cpu", 4, {"format/event": "config:0-7,32-35"})

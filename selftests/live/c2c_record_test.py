@@ -19,17 +19,18 @@ PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 IS_ROOT = os.geteuid() == 0
 # hot() always leaves for its cold part, which comes back just after the store, to a page fault.
 COLD_PART = r"""
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
 void hot(char *page);
 asm(".text; .type hot, @function; hot: test %rdi, %rdi; jnz cold; movb $1, (%rdi);"
     "back: movb (%rdi), %al; ret; .size hot, . - hot;"
     ".type cold, @function; cold: jmp back; .size cold, . - cold");
-int main(void)
+int main(int argc, char **argv)
 {
     char *map = mmap(0, 1 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-    while (clock() < CLOCKS_PER_SEC / 2) {
+    while (clock() / (CLOCKS_PER_SEC / 1000) < atoi(argv[1])) {
         for (int at = 0; at < 1 << 20; at += 4096)
             hot(map + at);
         madvise(map, 1 << 20, MADV_DONTNEED);
@@ -52,8 +53,23 @@ def report(path, *options):
     return pmutab("c2c", "report", "-i", path, "--format", "json", *options)
 
 
-def observe(mode, *flags, milliseconds="100"):
-    return report(record("--timer", "-F", "10000", "--", counters(*flags), mode, milliseconds)[0])
+def sample_rate():
+    """The kernel lowers its limit on a machine whose PMU interrupts are slow."""
+    return min(10000, int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text()))
+
+
+def sample(*arguments, ticks=1000, **options):
+    """Record a program whose last argument is its CPU time in milliseconds, for so many ticks."""
+    rate = sample_rate()
+    return record("--timer", "-F", str(rate), *arguments, str(ticks * 1000 // rate), **options)
+
+
+def observe(mode, *flags):
+    return report(sample("--", counters(*flags), mode)[0])
+
+
+def script(path, fields):
+    return run(require("perf"), "script", "-F", fields, "-i", path).stdout.splitlines()
 
 
 def perf_totals(path):
@@ -89,7 +105,8 @@ class Timer(unittest.TestCase):
         source = (FIXTURES / "c2c/counters.c").read_text().splitlines()
         number = next(n for n, line in enumerate(source, 1) if "the heap's update" in line)
         done.row("line", sharing="false", symbol=None)
-        self.assertEqual({(row["offset"], row["source"]) for row in done.rows("access")},
+        self.assertEqual({(row["offset"], row["source"]) for row in done.rows("access")
+                          if row["function"] == "heap"},
                          {(0, f"counters.c:{number}"), (8, f"counters.c:{number}")})
 
     def test_verdicts(self):
@@ -108,28 +125,23 @@ class Timer(unittest.TestCase):
         self.assertEqual({row["member"] for row in done.rows("access")},
                          {"table.per_thread[0].hits", "table.per_thread[1].hits"})
 
-    def test_an_update_before_a_loops_test(self):
-        # About one sample in a thousand lands on the update, and each thread needs one.
-        self.check_adjacent(observe("flag", "-O0", milliseconds="3000"))
-
-    def stores_in(self, program, function):
-        path, _ = record("--timer", "-F", "10000", "--", program)
-        script = run(require("perf"), "script", "-F", "data_src,ip,sym", "-i", path).stdout
-        samples = [line for line in script.splitlines() if line.endswith(" " + function)]
-        self.assertTrue(samples)
-        return [line for line in samples if "OP STORE" in line]
-
-    def test_a_loop_that_is_only_entered_stores_nothing(self):
-        program = compile_c("c2c/untaken.c", "-O0", "-no-pie")
-        never = re.search(r"(\w+) b never", run("nm", program).stdout)[1].lstrip("0")
-        path, _ = record("--timer", "-F", "10000", "--", program)
-        addresses = run(require("perf"), "script", "-F", "addr", "-i", path).stdout.split()
-        self.assertTrue(set(addresses) - {"0"})
-        self.assertNotIn(never, addresses)
+    def test_a_store_before_a_loops_test(self):
+        program = compile_c("c2c/loop.c", "-O0", "-no-pie")
+        written = re.search(r"(\w+) b written", run("nm", program).stdout)[1].lstrip("0")
+        for mode in "taken", "untaken":
+            path, _ = sample("--", program, mode, ticks=10000)
+            addresses = [line.split()[1] for line in script(path, "comm,addr") if "walk" in line]
+            self.assertTrue(set(addresses) - {"0"})
+            # Hardly any sample lands on the store itself, which does not fault in the walk.
+            stores = addresses.count(written)
+            self.assertTrue(stores >= 20 if mode == "taken" else not stores, (mode, stores))
 
     @unittest.skipUnless(platform.machine() == "x86_64", "the program is x86-64 assembly")
     def test_a_jump_back_from_a_cold_part_skips_the_store_before_it(self):
-        self.assertEqual(self.stores_in(compile_c(COLD_PART), "hot"), [])
+        path, _ = sample("--", compile_c(COLD_PART), ticks=5000)
+        samples = [line for line in script(path, "data_src,ip,sym") if line.endswith(" hot")]
+        self.assertTrue(samples)
+        self.assertEqual([line for line in samples if "OP STORE" in line], [])
 
     def test_stripped_program(self):
         done = observe("adjacent", "-s")
@@ -137,13 +149,13 @@ class Timer(unittest.TestCase):
         self.assertEqual({row["offset"] for row in done.rows("access")}, {0, 8})
 
     def test_call_chains(self):
-        path, _ = record("--timer", "-g", "--", counters("-O0"), "adjacent", "50")
+        path, _ = sample("-g", "--", counters("-O0"), "adjacent")
         chains = report(path).rows("chain")
         self.assertEqual({row["frames"][0] for row in chains}, {"adjacent"})
         self.assertGreater(len(chains[0]["frames"]), 1)
 
     def test_stock_perf_reads_it(self):
-        path, _ = record("--timer", "-g", "--", counters(), "adjacent", "50")
+        path, _ = sample("-g", "--", counters(), "adjacent")
         ours, theirs = report(path).row("summary"), perf_totals(path)
         self.assertEqual((ours["samples"], ours["loads"], ours["stores"]),
                          (theirs["Total records"], theirs["Load Operations"],
@@ -157,7 +169,7 @@ class Timer(unittest.TestCase):
 
     def test_running_process(self):
         workload = self.running_counters()
-        path, _ = record("--timer", "-p", str(workload.pid), "--", counters(), "padded", "150")
+        path, _ = sample("-p", str(workload.pid), "--", counters(), "padded")
         done = report(path)
         self.check_adjacent(done)
         self.assertEqual({row["thread"] for row in done.rows("access")}, {"counters"})
@@ -166,7 +178,7 @@ class Timer(unittest.TestCase):
     @unittest.skipUnless(IS_ROOT or PARANOID <= 0, "needs privilege")
     def test_whole_machine(self):
         workload = self.running_counters()
-        path, _ = record("--timer", "-a", "--", counters(), "padded", "150")
+        path, _ = sample("-a", "--", counters(), "padded")
         report(path).row("line", pid=workload.pid, sharing="false", symbol="stats")
 
     def start_recorder(self, *arguments):
@@ -192,20 +204,31 @@ class Timer(unittest.TestCase):
         report(path).row("summary", truncated=False)
 
     def test_lost_samples_are_reported(self):
-        # While the recorder is stopped, the buffers fill: 512 KiB for each CPU that is used.
-        cpu = min(os.sched_getaffinity(0))
-        script = 'kill -STOP $PPID; "$0" padded 300; kill -CONT $PPID; sleep 0.2; "$0" padded 100'
-        path, done = record("--timer", "-F", "10000", "--", "taskset", "-c", str(cpu), "sh", "-c",
-                            script, counters())
-        lost = re.search(r"(\d+) samples were lost", done.stderr)
+        # While the recorder is stopped, the CPU's buffer of 512 KiB fills. The kernel says so
+        # only with the next record, and the recorder stays stopped until there can be none.
+        path, cpu = scratch() / "perf.data", min(os.sched_getaffinity(0))
+        rate = sample_rate()
+        recorder = self.start(
+            "taskset", "-c", str(cpu), PMUTAB, "c2c", "record", "--timer", "-F", str(rate), "-o",
+            path, "sh", "-c", 'kill -STOP $PPID; echo $$; exec "$0" padded "$1"', counters(),
+            str(3000 * 1000 // rate), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        status = Path(f"/proc/{int(recorder.stdout.readline())}/status")
+        wait_until(lambda: "zombie" in status.read_text())
+        recorder.send_signal(signal.SIGCONT)
+        lost = re.search(r"(\d+) samples were lost", recorder.communicate()[1])
+        if not lost and int(platform.release().split(".")[0]) < 6:
+            self.skipTest("before Linux 6.0 an event does not count its lost samples")
         self.assertEqual(report(path).row("summary")["lost"], int(lost[1]))
+        self.assertIn("lost", run(require("perf"), "script", "-i", path).stderr)
+
+    def test_a_frequency_above_the_kernels_limit_is_lowered(self):
+        self.assertIn("lowering -F", record("--timer", "-F", "2000000000", "true")[1].stderr)
 
     def test_statuses_and_the_old_file(self):
         path, _ = record("--timer", "sh", "-c", "exit 7", status=7)
         self.assertEqual(path.stat().st_mode & 0o777, 0o600)
         first = path.read_bytes()
-        for status, *command in ((127, "no-such-program"), (126, "/"), (125, "-p", "2147483647"),
-                                 (125, "-F", "2000000000", "true")):
+        for status, *command in ((127, "no-such-program"), (126, "/"), (125, "-p", "2147483647")):
             pmutab("c2c", "record", "--timer", "-o", path, *command, status=status)
         self.assertEqual(os.listdir(path.parent), ["perf.data"])
         pmutab("c2c", "record", "--timer", "-o", path, "true")
@@ -235,7 +258,7 @@ class StockPerf(unittest.TestCase):
     @unittest.skipUnless(IS_ROOT or PARANOID <= 2, "perf events are not allowed")
     def test_it_reads_what_the_precise_path_writes(self):
         path, done = record("--precise", "--sysroot", stand_in_pmu(event=2), "--", "ls", "/")
-        lines = run(require("perf"), "script", "-F", "event,addr", "-i", path).stdout.splitlines()
+        lines = script(path, "event,addr")
         self.assertIn(f"wrote {len(lines)} samples", done.stderr)
         self.assertRegex(lines[0], r"cpu/mem-loads/: +[0-9a-f]{4}")
         self.assertEqual(perf_totals(path)["Total records"], len(lines))

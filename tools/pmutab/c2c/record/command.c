@@ -102,12 +102,15 @@ static int parse_option(int option, struct arguments *a)
 }
 
 /* The kernel lowers its limit by itself when interrupts take too long. */
-static int default_frequency(void)
+static int allowed_frequency(int asked)
 {
-	int64_t limit = DEFAULT_FREQUENCY;
+	int64_t limit = INT_MAX;
 
 	pt_sys_read_int(NULL, &limit, "/proc/sys/kernel/perf_event_max_sample_rate");
-	return (int)MIN(limit, DEFAULT_FREQUENCY);
+	if (asked > limit)
+		cli_message("lowering -F to kernel.perf_event_max_sample_rate, which is %d",
+			    (int)limit);
+	return (int)MIN(limit, asked ?: DEFAULT_FREQUENCY);
 }
 
 static int parse_arguments(int argc, char **argv, struct arguments *a)
@@ -115,13 +118,13 @@ static int parse_arguments(int argc, char **argv, struct arguments *a)
 	struct record_options *o = &a->request.options;
 	int option, err;
 
-	o->frequency = default_frequency();
 	while ((option = cli_next_option(argc, argv, "+p:aF:gl:uko:h", long_options, &a->cli)) >=
 	       0) {
 		err = parse_option(option, a);
 		if (err)
 			return err;
 	}
+	o->frequency = allowed_frequency(o->frequency);
 	a->request.path = a->cli.output ?: "perf.data";
 	a->request.command = optind < argc ? argv + optind : NULL;
 	if (o->system_wide && o->nr_pids)

@@ -10,7 +10,11 @@
 #define DEFAULT_LOAD_LATENCY 30
 #define IBS_MIN_LATENCY 128
 #define IBS_MAX_LATENCY 2048
-#define MOST_PRECISE 3
+/*
+ * Level 2 gives the exact instruction. Level 3 also confines an event to counter 0 on Golden Cove
+ * and Gracemont, so that loads and stores would take turns there.
+ */
+#define EXACT_INSTRUCTION 2
 
 #define COMMON_FIELDS                                                                   \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
@@ -118,7 +122,7 @@ static int add_named(struct pmutab_catalog *catalog, const struct record_options
 	if (!err)
 		err = add_on_pmu(catalog, o, s, pmu, name, encoding.config);
 	if (!err && pebs)
-		s->events[s->count - 1].attr.precise_ip = MOST_PRECISE;
+		s->events[s->count - 1].attr.precise_ip = EXACT_INSTRUCTION;
 	return err;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Makes up the records that the kernel would have written, had sampling begun earlier. */
+/* Makes up the records that the kernel would have written, had sampling lasted longer. */
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -138,4 +138,13 @@ void describe_kernel(struct writer *w)
 	read_kernel_build_id(&map.build_id);
 	if (map.start)
 		add_mapping(w, -1, PERF_RECORD_MISC_KERNEL, &map, PROT_READ | PROT_EXEC);
+}
+
+void describe_loss(struct writer *w, uint64_t samples)
+{
+	struct pt_strbuf body = {};
+
+	put_u64(&body, 0); /* the event's id */
+	put_u64(&body, samples);
+	finish_record(w, PERF_RECORD_LOST, 0, &body);
 }

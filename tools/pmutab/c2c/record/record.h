@@ -48,19 +48,23 @@ struct session {
 	struct pollfd *polled; /* the first is workload_wait()'s, then one a ring */
 	int *fds;
 	size_t nr_fds;
-	uint64_t samples, lost;
+	uint64_t samples;
+	uint64_t overflowed, discarded; /* samples lost to a full ring, and by the hardware */
 };
 
 /* Opens the events, disabled. @child is the command's process, or 0. */
 int session_open(struct session *s, struct sampling *sampling, const struct record_options *o,
 		 pid_t child);
-void session_enable(struct session *s, bool on);
+void session_enable(struct session *s);
 void session_drain(struct session *s, struct writer *w);
+/* Disables the events, and writes what they still hold. */
+void session_stop(struct session *s, struct writer *w);
 void session_close(struct session *s);
 
-/* Records for what existed before sampling began. */
+/* Records that the kernel did not write. */
 void describe_process(struct writer *w, pid_t pid);
 void describe_kernel(struct writer *w);
+void describe_loss(struct writer *w, uint64_t samples);
 
 struct resolution {
 	uint64_t samples, dropped;

@@ -96,7 +96,7 @@ static void begin_sampling(struct recorder *r)
 	if (!r->sampling.events->attr.exclude_kernel)
 		describe_kernel(&r->writer);
 	if (o->system_wide || o->nr_pids)
-		session_enable(&r->session, true);
+		session_enable(&r->session);
 	if (o->system_wide)
 		describe_all_processes(r);
 	for (size_t i = 0; i < o->nr_pids; i++)
@@ -135,8 +135,7 @@ static int sample_until_done(struct recorder *r)
 		session_drain(s, &r->writer);
 	} while ((event == WORKLOAD_READABLE || event == WORKLOAD_DEADLINE) && !r->writer.err &&
 		 (r->request->command || !targets_have_ended(&r->request->options)));
-	session_enable(s, false);
-	session_drain(s, &r->writer);
+	session_stop(s, &r->writer);
 	if (r->workload.pid)
 		workload_stop(&r->workload, event == WORKLOAD_INTERRUPTED ? 0 : SIGTERM);
 	return event < 0 ? event : 0;
@@ -181,14 +180,15 @@ static int write_recording(struct recorder *r, int fd, struct resolution *result
 static void tell_result(const struct recorder *r, const struct resolution *result)
 {
 	const struct session *s = &r->session;
+	uint64_t lost = s->overflowed + s->discarded;
 
 	if (r->sampling.timer)
 		cli_message("wrote %" PRIu64 " samples to %s; %" PRIu64 " have a data address",
 			    s->samples, r->request->path, result->samples - result->dropped);
 	else
 		cli_message("wrote %" PRIu64 " samples to %s", s->samples, r->request->path);
-	if (s->lost)
-		cli_message("%" PRIu64 " samples were lost; try a lower -F", s->lost);
+	if (lost)
+		cli_message("%" PRIu64 " samples were lost; try a lower -F", lost);
 }
 
 static int record_to_file(struct recorder *r, struct pmutab_catalog *catalog)

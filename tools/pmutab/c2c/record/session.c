@@ -29,18 +29,20 @@ static int add_threads_of(struct session *s, pid_t pid, struct threads *threads)
 	return MIN(count, 0);
 }
 
-static int open_as_precise_as_possible(struct perf_event_attr *attr, pid_t tid, int cpu, int group,
-				       bool settled)
+static int open_best_effort(struct perf_event_attr *attr, pid_t tid, int cpu, int group,
+			    bool settled)
 {
 	for (;;) {
 		int fd = pt_perf_open(attr, tid, cpu, group, 0);
 
 		if (settled || (fd != -EINVAL && fd != -EOPNOTSUPP))
 			return fd;
-		if (attr->precise_ip > 1)
-			attr->precise_ip--;
+		if (attr->read_format & PERF_FORMAT_LOST) /* before Linux 6.0 */
+			attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
 		else if (attr->build_id) /* before Linux 5.12 */
 			attr->build_id = 0;
+		else if (attr->precise_ip > 1)
+			attr->precise_ip--;
 		else
 			return fd;
 	}
@@ -48,16 +50,8 @@ static int open_as_precise_as_possible(struct perf_event_attr *attr, pid_t tid, 
 
 static int explain(int err, const struct written_event *event, pid_t tid)
 {
-	int64_t limit;
-
 	if (err == -EACCES || err == -EPERM || err == -ENOSYS)
 		return pt_fail(err, "cannot open %s: %s", event->name, pt_perf_denial(err, tid));
-	if (err == -EINVAL &&
-	    !pt_sys_read_int(NULL, &limit, "/proc/sys/kernel/perf_event_max_sample_rate") &&
-	    event->attr.sample_freq > (uint64_t)limit)
-		return pt_fail(-ERANGE,
-			       "-F is above kernel.perf_event_max_sample_rate, which is %lld",
-			       (long long)limit);
 	return pt_fail(err, "cannot open %s: %s", event->name, strerror(-err));
 }
 
@@ -95,8 +89,8 @@ static int open_on(struct session *s, pid_t tid, int cpu_index)
 
 		if (sampler->pmu && sampler->pmu->cpus && !pt_cpulist_has(sampler->pmu->cpus, cpu))
 			continue;
-		fd = open_as_precise_as_possible(&event->attr, tid, cpu,
-						 sampler->follows_leader ? fd : -1, event->nr_ids);
+		fd = open_best_effort(&event->attr, tid, cpu, sampler->follows_leader ? fd : -1,
+				      event->nr_ids);
 		if (fd == -ESRCH) /* the thread has just ended */
 			return 0;
 		if (fd < 0)
@@ -141,6 +135,7 @@ int session_open(struct session *s, struct sampling *sampling, const struct reco
 	for (size_t i = 0; i < sampling->count; i++) {
 		struct perf_event_attr *attr = &sampling->events[i].attr;
 
+		attr->read_format |= PERF_FORMAT_LOST;
 		attr->inherit = !o->system_wide;
 		/* A group runs when its leader does. */
 		attr->disabled = !sampling->samplers[i].follows_leader;
@@ -148,14 +143,22 @@ int session_open(struct session *s, struct sampling *sampling, const struct reco
 	}
 	if (!err)
 		err = open_all(s, &threads);
+	/* The attrs go into the file, and an older perf refuses a format that it does not know. */
+	for (size_t i = 0; i < sampling->count; i++)
+		sampling->events[i].attr.read_format &= ~(uint64_t)PERF_FORMAT_LOST;
 	free(threads.ids);
 	return err;
 }
 
-void session_enable(struct session *s, bool on)
+static void control_all(struct session *s, unsigned long request)
 {
 	for (size_t i = 0; i < s->nr_fds; i++)
-		pt_perf_ioctl(s->fds[i], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+		pt_perf_ioctl(s->fds[i], request, 0);
+}
+
+void session_enable(struct session *s)
+{
+	control_all(s, PERF_EVENT_IOC_ENABLE);
 }
 
 /* Records are whole words, so a word never wraps around the ring's end. */
@@ -172,9 +175,9 @@ static void count_records(struct session *s, const char *data, uint64_t tail, ui
 		if (header->type == PERF_RECORD_SAMPLE)
 			s->samples++;
 		else if (header->type == PERF_RECORD_LOST)
-			s->lost += *(const uint64_t *)ring_word(s, data, tail + 16);
+			s->overflowed += *(const uint64_t *)ring_word(s, data, tail + 16);
 		else if (header->type == PERF_RECORD_LOST_SAMPLES)
-			s->lost += *(const uint64_t *)ring_word(s, data, tail + 8);
+			s->discarded += *(const uint64_t *)ring_word(s, data, tail + 8);
 		tail += header->size;
 	}
 }
@@ -210,6 +213,32 @@ void session_drain(struct session *s, struct writer *w)
 	}
 	if (any)
 		writer_add_record(w, RECORD_FINISHED_ROUND, 0, NULL, 0);
+}
+
+/* The kernel tells of a full ring in front of the next record that fits, and none may come. */
+static void add_untold_loss(struct session *s, struct writer *w)
+{
+	uint64_t lost = 0;
+
+	for (size_t i = 0; i < s->nr_fds; i++) {
+		struct {
+			uint64_t count, id, lost;
+		} reading;
+
+		if (read(s->fds[i], &reading, sizeof(reading)) == sizeof(reading))
+			lost += reading.lost;
+	}
+	if (lost > s->overflowed) {
+		describe_loss(w, lost - s->overflowed);
+		s->overflowed = lost;
+	}
+}
+
+void session_stop(struct session *s, struct writer *w)
+{
+	control_all(s, PERF_EVENT_IOC_DISABLE);
+	session_drain(s, w);
+	add_untold_loss(s, w);
 }
 
 void session_close(struct session *s)
