@@ -205,7 +205,7 @@ static bool read_search(struct browser *b)
 		b->search[length] = '\0';
 		snprintf(prompt, sizeof(prompt), "/%s", b->search);
 		draw(b, prompt);
-		key = getch();
+		key = next_key();
 		if (is_enter(key))
 			return length;
 		if (key == KEY_ESCAPE || key == ERR) {
@@ -292,7 +292,7 @@ int browse(struct report *r)
 	sort_list(&b);
 	do {
 		draw(&b, b.notice ?: b.shown == &b.list ? list_keys : other_keys);
-	} while (handle(&b, getch()));
+	} while (handle(&b, next_key()));
 	endwin();
 	delscreen(screen);
 	page_free(&b.list);

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <curses.h>
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 #include <wchar.h>
 
 #include "c2c/containers.h"
@@ -105,6 +109,24 @@ void page_draw(struct page *page, const char *title, const char *status, const c
 	}
 	draw_line(LINES - 1, status, 0, A_REVERSE, NULL);
 	refresh();
+}
+
+/* A blocking getch() would sleep through a change of size that came just before it. */
+int next_key(void)
+{
+	struct pollfd terminal = { .fd = STDIN_FILENO, .events = POLLIN };
+	sigset_t resize, usual;
+	bool readable = false;
+	int key;
+
+	sigemptyset(&resize);
+	sigaddset(&resize, SIGWINCH);
+	sigprocmask(SIG_BLOCK, &resize, &usual);
+	nodelay(stdscr, TRUE);
+	while ((key = getch()) == ERR && !readable)
+		readable = ppoll(&terminal, 1, NULL, &usual) >= 0 || errno != EINTR;
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+	return key;
 }
 
 static int widest_line(const struct page *page)

@@ -28,6 +28,8 @@ size_t page_length(const struct page *page);
 const char *page_line(const struct page *page, size_t index);
 
 void page_draw(struct page *page, const char *title, const char *status, const char *highlight);
+/* Waits for a key or KEY_RESIZE. Gives ERR if the terminal has gone. */
+int next_key(void);
 /* Moves as an arrow or paging key asks, and ignores other keys. */
 void page_move(struct page *page, int key);
 
