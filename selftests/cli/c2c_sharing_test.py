@@ -84,6 +84,17 @@ class Verdicts(unittest.TestCase):
                 self.assertEqual(verdicts(recorded(*accesses)),
                                  [(LINE, expected)] if expected else [])
 
+    def test_the_parts_of_a_mutex_are_not_falsely_shared(self):
+        libc, program = 0x900000, 0x401000
+        for reader, other_lock, expected in ((libc, 0, "true"), (program, 0, "mixed"),
+                                             (libc, 24, "false")):
+            recording = Recording()
+            recording.mmap(100, libc, 0x1000, "/lib/libc.so.6", code=True)
+            for tid, lock in (1, LINE), (2, LINE + other_lock):
+                recording.sample(tid, lock, LOAD | LOCKED, 9, ip=libc)
+                recording.sample(tid, lock + 16, HITM, 9, ip=reader)
+            self.assertEqual(verdicts(recording), [(LINE, expected)])
+
     def test_timer_samples_have_sizes_and_need_several_writes(self):
         for size, stores, expected in (4, 9, "false"), (8, 9, "true"), (8, 1, None):
             recording = Recording([*USUAL, "raw"])

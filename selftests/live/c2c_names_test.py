@@ -20,21 +20,26 @@ class Traced:
     def __init__(self, source="c2c/shapes.c", *flags, cc="gcc", with_id=True):
         self.program = compile_c(source, "-Wl,--build-id", *flags, cc=require(cc))
         self.id = build_id(self.program)
-        output, recording = run(self.program).stdout, Recording()
+        self.output, self.with_id = run(self.program).stdout, with_id
+        self.addresses = {name: int(address, 16) for address, name in
+                          re.findall(r"^member (\w+) (.*)", self.output, re.M)}
+        self.members = dict(enumerate(self.addresses, 1))
+        self.path = self.record(self.addresses)
+        self.home = scratch()
+
+    def record(self, members):
+        recording = Recording()
         for start, end, mode, offset, name in re.findall(
-                r"^map (\w+)-(\w+) (\S+) (\w+) \S+ \d+ *(.*)", output, re.M):
-            ours = with_id and name == str(self.program)
+                r"^map (\w+)-(\w+) (\S+) (\w+) \S+ \d+ *(.*)", self.output, re.M):
+            ours = self.with_id and name == str(self.program)
             recording.mmap(100, int(start, 16), int(end, 16) - int(start, 16), name or "//anon",
                            int(offset, 16), code="x" in mode,
                            build_id=bytes.fromhex(self.id) if ours else b"")
-        ip = int(re.search(r"^code (\w+)", output, re.M)[1], 16)
-        self.members = {}
-        for tid, (address, name) in enumerate(re.findall(r"^member (\w+) (.*)", output, re.M), 1):
-            self.members[tid] = name
-            recording.sample(tid, int(address, 16), STORE, 20, ip=ip)
-            recording.sample(99, int(address, 16), STORE, ip=ip)
-        self.path = recording.save()
-        self.home = scratch()
+        ip = int(re.search(r"^code (\w+)", self.output, re.M)[1], 16)
+        for tid, name in enumerate(members, 1):
+            recording.sample(tid, self.addresses[name], STORE, 20, ip=ip)
+            recording.sample(99, self.addresses[name], STORE, ip=ip)
+        return recording.save()
 
     def report(self, *options):
         return pmutab("c2c", "report", "-i", self.path, *options, env={"HOME": self.home})
@@ -71,6 +76,17 @@ class Names(unittest.TestCase):
         text = Traced().report().stdout
         self.assertRegex(text, r"\n +1 +W\.{63}\n +2 +\.{40}W{8}\.{16}\n +3 +\.{56}W{8}\n")
         self.assertRegex(text, r"Fix: move stats\.\S+ away from stats\.\S+: declare it alignas")
+
+    def test_the_fix_names_where_the_paths_part(self):
+        traced = Traced()
+        for pair, fix in [
+                (("per_thread[3].misses[1]", "point.y"),
+                 "move stats.point away from stats.per_thread:"),
+                (("per_thread[2].hits", "per_thread[3].hits"), "each element of stats.per_thread "),
+                (("per_thread[3].hits", "per_thread[3].misses[1]"),
+                 "move stats.per_thread[3].misses away from stats.per_thread[3].hits:")]:
+            path = traced.record([f"stats.{member}" for member in pair])
+            self.assertIn(fix, pmutab("c2c", "report", "-i", path, "--double-cl").stdout)
 
     def test_symbols_without_dwarf(self):
         self.assertEqual(Traced("c2c/shapes.c", "-g0").names()[2], "stats+0x28")

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "c2c/analysis/detail.h"
 
 #define MAX_CHAIN_LENGTH 128
@@ -82,12 +83,20 @@ static void add_latency(struct access *access, uint32_t set, uint64_t cycles)
 	}
 }
 
-static uintptr_t object_of(struct analysis *a, const struct origin *origin)
+static const char *object_of(struct analysis *a, const struct origin *origin)
 {
 	struct image *image = tasks_image(&a->tasks, origin->pid, origin->ip, origin->time);
 	const struct mapping *map = image_mapping(image, origin->ip, origin->time);
 
-	return map ? (uintptr_t)map->name : 0;
+	return map ? map->name : NULL;
+}
+
+static bool is_libc(const char *path)
+{
+	const char *name = path ? basename(path) : "";
+
+	return pt_starts_with(name, "libc.so") || pt_starts_with(name, "libpthread") ||
+	       pt_starts_with(name, "ld-musl");
 }
 
 static struct access *find_access(struct analysis *a, uint32_t line, const struct origin *origin)
@@ -105,7 +114,7 @@ static struct access *find_access(struct analysis *a, uint32_t line, const struc
 	struct access *access;
 
 	if (by_object)
-		key.object = object_of(a, origin);
+		key.object = (uintptr_t)object_of(a, origin);
 	access = table_get(&a->accesses, &key);
 	if (!access->counts.of[SAMPLES])
 		access->first = *origin;
@@ -119,7 +128,8 @@ static struct access *find_access(struct analysis *a, uint32_t line, const struc
 	return access;
 }
 
-static void add_touch(struct analysis *a, uint32_t line, const struct sample *s, uint32_t set)
+static void add_touch(struct analysis *a, uint32_t line, const struct sample *s,
+		      const struct origin *origin, uint32_t set)
 {
 	uint32_t offset = s->addr & (a->line_size - 1);
 	struct cursor raw = s->raw;
@@ -132,8 +142,10 @@ static void add_touch(struct analysis *a, uint32_t line, const struct sample *s,
 	};
 	struct touch *touch = table_get(&a->touches, &key);
 
-	if (!touch->samples++)
+	if (!touch->samples++) {
 		touch->first = s->time;
+		touch->in_libc = is_libc(object_of(a, origin));
+	}
 	touch->writes += !!(set & WRITES);
 	touch->transfers += !!(set & (HITMS | PEERS));
 	touch->first = MIN(touch->first, s->time);
@@ -149,7 +161,7 @@ void detail_add(struct detail *d, uint32_t line, const struct sample *s)
 
 	counts_add(&access->counts, set, 1);
 	add_latency(access, set, s->weight);
-	add_touch(a, line, s, set);
+	add_touch(a, line, s, &origin, set);
 	if (s->cpu != UNKNOWN_CPU)
 		add_fact(d, index, FACT_CPU, s->cpu);
 	if (s->phys_addr)

@@ -35,6 +35,7 @@ struct cell {
 	const struct user *owner;
 	uint32_t size; /* of the widest access that starts here */
 	size_t nr_users;
+	bool outside_libc;
 };
 
 struct court {
@@ -135,10 +136,16 @@ static void weigh_cell(struct court *court, const struct user *users, size_t cou
 	court->verdict.false_weight += MIN(cell->starting, rivalry);
 }
 
+static bool is_shared_in_libc(const struct cell *cell)
+{
+	return cell->nr_users > 1 && !cell->outside_libc;
+}
+
 /* Weighs threads that used the line at the same time. */
 static void weigh_group(struct court *court, const struct user *users, size_t count)
 {
 	struct cell cells[MAX_OFFSETS] = {};
+	bool has_lock = false;
 
 	court->verdict.nr_threads += count;
 	for (const struct user *user = users; user < users + count; user++) {
@@ -148,13 +155,23 @@ static void weigh_group(struct court *court, const struct user *users, size_t co
 
 			cell->starting += touch->samples;
 			cell->size = MAX(cell->size, touch->key.size);
+			cell->outside_libc |= !touch->in_libc;
 		}
 	}
 	for (uint32_t offset = 0; offset < MAX_OFFSETS; offset++) {
 		if (!cells[offset].starting)
 			continue;
 		survey(court, users, count, offset, &cells[offset]);
-		weigh_cell(court, users, count, &cells[offset], offset);
+		has_lock |= is_shared_in_libc(&cells[offset]) && cells[offset].all.writes;
+	}
+	for (uint32_t offset = 0; offset < MAX_OFFSETS; offset++) {
+		const struct cell *cell = &cells[offset];
+
+		/* A mutex has a kind that is only read, and no padding can part it from the rest. */
+		if (has_lock && !cell->outside_libc && !cell->all.writes)
+			court->verdict.true_weight += cell->starting;
+		else if (cell->starting)
+			weigh_cell(court, users, count, cell, offset);
 	}
 }
 

@@ -16,6 +16,7 @@ struct touch {
 	uint64_t samples, writes;
 	uint64_t transfers; /* loads served from another core's cache */
 	uint64_t first, last;
+	bool in_libc; /* the first sample was of the C library's code */
 };
 
 enum sharing {

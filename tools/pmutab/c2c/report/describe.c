@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "c2c/report/report.h"
 
@@ -65,35 +67,61 @@ static char *describe_evidence(const struct report *r, const struct line *line)
 	return finish(&text);
 }
 
-/* The length of the array's name, if two members first differ in an index of it. */
-static int common_array(const char *a, const char *b)
+static size_t common_length(const char *a, const char *b)
 {
-	int open = 0;
+	size_t length = 0;
 
-	for (int i = 0; a[i] && a[i] == b[i]; i++) {
-		if (a[i] == '[')
-			open = i;
-		else if (a[i] == ']')
-			open = 0;
-	}
-	return open;
+	while (a[length] && a[length] == b[length])
+		length++;
+	return length;
+}
+
+/* The length of the array's name, if the path's character at @at is part of an index. */
+static int indexed_array(const struct data_name *name, size_t at)
+{
+	size_t variable = strlen(name->variable);
+
+	while (at > variable && isdigit((unsigned char)name->member[at - 1]))
+		at--;
+	return at > variable && name->member[at - 1] == '[' ? (int)at - 1 : 0;
+}
+
+/* The length of the path up to the end of the part that has the character at @at. */
+static int through_part(const struct data_name *name, size_t at)
+{
+	at = MAX(at, strlen(name->variable));
+	return (int)(at + strcspn(name->member + at, ".[+"));
+}
+
+/* What must move is where the two paths part, and not some member deep inside it. */
+static char *fix_by_name(const struct data_name *a, const struct data_name *b, uint32_t line_size)
+{
+	size_t common = common_length(a->member, b->member);
+	int array = indexed_array(a, common);
+	int a_length = through_part(a, common), b_length = through_part(b, common);
+
+	if (array)
+		return format("give each element of %.*s its own line: pad or align it to %u bytes",
+			      array, a->member, line_size);
+	/* Both lie in something whose members are unknown. */
+	if ((size_t)MAX(a_length, b_length) <= common)
+		return NULL;
+	return format("move %.*s away from %.*s: declare it alignas(%u)", b_length, b->member,
+		      a_length, a->member, line_size);
 }
 
 static char *describe_fix(const struct line *line, const struct description *d, uint32_t line_size)
 {
 	const uint32_t *apart = line->verdict.apart;
-	const char *first = d->at[apart[0]].member, *second = d->at[apart[1]].member;
-	int array = first && second ? common_array(first, second) : 0;
+	const struct data_name *first = &d->at[apart[0]], *second = &d->at[apart[1]];
+	char *fix = NULL;
 
 	if (line->verdict.sharing == SHARING_TRUE)
 		return NULL;
-	if (array)
-		return format("give each element of %.*s its own line: pad or align it to %u bytes",
-			      array, first, line_size);
-	/* A '+' marks an offset into something whose members are unknown. */
-	if (first && second && !strchr(second, '+'))
-		return format("move %s away from %s: declare it alignas(%u)", second, first,
-			      line_size);
+	if (first->member && second->member)
+		fix = fix_by_name(first, second, line_size);
+	if (fix)
+		return fix;
 	return format(
 		"move the data at offsets %u and %u to separate lines: pad or align it to %u bytes",
 		apart[0], apart[1], line_size);

@@ -186,7 +186,10 @@ static const char *memory_name(const struct description *d)
 		return d->symbol;
 	if (!d->memory)
 		return "unknown memory";
-	return strcmp(d->memory, "//anon") ? d->memory : "anonymous memory";
+	/* The second is the kernel's name for it when it is shared. */
+	if (!strcmp(d->memory, "//anon") || !strcmp(d->memory, "/dev/zero (deleted)"))
+		return "anonymous memory";
+	return d->memory;
 }
 
 void print_line(struct report *r, size_t index, FILE *out)

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/strbuf.h"
+#include "base/text.h"
 #include "c2c/symbols/names.h"
 
 #define MAX_NESTING 64
@@ -20,6 +22,8 @@ struct descent {
 	Dwarf_Die type;
 	uint64_t offset;
 	FILE *path;
+	uint64_t past_path; /* the offset from what the path names, which may enclose the type */
+	bool anonymous; /* the type is that of a member with no name */
 };
 
 static bool fixed_address(Dwarf_Die *die, uint64_t *address)
@@ -150,37 +154,91 @@ static bool enter_element(struct descent *d)
 		d->offset %= strides[i];
 	}
 	d->type = element;
+	d->past_path = d->offset;
+	d->anonymous = false;
 	return true;
+}
+
+static bool is_record(Dwarf_Die *type)
+{
+	return dwarf_tag(type) == DW_TAG_structure_type || dwarf_tag(type) == DW_TAG_class_type;
 }
 
 static bool is_empty_class(Dwarf_Die *type)
 {
-	int tag = dwarf_tag(type);
+	return is_record(type) && size_of(type) == 1;
+}
 
-	return (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) && size_of(type) == 1;
+static bool is_big_endian(Dwarf_Die *die)
+{
+	const char *ident = elf_getident(dwarf_getelf(dwarf_cu_getdwarf(die->cu)), NULL);
+
+	return ident && ident[EI_DATA] == ELFDATA2MSB;
+}
+
+/* Whether a read of the storage unit at @offset would include some of this bit-field. */
+static bool bit_field_follows(Dwarf_Die *member, uint64_t offset)
+{
+	Dwarf_Word first = 0, bits, unit, start = 0, from_top;
+	Dwarf_Die type;
+
+	if (!dwarf_diename(member) || !number_of(member, DW_AT_bit_size, &bits) ||
+	    !type_of(member, &type))
+		return false;
+	if (!number_of(member, DW_AT_byte_size, &unit))
+		unit = size_of(&type);
+	/* Clang, and gcc before DWARF 5, count from the unit's most significant bit. */
+	number_of(member, DW_AT_data_member_location, &start);
+	if (number_of(member, DW_AT_bit_offset, &from_top))
+		first = 8 * start + (is_big_endian(member) ? from_top : 8 * unit - from_top - bits);
+	else
+		number_of(member, DW_AT_data_bit_offset, &first);
+	return unit && offset >= first / 8 / unit * unit && 8 * offset < first + bits;
+}
+
+/* An instruction reaches several bit-fields at once, and may be after any of them: ".{a,b}". */
+static void name_bit_fields(struct descent *d)
+{
+	struct pt_strbuf names = {};
+	Dwarf_Die member;
+	int count = 0;
+
+	if (dwarf_child(&d->type, &member))
+		return;
+	do {
+		if (bit_field_follows(&member, d->offset))
+			pt_buf_printf(&names, "%s%s", count++ ? "," : "", dwarf_diename(&member));
+	} while (!dwarf_siblingof(&member, &member));
+	if (count) {
+		fprintf(d->path, count > 1 ? ".{%s}" : ".%s", pt_buf_str(&names));
+		d->past_path = 0;
+	}
+	pt_buf_free(&names);
 }
 
 static bool member_covers(Dwarf_Die *member, uint64_t offset, struct descent *inner)
 {
 	int tag = dwarf_tag(member);
-	Dwarf_Word start = 0, first_bit, bits;
-	uint64_t size;
+	Dwarf_Word start = 0;
 
 	if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
-	    dwarf_hasattr(member, DW_AT_declaration) || !type_of(member, &inner->type) ||
+	    dwarf_hasattr(member, DW_AT_declaration) || dwarf_hasattr(member, DW_AT_bit_size) ||
+	    !type_of(member, &inner->type) ||
 	    (tag == DW_TAG_inheritance && is_empty_class(&inner->type)))
 		return false;
-	size = size_of(&inner->type);
-	if (number_of(member, DW_AT_data_bit_offset, &first_bit) &&
-	    number_of(member, DW_AT_bit_size, &bits)) {
-		start = first_bit / 8;
-		size = (first_bit % 8 + bits + 7) / 8;
-	} else if (dwarf_hasattr(member, DW_AT_data_member_location) &&
-		   !number_of(member, DW_AT_data_member_location, &start)) {
-		return false; /* a virtual base has no fixed place */
-	}
+	/* A virtual base has no fixed place. */
+	if (dwarf_hasattr(member, DW_AT_data_member_location) &&
+	    !number_of(member, DW_AT_data_member_location, &start))
+		return false;
 	inner->offset = offset - start;
-	return inner->offset < size;
+	return inner->offset < size_of(&inner->type);
+}
+
+/* The insides of std::atomic and std::array, in libstdc++ and libc++, are not the user's. */
+static bool is_library_name(const char *name)
+{
+	return pt_starts_with(name, "_M_") ||
+	       (pt_starts_with(name, "__") && name[strlen(name) - 1] == '_');
 }
 
 static bool enter_member(struct descent *d)
@@ -195,17 +253,20 @@ static bool enter_member(struct descent *d)
 
 		if (!member_covers(&member, d->offset, &inner))
 			continue;
-		/* The insides of std::atomic and std::array are not what the user wrote. */
-		if (name && strncmp(name, "_M_", 3) != 0)
-			fprintf(d->path, ".%s", name);
 		*d = inner;
+		d->anonymous = !name;
+		if (name && !is_library_name(name)) {
+			fprintf(d->path, ".%s", name);
+			d->past_path = d->offset;
+		}
 		return true;
 	} while (!dwarf_siblingof(&member, &member));
+	name_bit_fields(d);
 	return false;
 }
 
 /* Stops at a named union, since nothing says which of its members is in use. */
-static bool descend(struct descent *d, bool named)
+static bool descend(struct descent *d)
 {
 	switch (dwarf_tag(&d->type)) {
 	case DW_TAG_array_type:
@@ -214,7 +275,7 @@ static bool descend(struct descent *d, bool named)
 	case DW_TAG_class_type:
 		return enter_member(d);
 	case DW_TAG_union_type:
-		return !named && enter_member(d);
+		return d->anonymous && enter_member(d);
 	default:
 		return false;
 	}
@@ -223,8 +284,7 @@ static bool descend(struct descent *d, bool named)
 char *member_path(const struct location *at, uint64_t offset, const char **name, uint64_t *size)
 {
 	struct variable *variable = find_variable(at->object, at->address);
-	struct descent d = { .offset = offset };
-	long length = -1;
+	struct descent d = { .offset = offset, .past_path = offset };
 	size_t path_size;
 	char *path;
 
@@ -232,18 +292,13 @@ char *member_path(const struct location *at, uint64_t offset, const char **name,
 		return NULL;
 	*name = dwarf_diename(&variable->die);
 	d.path = must(open_memstream(&path, &path_size));
-	for (int depth = 0; depth < MAX_NESTING; depth++) {
-		bool named = ftell(d.path) > length;
-
-		length = ftell(d.path);
-		if (!descend(&d, named))
-			break;
-	}
-	if (d.offset)
-		fprintf(d.path, "+%#" PRIx64, d.offset);
+	for (int depth = 0; depth < MAX_NESTING && descend(&d); depth++)
+		;
+	if (d.past_path)
+		fprintf(d.path, "+%#" PRIx64, d.past_path);
 	fclose(d.path);
 	*size = 0;
-	if (dwarf_tag(&d.type) != DW_TAG_structure_type && size_of(&d.type) > d.offset)
+	if (!is_record(&d.type) && size_of(&d.type) > d.offset)
 		*size = size_of(&d.type) - d.offset;
 	return must(path);
 }
