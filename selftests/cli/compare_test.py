@@ -110,7 +110,7 @@ class Commands(unittest.TestCase):
                 (["true", "exit 3"], "command 'exit 3' failed with exit status 3"),
                 (["true", "kill -KILL $$"], "killed by signal 9"),
                 (["true", "kill -INT $PPID; exec sleep 60"], "interrupted"),
-                (["--prepare", "false", "true", "true"], "--prepare 'false' failed"),
+                (["-p", "false", "true", "true"], "--prepare 'false' failed"),
                 (["-N", "true", "/no/such"], "cannot run /no/such"),
                 (["-N", "true", "true | true"], "needs a shell"),
                 (["-e", "bogus", "true", "true"], "bogus"),

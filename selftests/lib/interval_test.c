@@ -178,6 +178,14 @@ TEST(zeros_have_verdicts)
 	EXPECT_EQ(VERDICT_UNRESOLVED, interval_verdict(interval));
 }
 
+TEST(a_zero_in_half_of_the_runs_is_not_the_ratio)
+{
+	struct sample steady = SAMPLE(2, 2, 2, 2), patchy = SAMPLE(0, 0, 2, 2);
+
+	EXPECT_TRUE(interval_estimate(steady, patchy, 0.05).ratio == 1);
+	EXPECT_TRUE(interval_estimate(patchy, steady, 0.05).ratio == 1);
+}
+
 TEST(few_runs)
 {
 	EXPECT_TRUE(isnan(interval_estimate(SAMPLE(1), SAMPLE(2, 2, 2), 0.05).low));

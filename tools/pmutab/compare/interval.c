@@ -110,8 +110,13 @@ static double median_ratio(struct sample base, struct sample other)
 
 	if (below == above)
 		return below;
+	/* Half of the pairs having a zero does not make the typical ratio zero, or infinite. */
+	if (below == 0)
+		return isinf(above) ? 1 : above;
+	if (isinf(above))
+		return below;
 	/* The geometric mean, so that swapping the commands inverts the ratio. */
-	return below == 0 && isinf(above) ? 1 : sqrt(below) * sqrt(above);
+	return sqrt(below) * sqrt(above);
 }
 
 /* The sum of squares of how many of @others, times @scale, lie below each of @runs. */

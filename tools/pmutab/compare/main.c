@@ -21,7 +21,7 @@ static const char help[] =
 	"  -M, --metrics METRICS    compute these, as stat does\n"
 	"  -r, --runs N             run each command N times (default: 10)\n"
 	"  -w, --warmup N           after N runs that are ignored (default: 1)\n"
-	"      --prepare COMMAND    run this before every run\n"
+	"  -p, --prepare COMMAND    run this before every run\n"
 	"  -N, --no-shell           split the commands into words, and start no shell\n"
 	"      --show-output        let the commands write to standard error\n"
 	"      --seed N             make the order of the runs repeatable\n"
@@ -42,8 +42,7 @@ struct options {
 };
 
 enum {
-	OPT_PREPARE = OPT_FIRST_OWN,
-	OPT_SHOW_OUTPUT,
+	OPT_SHOW_OUTPUT = OPT_FIRST_OWN,
 	OPT_SEED,
 	OPT_FILES,
 	OPT_FAIL_ABOVE,
@@ -72,7 +71,7 @@ static int take_run_option(int option, struct options *options)
 		return cli_parse_int("--warmup", optarg, 0, MAX_RUNS, &run->warmups);
 	case OPT_SEED:
 		return cli_parse_int("--seed", optarg, 0, INT_MAX, &run->seed);
-	case OPT_PREPARE:
+	case 'p':
 		if (run->prepare)
 			return pt_fail(-EINVAL, "give --prepare once; it serves every command");
 		run->prepare = optarg;
@@ -115,7 +114,7 @@ static int parse_options(int argc, char **argv, struct options *options)
 		{ "runs", required_argument, NULL, 'r' },
 		{ "repeat", required_argument, NULL, 'r' },
 		{ "warmup", required_argument, NULL, 'w' },
-		{ "prepare", required_argument, NULL, OPT_PREPARE },
+		{ "prepare", required_argument, NULL, 'p' },
 		{ "no-shell", no_argument, NULL, 'N' },
 		{ "show-output", no_argument, NULL, OPT_SHOW_OUTPUT },
 		{ "seed", required_argument, NULL, OPT_SEED },
@@ -127,7 +126,7 @@ static int parse_options(int argc, char **argv, struct options *options)
 	};
 	int option;
 
-	while ((option = cli_next_option(argc, argv, "e:M:r:w:Nho:", known, &options->shared)) !=
+	while ((option = cli_next_option(argc, argv, "e:M:r:w:p:Nho:", known, &options->shared)) !=
 	       -1)
 		if (take_option(option, options))
 			return -EINVAL;
