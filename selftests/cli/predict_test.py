@@ -115,6 +115,12 @@ class Prediction(unittest.TestCase):
         self.assertEqual((chain["iterations"], chain["cycles"]), (300, 903))
         self.assertIn("dispatch width", wide["bottleneck"])
 
+    def test_a_sum_of_products_waits_for_its_additions(self):
+        source = ("movss (%rdi,%rax,4), %xmm0; mulss (%rsi,%rax,4), %xmm0; addq $1, %rax;"
+                  "addss %xmm0, %xmm1\n")
+        row = predict(cpu="skylake", input=source).row("region")
+        self.assertIn("dependencies that reaches 'addss %xmm0, %xmm1'", row["bottleneck"])
+
     def test_text_has_the_model_and_a_timeline(self):
         text = predict("--format", "text", "--timeline", cpu="Skylake", input=MULTIPLY).stdout
         self.assertRegex(text, r"\ACPU skylake, as LLVM \d+\.")
@@ -152,6 +158,11 @@ class Prediction(unittest.TestCase):
     def test_a_file_as_an_editor_saves_it(self):
         saved = "\ufeff" + STORES.read_text().lower().replace("\n", " \r\n\r\n")
         self.assertEqual(figures(predict("--may-alias", "-", input=saved)), PILEDRIVER)
+
+    def test_a_nul_in_one_of_clangs_comments(self):
+        source = f"{MULTIPLY}.data\n.byte 0 # \0\n.byte 0 // \0\n.text\n{MULTIPLY}"
+        self.assertEqual(predict(input=source).row("region")["instructions"], 200)
+        self.assertIn("UTF-16", predict(input="\0".join(MULTIPLY), status=1).stderr)
 
     def test_warns_of_calls_and_empty_regions(self):
         source = "# LLVM-MCA-BEGIN\n# LLVM-MCA-END\n# LLVM-MCA-BEGIN\ncall f\n# LLVM-MCA-END\n"

@@ -38,7 +38,9 @@ def source(bodies):
 
 
 class Arm64(GuestCase):
-    OPTIONS = {"programs": ["predict", "compare"], "packages": ["llvm-14"], "module": False}
+    # QEMU has one count of instructions, into which a second CPU's work would leak.
+    OPTIONS = {"programs": ["predict", "compare"], "packages": ["llvm-14"], "module": False,
+               "cpus": 1}
 
     @classmethod
     def setUpClass(cls):

@@ -2,8 +2,11 @@
 """pmutab predict on compilers' output and binaries, with every LLVM, and measuring."""
 
 import glob
+import os
 import platform
+import re
 import unittest
+from pathlib import Path
 
 from support import FIXTURES, diagnostic, has_core_pmu, main, pmutab, require, run, scratch
 
@@ -135,6 +138,7 @@ class Measure(unittest.TestCase):
         "gather": "movslq (%rsi), %rax; add (%rdi,%rax,8), %rdx",
         "stride": "add (%rsi), %rdx; add %rcx, %rsi",
         "globals": "movaps constant(%rip), %xmm0; movl $5, counter(%rip); incq 8(%rip)",
+        "table": "movzbl %al, %edx; xor table(,%rdx,4), %eax; cmpl $5, 4210752(,%rdx,8)",
         "stack": "push %rbx; push %rbp",
         "divide": "div %rcx",
         "every_register": "mov (%rsp), %r15; mov %r15, %rsp; xor %ebx, %ebx; xor %ebp, %ebp; std",
@@ -151,10 +155,19 @@ class Measure(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         broken = {name: case[0] for name, case in cls.BROKEN.items()}
+        # The small cores of a hybrid CPU multiply more slowly.
+        big = Path("/sys/bus/event_source/devices/cpu_core/cpus")
+        if big.exists():
+            ranges = re.findall(r"(\d+)-?(\d*)", big.read_text())
+            cpus = {cpu for low, high in ranges for cpu in range(int(low), int(high or low) + 1)}
+            os.sched_setaffinity(0, cpus & os.sched_getaffinity(0) or os.sched_getaffinity(0))
         cls.result = predict("--measure", "--mcpu", "haswell", input=regions(
             **broken, **cls.RUNNABLE, multiply="imul %rax, %rax\n" * 4))
 
     def test_a_multiply_takes_three_cycles(self):
+        cpu = predict(input="nop\n").row("region")["cpu"]
+        if re.search("^b[dt]ver|mont|forest|ridge$|^kn[lm]$", cpu):
+            self.skipTest(f"a 64-bit multiply takes longer on {cpu}")
         row = self.result.row("region", name="multiply")
         diagnostic(f"{row['measured_cycles_per_iteration'] / 4:.3f} cycles, {row['state']}")
         self.assertAlmostEqual(row["measured_cycles_per_iteration"] / 4, 3, delta=0.45)

@@ -72,7 +72,11 @@ static void describe_dependencies(const struct region *region, struct pt_strbuf 
 	}
 	pt_buf_printf(out, "Limited by the latency of a chain of %s dependencies",
 		      region->memory_wait > region->register_wait ? "memory" : "register");
-	if (slowest)
+	/* In a sum of products the slow multiply only feeds the chain, which is of the additions. */
+	if (region->chain_end >= 0)
+		pt_buf_printf(out, " that reaches '%s'",
+			      region->instructions[region->chain_end].text);
+	else if (slowest)
 		pt_buf_printf(out, " through '%s'", slowest->text);
 }
 

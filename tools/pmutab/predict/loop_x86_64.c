@@ -14,8 +14,10 @@ enum {
 	REGISTERS = 16
 };
 
-#define MODRM_ADDRESSING 0xc7
-#define MODRM_RIP_RELATIVE 0x05
+/* The bits of a ModRM or SIB byte that tell where the base is, and their value if there is none. */
+#define MODRM_BASE_BITS 0xc7
+#define SIB_BASE_BITS 0x07
+#define NO_BASE 0x05
 
 static const char *mnemonic(const struct instruction *instruction)
 {
@@ -94,28 +96,36 @@ static void put_le32(uint8_t *code, uint32_t value)
 	memcpy(code, &value, sizeof(value));
 }
 
-/* A branch is encoded with a displacement of zero, so it already goes to the next instruction. */
+/*
+ * A branch is encoded with a displacement of zero, so it already goes to the next instruction.
+ * A symbol is in "name(%rip)" or, if the code is not position-independent, "name(,%rax,4)".
+ */
 static void x86_place(const struct instruction *instruction, uint8_t *code, const uint8_t *symbols)
 {
-	const char *end = strstr(instruction->text, "(%rip)"), *name = end;
-	uint8_t displacement[4];
+	const char *relative = strstr(instruction->text, "(%rip)");
+	const char *end = relative ?: strstr(instruction->text, "(,"), *name = end;
+	uint8_t displacement[4], base_bits = relative ? MODRM_BASE_BITS : SIB_BASE_BITS;
+	uintptr_t address;
 	char *number_end;
 	long long number;
 
 	memcpy(code, instruction->bytes, instruction->size);
-	if (!end)
+	/* "lea (,%rax,4)" is a multiplication. */
+	if (!end || (!relative && pt_starts_with(instruction->text, "lea")))
 		return;
 	while (name > instruction->text && name[-1] != ' ')
 		name--;
 	number = strtoll(name, &number_end, 0);
 	put_le32(displacement, number_end == end ? (uint32_t)number : 0);
-	symbols += loop_symbol_offset(name, (size_t)(end - name), 64);
+	address = (uintptr_t)symbols + loop_symbol_offset(name, (size_t)(end - name), 64);
+	if (relative)
+		address -= (uintptr_t)code + instruction->size;
 
-	/* The displacement follows the ModRM byte, and an immediate may follow it. */
+	/* The displacement follows the ModRM or SIB byte, and an immediate may follow it. */
 	for (size_t at = 2; at + sizeof(displacement) <= instruction->size; at++) {
-		if ((code[at - 1] & MODRM_ADDRESSING) == MODRM_RIP_RELATIVE &&
+		if ((code[at - 1] & base_bits) == NO_BASE &&
 		    !memcmp(code + at, displacement, sizeof(displacement))) {
-			put_le32(code + at, (uint32_t)(symbols - (code + instruction->size)));
+			put_le32(code + at, (uint32_t)address);
 			return;
 		}
 	}

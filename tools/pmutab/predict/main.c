@@ -150,8 +150,7 @@ static int load_source(struct options *options, char **source)
 		const char *path = options->file ?: "-";
 
 		options->job.source_name = strcmp(path, "-") ? path : "standard input";
-		err = pt_read_text_file(path, SOURCE_MAX_BYTES, source);
-		return err ?: source_clean(*source);
+		return source_read(path, source);
 	}
 	options->job.source_name = "capstone's listing";
 	err = function_read(options->binary, options->symbol, &function) ?:

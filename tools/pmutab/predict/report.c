@@ -20,6 +20,7 @@ struct parser {
 	bool in_legend;
 	bool *critical; /* by instruction: the chain is listed before the instructions are */
 	int nr_critical;
+	int chain_start, chain_last; /* instructions, or -1 */
 };
 
 static char *after(char *line, const char *prefix)
@@ -87,20 +88,32 @@ static int read_summary(struct parser *parser, char *line)
 	return 0;
 }
 
-/* " +----> 1.    imulq %rax, %rax    ## REGISTER dependency:  %rax" */
+/*
+ * " +----< 1.    imulq %rax, %rax" starts the chain, and each link is like
+ * " +----> 1.    imulq %rax, %rax    ## REGISTER dependency:  %rax"
+ */
 static int read_critical(struct parser *parser, char *line)
 {
-	char *cursor = after(line, " +----> ");
+	char *start = after(line, " +----< "), *cursor = start ?: after(line, " +----> ");
 	uint64_t index;
+	bool closed;
 
-	if (!cursor || !strstr(line, " dependency"))
+	if (!cursor || (!start && !strstr(line, " dependency")))
 		return 0;
 	if (!read_count(&cursor, &index) || index >= MAX_INSTRUCTIONS)
 		return -EBADMSG;
+	if (start) {
+		parser->chain_start = (int)index;
+		return 0;
+	}
 	while (parser->nr_critical <= (int)index)
 		if (!pt_append(&parser->critical, &parser->nr_critical))
 			return -ENOMEM;
 	parser->critical[index] = true;
+	/* A chain that comes round is shown for one more link. */
+	closed = parser->chain_start == (int)index || parser->chain_start == parser->chain_last;
+	parser->region->chain_end = closed ? -1 : (int)index;
+	parser->chain_last = (int)index;
 	return 0;
 }
 
@@ -265,6 +278,7 @@ static int start_region(struct parser *parser)
 	parser->name = NULL;
 	parser->read_line = read_summary;
 	parser->nr_critical = 0;
+	parser->region->chain_end = parser->chain_start = parser->chain_last = -1;
 	return 0;
 }
 
@@ -300,6 +314,7 @@ static int check_regions(const struct report *report)
 
 		if (!region->iterations || !region->cycles || !region->dispatch_width ||
 		    !region->nr_instructions || !region->nr_stalls ||
+		    region->chain_end >= region->nr_instructions ||
 		    region->executed / region->iterations != (uint64_t)region->nr_instructions)
 			return pt_fail(-EBADMSG, "llvm-mca's report on region %d is incomplete", i);
 	}

@@ -55,6 +55,8 @@ struct region {
 	double resource_wait;
 	double register_wait;
 	double memory_wait;
+	/* The chain's last instruction, or -1 if it leads back to its start or there is none. */
+	int chain_end;
 
 	struct instruction *instructions;
 	int nr_instructions;

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/base.h"
+#include "base/strbuf.h"
+#include "base/text.h"
 #include "source.h"
 
 #define BLANKS " \t"
@@ -135,4 +137,24 @@ int source_clean(char *text)
 	}
 	*out = '\0';
 	return regions;
+}
+
+/* Clang 14 comments on a byte of debug information with the byte itself, even if it is zero. */
+static void blank_commented_nuls(struct pt_strbuf *file)
+{
+	for (size_t i = 2; i < file->len; i++)
+		if (!file->data[i] && file->data[i - 1] == ' ' &&
+		    (file->data[i - 2] == '#' || file->data[i - 2] == '/'))
+			file->data[i] = ' ';
+}
+
+int source_read(const char *path, char **text)
+{
+	struct pt_strbuf file = { 0 };
+	int err = pt_read_file(path, SOURCE_MAX_BYTES, &file);
+
+	if (err)
+		return err;
+	blank_commented_nuls(&file);
+	return pt_take_text(&file, path, text) ?: source_clean(*text);
 }

@@ -11,5 +11,7 @@
  * Returns the number of lines that begin a region.
  */
 int source_clean(char *text);
+/* Reads a file, or "-", into malloc()ed text, and cleans it. */
+int source_read(const char *path, char **text);
 
 #endif

@@ -2,10 +2,12 @@
 /*
  * A pass sets the registers, runs some copies of the region, and drains the pipeline. Passes of
  * two lengths are timed, and the difference is what the extra copies cost: the rest cancels.
- * Interference only ever adds time, so the quickest of many short samples stands for each.
+ * Interference only ever adds time, so the quickest of many short rounds count. Each difference is
+ * taken within a round, since the clock rate and the other thread of a core change between rounds.
  */
 #include <math.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -18,10 +20,18 @@
 #define SAMPLE_NSEC 40000
 #define MAX_PASSES (1 << 16)
 #define MIN_ROUNDS 5
-#define MAX_ROUNDS 300
+#define BEST_ROUNDS 7
+#define COUNTED_ROUNDS 300
+/* Without a counter, the additions too must find a moment with the core to themselves. */
+#define MAX_ROUNDS 1000
 #define ROUNDS_NSEC (250 * PT_NSEC_PER_MSEC)
 /* A multiple of every page size, and the most that a pass's code takes. */
 #define SLOT_BYTES ((size_t)1 << 20)
+
+/* On x86-64 an instruction may hold a symbol's whole address, in 31 bits. */
+#ifndef MAP_32BIT
+#define MAP_32BIT 0
+#endif
 
 #ifdef __CHECKER__
 #define __builtin___clear_cache(start, end) ((void)(start), (void)(end))
@@ -39,12 +49,15 @@ enum {
 	SUBJECTS
 };
 
+struct round {
+	double cost[LENGTHS];
+};
+
 struct subject {
 	uint8_t *code[LENGTHS];
 	int copies; /* in the short pass; the long one has twice as many */
 	uint64_t passes; /* in a sample */
-	double least_nsec[LENGTHS];
-	double least_cycles[LENGTHS];
+	struct round nsec[MAX_ROUNDS], cycles[MAX_ROUNDS];
 };
 
 struct stopwatch {
@@ -52,7 +65,7 @@ struct stopwatch {
 	uint64_t registers[LOOP_REGISTERS];
 	uint8_t *symbols;
 	struct subject subjects[SUBJECTS];
-	int nr_subjects;
+	int nr_subjects, nr_rounds;
 	uint8_t *slots;
 	int counter; /* a descriptor, or negative */
 	int timeout_seconds;
@@ -104,7 +117,7 @@ static int prepare(struct stopwatch *watch, const struct region *region, unsigne
 {
 	size_t code_bytes = SLOT_BYTES * SUBJECTS * LENGTHS, gap = 16 * SLOT_BYTES;
 	uint8_t *memory = mmap(NULL, code_bytes + gap + SCRATCH_BYTES + gap, PROT_NONE,
-			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_32BIT, -1, 0);
 	uint8_t *data = memory == MAP_FAILED ? NULL : memory + code_bytes + gap;
 	int nr = region->nr_instructions, err;
 
@@ -148,43 +161,64 @@ static double read_counter(int fd)
 	return fd >= 0 && read(fd, &count, sizeof(count)) == sizeof(count) ? (double)count : NAN;
 }
 
-static void take_sample(struct stopwatch *watch, struct subject *subject, int length)
+static void take_sample(struct stopwatch *watch, struct subject *subject, int length, int round)
 {
-	double cycles, nsec;
 	uint64_t start;
+	double cycles;
 
 	alarm(watch->timeout_seconds);
 	cycles = read_counter(watch->counter);
 	start = pt_now();
 	watch->arch->run(subject->code[length], watch->registers, subject->passes);
-	nsec = (double)(pt_now() - start);
-	cycles = read_counter(watch->counter) - cycles;
-	/* fmin() passes over NAN: no sample yet, or no count. */
-	subject->least_nsec[length] = fmin(subject->least_nsec[length], nsec);
-	subject->least_cycles[length] = fmin(subject->least_cycles[length], cycles);
-}
-
-static void forget_samples(struct subject *subject)
-{
-	for (int length = 0; length < LENGTHS; length++)
-		subject->least_nsec[length] = subject->least_cycles[length] = NAN;
+	subject->nsec[round].cost[length] = (double)(pt_now() - start);
+	subject->cycles[round].cost[length] = read_counter(watch->counter) - cycles;
 }
 
 static void choose_passes(struct stopwatch *watch, struct subject *subject)
 {
-	for (;; subject->passes *= 2) {
-		forget_samples(subject);
-		for (int i = 0; i < 3; i++)
-			take_sample(watch, subject, LONG);
-		if (subject->least_nsec[LONG] >= SAMPLE_NSEC || subject->passes >= MAX_PASSES)
+	for (; subject->passes < MAX_PASSES; subject->passes *= 2) {
+		double least = INFINITY;
+
+		for (int round = 0; round < 3; round++) {
+			take_sample(watch, subject, LONG, round);
+			least = fmin(least, subject->nsec[round].cost[LONG]);
+		}
+		if (least >= SAMPLE_NSEC)
 			break;
 	}
-	forget_samples(subject);
 }
 
-static double per_copy(const struct subject *subject, const double *least)
+static double total(const struct round *round)
 {
-	return (least[LONG] - least[SHORT]) / ((double)subject->passes * subject->copies);
+	return round->cost[LONG] + round->cost[SHORT];
+}
+
+static double difference(const struct round *round)
+{
+	return round->cost[LONG] - round->cost[SHORT];
+}
+
+static int by_total(const void *a, const void *b)
+{
+	return (total(a) > total(b)) - (total(a) < total(b));
+}
+
+static int by_difference(const void *a, const void *b)
+{
+	return (difference(a) > difference(b)) - (difference(a) < difference(b));
+}
+
+/* From the median of the quickest rounds. NAN if the counter was lost in any. */
+static double per_copy(const struct subject *subject, struct round *rounds, int nr)
+{
+	int best = nr < BEST_ROUNDS ? nr : BEST_ROUNDS;
+
+	for (int i = 0; i < nr; i++)
+		if (isnan(total(&rounds[i])))
+			return NAN;
+	qsort(rounds, nr, sizeof(*rounds), by_total);
+	qsort(rounds, best, sizeof(*rounds), by_difference);
+	return difference(&rounds[best / 2]) / ((double)subject->passes * subject->copies);
 }
 
 /* Gives the CPU, or -1 if the process may still move. */
@@ -205,17 +239,16 @@ static int stay_on_this_cpu(void)
 
 static void take_samples(struct stopwatch *watch)
 {
+	int most = watch->counter >= 0 ? COUNTED_ROUNDS : MAX_ROUNDS, round = 0;
 	uint64_t deadline;
 
 	for (int i = 0; i < watch->nr_subjects; i++)
 		choose_passes(watch, &watch->subjects[i]);
 	deadline = pt_now() + ROUNDS_NSEC;
-	for (int round = 1; round <= MAX_ROUNDS; round++) {
+	for (; round < most && (round < MIN_ROUNDS || pt_now() < deadline); round++)
 		for (int i = 0; i < watch->nr_subjects * LENGTHS; i++)
-			take_sample(watch, &watch->subjects[i / LENGTHS], i % LENGTHS);
-		if (round >= MIN_ROUNDS && pt_now() > deadline)
-			break;
-	}
+			take_sample(watch, &watch->subjects[i / LENGTHS], i % LENGTHS, round);
+	watch->nr_rounds = round;
 	alarm(0);
 }
 
@@ -223,7 +256,7 @@ int stopwatch_time(const struct loop_arch *arch, const struct region *region, un
 		   int timeout_seconds, struct timing *timing)
 {
 	struct stopwatch watch = { .arch = arch, .timeout_seconds = timeout_seconds };
-	const struct subject *additions = &watch.subjects[ADDITIONS];
+	struct subject *additions = &watch.subjects[ADDITIONS];
 	int err = prepare(&watch, region, guess);
 	double cycles = NAN, nsec = NAN;
 
@@ -232,14 +265,16 @@ int stopwatch_time(const struct loop_arch *arch, const struct region *region, un
 	watch.counter = open_counter(stay_on_this_cpu());
 	take_samples(&watch);
 	for (int i = REGION; i < watch.nr_subjects; i++) {
-		const struct subject *subject = &watch.subjects[i];
+		struct subject *subject = &watch.subjects[i];
 
-		cycles = fmin(cycles, per_copy(subject, subject->least_cycles));
-		nsec = fmin(nsec, per_copy(subject, subject->least_nsec));
+		cycles = fmin(cycles, per_copy(subject, subject->cycles, watch.nr_rounds));
+		nsec = fmin(nsec, per_copy(subject, subject->nsec, watch.nr_rounds));
 	}
 	/* Some hypervisors offer a counter that opens and hardly counts. */
-	timing->counted = per_copy(additions, additions->least_cycles) > 0.5 && isfinite(cycles);
-	timing->cycles =
-		timing->counted ? cycles : nsec / per_copy(additions, additions->least_nsec);
+	timing->counted =
+		per_copy(additions, additions->cycles, watch.nr_rounds) > 0.5 && isfinite(cycles);
+	if (!timing->counted)
+		cycles = nsec / per_copy(additions, additions->nsec, watch.nr_rounds);
+	timing->cycles = cycles;
 	return 0;
 }

@@ -99,33 +99,45 @@ static int read_stream(FILE *file, const char *path, size_t limit, struct pt_str
 			return pt_fail(-EFBIG, "%s: larger than the limit of %zu KiB", path,
 				       limit / 1024);
 	}
-	if (strlen(pt_buf_str(buf)) != buf->len)
-		return pt_fail(-EINVAL,
-			       "%s: not a UTF-8 text file (it has NUL bytes, as UTF-16 does)",
-			       path);
 	return 0;
 }
 
-int pt_read_text_file(const char *path, size_t limit, char **text)
+int pt_read_file(const char *path, size_t limit, struct pt_strbuf *buf)
 {
 	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
-	size_t mark = strlen(BYTE_ORDER_MARK);
-	struct pt_strbuf buf = { 0 };
 	int err;
 
 	if (!file)
 		return pt_fail_errno("%s", path);
-	err = read_stream(file, path, limit, &buf);
+	err = read_stream(file, path, limit, buf);
 	if (file != stdin)
 		fclose(file);
-	if (err) {
-		pt_buf_free(&buf);
-		return err;
+	if (err)
+		pt_buf_free(buf);
+	return err;
+}
+
+int pt_take_text(struct pt_strbuf *buf, const char *path, char **text)
+{
+	size_t mark = strlen(BYTE_ORDER_MARK);
+
+	if (strlen(pt_buf_str(buf)) != buf->len) {
+		pt_buf_free(buf);
+		return pt_fail(-EINVAL,
+			       "%s: not a UTF-8 text file (it has NUL bytes, as UTF-16 does)",
+			       path);
 	}
-	if (buf.len >= mark && !memcmp(buf.data, BYTE_ORDER_MARK, mark))
-		memmove(buf.data, buf.data + mark, buf.len - mark + 1);
-	*text = buf.data ?: strdup("");
+	if (buf->len >= mark && !memcmp(buf->data, BYTE_ORDER_MARK, mark))
+		memmove(buf->data, buf->data + mark, buf->len - mark + 1);
+	*text = buf->data ?: strdup("");
 	return *text ? 0 : pt_nomem();
+}
+
+int pt_read_text_file(const char *path, size_t limit, char **text)
+{
+	struct pt_strbuf buf = { 0 };
+
+	return pt_read_file(path, limit, &buf) ?: pt_take_text(&buf, path, text);
 }
 
 char *pt_next_line(char **rest)

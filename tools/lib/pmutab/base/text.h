@@ -45,6 +45,10 @@ int pt_text_width(const char *text, size_t len);
  * byte-order mark. Refuses one above @limit bytes, or with a NUL byte.
  */
 int pt_read_text_file(const char *path, size_t limit, char **text);
+/* Its two halves. Each frees @buf on failure, and the second makes *@text of its memory. */
+struct pt_strbuf;
+int pt_read_file(const char *path, size_t limit, struct pt_strbuf *buf);
+int pt_take_text(struct pt_strbuf *buf, const char *path, char **text);
 
 /* Cuts the next line off *@rest, at LF, CRLF or CR. Gives NULL at the end. */
 char *pt_next_line(char **rest);
