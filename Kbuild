@@ -2,7 +2,6 @@
 
 pmutab-core := drivers/perf/pmutab
 pmutab-arch := arch/$(SRCARCH)
-pmutab-lists := $(sort $(basename $(notdir $(wildcard $(src)/$(pmutab-arch)/events/*.h))))
 
 ifeq ($(filter $(SRCARCH),arm64 powerpc riscv x86),)
 $(error pmutab has no driver for $(SRCARCH))
@@ -13,21 +12,16 @@ pmutab-y := $(addprefix $(pmutab-core)/,main.o events.o format.o identify.o list
 pmutab-y += $(pmutab-arch)/pmu.o
 
 ccflags-y := -I$(src)/include
-CFLAGS_$(pmutab-core)/lists.o := -I$(src)/$(pmutab-arch) -I$(src)/$(pmutab-core) -I$(obj)
+CFLAGS_$(pmutab-core)/lists.o := -I$(src)/$(pmutab-arch) -I$(obj)
 
-# The preprocessor cannot loop over a folder, so the lists are named to it here.
-pmutab-rows = rows_$(subst .,_,$(subst -,_,$(1)))
-define filechk_pmutab_lists
-	printf '#define LIST_FILE "events/%s.h"\n#define LIST_ROWS %s\n#include "list_rows.h"\n' \
-		$(foreach list,$(pmutab-lists),$(list) $(call pmutab-rows,$(list))); \
-	printf '#define ALL_LISTS'; \
-	printf ' LIST("%s", %s),' $(foreach list,$(pmutab-lists),$(list) $(call pmutab-rows,$(list))); \
-	echo
-endef
+pmutab-packer := $(addprefix $(src)/tools/scripts/,read_lists.awk pack_module.awk)
+pmutab-lists := $(sort $(wildcard $(src)/$(pmutab-arch)/events/*.h)) $(src)/$(pmutab-arch)/models.h
 
-$(obj)/pmutab-lists.h: FORCE
-	$(call filechk,pmutab_lists)
+quiet_cmd_pmutab_lists = GEN     $@
+      cmd_pmutab_lists = LC_ALL=C $(AWK) $(addprefix -f ,$(pmutab-packer)) $(pmutab-lists) > $@
+
+targets += pmutab-lists.h
+$(obj)/pmutab-lists.h: $(pmutab-packer) $(pmutab-lists) FORCE
+	$(call if_changed,pmutab_lists)
 
 $(obj)/$(pmutab-core)/lists.o: $(obj)/pmutab-lists.h
-
-clean-files := pmutab-lists.h

@@ -16,10 +16,8 @@
  * with no suffix, and take up to 64 bits. Several format/ terms overlay config1,
  * so "term" says which one the event needs; config1 is that term's value.
  *
- * Rows are sorted by strcmp() on the name, and no name comes twice. The build
- * of the tools refuses a list that breaks a rule given here.
- *
- * A reader defines the two macros and includes the list.
+ * Rows are sorted by strcmp() on the name, and no name comes twice. Every build
+ * refuses a list that breaks a rule given here.
  */
 #ifndef PMUTAB_EVENT_LIST_H
 #define PMUTAB_EVENT_LIST_H

@@ -62,7 +62,8 @@ class UsersList(unittest.TestCase):
 
 class BuildCheck(unittest.TestCase):
     def pack(self, text, *more, status=1):
-        return run("awk", "-f", ROOT / "tools/scripts/pack_tables.awk",
+        return run("awk", "-f", ROOT / "tools/scripts/read_lists.awk",
+                   "-f", ROOT / "tools/scripts/pack_tables.awk",
                    saved(text, "arch/x86/events/new.h"), *more, env={"LC_ALL": "C"}, status=status)
 
     def test_a_clean_list_passes(self):

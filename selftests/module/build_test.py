@@ -5,14 +5,11 @@ import re
 import shutil
 import unittest
 
-from machine import event_list
 from support import ROOT, main, run, scratch
 from vm import STRICT, Kernel
 
 KERNELS = ("arm64-6.1", "arm64-6.12", "arm64-7.3", "ppc64el", "ppc64el-6.12", "ppc64el-7.3",
            "power7", "riscv64", "riscv64-7.3", "x86_64", "x86_64-6.12", "x86_64-7.3", "i386")
-WITNESSES = {"arm64": ("neoverse-n1", "ldrex_spec"), "powerpc": ("power9", "pm_inst_cmpl"),
-             "riscv": ("bullet", "fw_set_timer"), "x86": ("icelakex", "uops_issued.any")}
 
 
 class Build(unittest.TestCase):
@@ -26,25 +23,29 @@ class Build(unittest.TestCase):
         self.assertEqual(module.warnings, [])
 
         image = module.path.read_bytes()
-        for arch, (model, event) in WITNESSES.items():
-            self.assertIn(event, event_list(arch, model))
-            self.assertEqual(f"{event}\0".encode() in image, arch == kernel.spec.arch, arch)
+        for path in ROOT.glob("arch/*/events/*.h"):
+            self.assertEqual(f"\0{path.stem}\0".encode() in image,
+                             path.parts[-3] == kernel.spec.arch, path)
 
-    def test_make_modules_takes_up_a_new_list_with_no_change_to_c(self):
+    def test_make_modules_checks_and_takes_up_a_new_list_with_no_change_to_c(self):
         tree, kernel = scratch(), Kernel("arm64-7.3")
-        for name in ("arch", "drivers", "include"):
+        for name in ("arch", "drivers", "include", "tools/scripts"):
             shutil.copytree(ROOT / name, tree / name, ignore=shutil.ignore_patterns("*.o", ".*"))
         for name in ("Kbuild", "Makefile"):
             shutil.copy(ROOT / name, tree)
 
-        def build():
-            run("make", "-C", tree, "modules", f"KDIR={kernel.kdir}", *kernel.make_flags,
-                env={"MAKEFLAGS": ""}, timeout=900)
-            return (tree / "pmutab.ko").read_bytes()
+        def build(status=0):
+            return run("make", "-C", tree, "modules", f"KDIR={kernel.kdir}", *kernel.make_flags,
+                       env={"MAKEFLAGS": ""}, timeout=900, status=status)
 
-        self.assertNotIn(b"brand_new_event", build())
-        (tree / "arch/arm64/events/brand-new.h").write_text('EVENT("brand_new_event", 0x99)\n')
-        self.assertIn(b"brand_new_event", build())
+        module, new_list = tree / "pmutab.ko", tree / "arch/arm64/events/brand-new.h"
+        build()
+        self.assertNotIn(b"brand_new_event", module.read_bytes())
+        new_list.write_text('EVENT("brand_new_event", 0x99)\n' * 2)
+        self.assertRegex(build(status=2).stderr, "brand-new.h:2: .* comes twice")
+        new_list.write_text('EVENT("brand_new_event", 0x99)\n')
+        build()
+        self.assertIn(b"brand_new_event", module.read_bytes())
 
     def test_missing_headers_are_named(self):
         result = run("make", "-C", ROOT, "modules", "KDIR=/no/such/kernel", status=2)

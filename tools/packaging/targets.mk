@@ -82,7 +82,8 @@ uninstall:
 	$(update-linker-cache)
 
 module-sources = Kbuild $(filter-out %.mod.c,$(wildcard arch/*/*.[ch] arch/*/events/*.h \
-	drivers/perf/pmutab/*.[ch] include/pmutab/*.h))
+	drivers/perf/pmutab/*.[ch] include/pmutab/*.h)) \
+	tools/scripts/read_lists.awk tools/scripts/pack_module.awk
 
 install-dkms:
 	$(call put,template,$(packaging)/dkms.conf,$(dkmsdir)/dkms.conf)

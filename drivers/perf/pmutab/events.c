@@ -74,13 +74,13 @@ static enum pmutab_fate __init judge(const struct pmutab_pmu *pmu, const struct 
  */
 static char *__init allocate(struct pmutab_pmu *pmu, const struct pmutab_list *list, char **globs)
 {
-	const struct pmutab_row *row = NULL;
 	size_t count = 0, names_size = 1;
+	struct pmutab_row row;
 
-	while ((row = pmutab_next_row(list, row))) {
-		if (is_wanted(row->name, globs)) {
+	pmutab_for_each_row(&row, list) {
+		if (is_wanted(row.name, globs)) {
 			count++;
-			names_size += strlen(row->name) + 1;
+			names_size += strlen(row.name) + 1;
 		}
 	}
 
@@ -122,7 +122,7 @@ static int __init add_file(struct pmutab_pmu *pmu, const char *name, const struc
 /* pmutab_events_remove() undoes this, however far it got. */
 int __init pmutab_events_add(struct pmutab_pmu *pmu, const struct pmutab_list *list, char **globs)
 {
-	const struct pmutab_row *row = NULL;
+	struct pmutab_row row;
 	char *name;
 	int err;
 
@@ -134,14 +134,14 @@ int __init pmutab_events_add(struct pmutab_pmu *pmu, const struct pmutab_list *l
 	if (err)
 		return err;
 
-	while ((row = pmutab_next_row(list, row))) {
+	pmutab_for_each_row(&row, list) {
 		struct pmutab_code code;
-		enum pmutab_fate fate = judge(pmu, row, globs, &code);
+		enum pmutab_fate fate = judge(pmu, &row, globs, &code);
 
 		if (fate == PMUTAB_PUBLISHED) {
-			size_t size = strlen(row->name) + 1;
+			size_t size = strlen(row.name) + 1;
 
-			err = add_file(pmu, memcpy(name, row->name, size), &code);
+			err = add_file(pmu, memcpy(name, row.name, size), &code);
 			if (err)
 				return err;
 			name += size;

@@ -42,27 +42,32 @@ static int __init config1_slot(const struct pmutab_format *format, const char *n
 int __init pmutab_format_read(struct pmutab_pmu *pmu, const struct pmutab_list *list)
 {
 	struct pmutab_format *format = &pmu->format;
-	const struct pmutab_row *row = NULL;
-	int err = 0;
+	struct pmutab_row row;
+	int err;
 
-	for (int i = 0; !err && i < PMUTAB_MAX_CONFIG_TERMS && pmutab_driver.terms[i]; i++)
+	for (int i = 0; i < PMUTAB_MAX_CONFIG_TERMS && pmutab_driver.terms[i]; i++) {
 		err = read_term(pmu->dev, pmutab_driver.terms[i], "config:", &format->config[i]);
-
-	while (!err && (row = pmutab_next_row(list, row))) {
-		const char *name = pmutab_row_term(row);
-		int slot = config1_slot(format, name);
-
-		if (*name && slot != PMUTAB_NO_TERM && !*format->config1[slot].name)
-			err = read_term(pmu->dev, name, "config1:", &format->config1[slot]);
+		if (err)
+			return err;
 	}
-	return err;
+
+	pmutab_for_each_row(&row, list) {
+		int slot = config1_slot(format, row.config1_term);
+
+		if (!*row.config1_term || slot == PMUTAB_NO_TERM || *format->config1[slot].name)
+			continue;
+		err = read_term(pmu->dev, row.config1_term, "config1:", &format->config1[slot]);
+		if (err)
+			return err;
+	}
+	return 0;
 }
 
 /* Returns false if the terms cannot hold every bit of @row. */
 bool __init pmutab_format_encode(const struct pmutab_format *format, const struct pmutab_row *row,
 				 struct pmutab_code *code)
 {
-	const char *name = pmutab_row_term(row);
+	const char *name = row->config1_term;
 	u64 config_mask = 0, config1_mask = 0;
 	int slot = PMUTAB_NO_TERM;
 

@@ -1,20 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* This architecture's event lists and model rows. All of it is freed after init. */
+/* This architecture's event lists and model rows, all as init data. */
 
+#include <linux/bits.h>
 #include <linux/init.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
 #include "pmutab.h"
 
-/* Written by Kbuild: list_rows.h once for each list, then ALL_LISTS. */
+/*
+ * rows[] and lists[], from tools/scripts/pack_module.awk. They are packed
+ * because ppc64 never frees a module's init sections. A row is:
+ *
+ *   byte    how much of the name is the same as in the row before
+ *   text    the rest of the name
+ *   code    config
+ *   text    the term that holds config1, or nothing
+ *   code    config1, if there is such a term
+ *
+ * Text ends in a NUL. A code is its length, then its bytes from the highest.
+ */
 #include "pmutab-lists.h"
-
-/* clang-format off */
-#define LIST(name, rows) { name, &(rows), sizeof(rows) }
-/* clang-format on */
-
-static const struct pmutab_list lists[] __initconst = { ALL_LISTS };
 
 static const struct pt_model_row models[] __initconst = {
 #include "models.h"
@@ -55,21 +61,35 @@ const struct pmutab_list *__init pmutab_find_list(const char *model, const char 
 	return NULL;
 }
 
-const char *__init pmutab_row_term(const struct pmutab_row *row)
+static const char *__init take_text(const u8 **at)
 {
-	return row->name + strlen(row->name) + 1;
+	const char *text = (const char *)*at;
+
+	*at += strlen(text) + 1;
+	return text;
 }
 
-/* Returns the row after @row, the first if @row is NULL, or NULL after the last. */
-const struct pmutab_row *__init pmutab_next_row(const struct pmutab_list *list,
-						const struct pmutab_row *row)
+static u64 __init take_code(const u8 **at)
 {
-	const void *next = list->rows;
+	u64 code = 0;
 
-	if (row) {
-		const char *term = pmutab_row_term(row);
+	for (unsigned int left = *(*at)++; left; left--)
+		code = code << BITS_PER_BYTE | *(*at)++;
+	return code;
+}
 
-		next = term + strlen(term) + 1;
-	}
-	return next < list->rows + list->size ? next : NULL;
+/* Replaces @row with the one after it. Returns false after the last. */
+bool __init pmutab_next_row(const struct pmutab_list *list, struct pmutab_row *row)
+{
+	unsigned int shared;
+
+	if (row->next == list->end)
+		return false;
+
+	shared = *row->next++;
+	strscpy(row->name + shared, take_text(&row->next), sizeof(row->name) - shared);
+	row->config = take_code(&row->next);
+	row->config1_term = take_text(&row->next);
+	row->config1 = *row->config1_term ? take_code(&row->next) : 0;
+	return true;
 }

@@ -11,10 +11,10 @@
 #include <linux/device.h>
 #include <linux/init.h>
 #include <linux/module.h>
+#include <linux/mutex.h>
 #include <linux/perf_event.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
-#include <linux/spinlock.h>
 #include <linux/string.h>
 #include <linux/string_helpers.h>
 
@@ -30,10 +30,11 @@ MODULE_PARM_DESC(events, "Publish only the events that match one of these comma-
 
 /*
  * The list changes only in the callbacks of pmu_interface, which the bus's
- * mutex serializes. The lock is for the readers of sysfs files.
+ * mutex serializes. The lock is for the readers of sysfs files. A spinlock
+ * would bring a jump table on powerpc, and that takes a 64 KiB page of its own.
  */
 static LIST_HEAD(pmus);
-static DEFINE_SPINLOCK(pmus_lock);
+static DEFINE_MUTEX(pmus_lock);
 
 /* The task that is loading the module, and what its walk over the bus needs and finds. */
 static struct task_struct *loader;
@@ -47,12 +48,12 @@ struct pmutab_pmu *pmutab_find_pmu(const struct kobject *kobj)
 {
 	struct pmutab_pmu *pmu, *found = NULL;
 
-	spin_lock(&pmus_lock);
+	mutex_lock(&pmus_lock);
 	list_for_each_entry(pmu, &pmus, node) {
 		if (kobj == &pmu->dev->kobj || kobj == pmu->status)
 			found = pmu;
 	}
-	spin_unlock(&pmus_lock);
+	mutex_unlock(&pmus_lock);
 	return found;
 }
 
@@ -99,9 +100,9 @@ static noinline int __init attach(struct device *dev)
 		return -ENOMEM;
 	pmu->dev = dev;
 
-	spin_lock(&pmus_lock);
+	mutex_lock(&pmus_lock);
 	list_add_tail(&pmu->node, &pmus);
-	spin_unlock(&pmus_lock);
+	mutex_unlock(&pmus_lock);
 
 	err = pmutab_identify(pmu, *model ? model : NULL, &list);
 	if (err)
@@ -139,9 +140,9 @@ static void detach(struct device *dev, struct subsys_interface *interface)
 	pmutab_status_remove(pmu);
 	pmutab_events_remove(pmu);
 
-	spin_lock(&pmus_lock);
+	mutex_lock(&pmus_lock);
 	list_del(&pmu->node);
-	spin_unlock(&pmus_lock);
+	mutex_unlock(&pmus_lock);
 	kfree(pmu);
 }
 

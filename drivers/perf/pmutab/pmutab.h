@@ -13,19 +13,23 @@
 
 #define PMUTAB_MAX_CONFIG1_TERMS 8
 
-/* One row of a built-in list. The config1 term, which may be empty, follows the name's NUL. */
-struct pmutab_row {
-	u64 config;
-	u64 config1;
-	char name[];
-} __packed;
-
 /* A file of arch/ARCH/events/, named by its stem. Lists are gone once the module has loaded. */
 struct pmutab_list {
 	char name[2 * PT_MODEL_NAME_SIZE];
-	const void *rows;
-	size_t size;
+	const u8 *start, *end;
 };
+
+/* One row of a list, unpacked. */
+struct pmutab_row {
+	char name[PT_EVENT_NAME_SIZE];
+	const char *config1_term; /* may be empty */
+	u64 config;
+	u64 config1;
+	const u8 *next;
+};
+
+#define pmutab_for_each_row(row, list) \
+	for ((row)->next = (list)->start; pmutab_next_row(list, row);)
 
 /* A file of format/. The mask is 0 if the PMU lacks the term. */
 struct pmutab_term {
@@ -111,9 +115,7 @@ int pmutab_identify(struct pmutab_pmu *pmu, const char *forced_model,
 const char *pmutab_match_model(const struct pt_cpu_id *id);
 bool pmutab_model_exists(const char *model);
 const struct pmutab_list *pmutab_find_list(const char *model, const char *pmu_name);
-const char *pmutab_row_term(const struct pmutab_row *row);
-const struct pmutab_row *pmutab_next_row(const struct pmutab_list *list,
-					 const struct pmutab_row *row);
+bool pmutab_next_row(const struct pmutab_list *list, struct pmutab_row *row);
 
 /* node.c */
 struct kernfs_node *pmutab_node_get(struct device *dev, const char *group, const char *name);

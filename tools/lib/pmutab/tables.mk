@@ -3,7 +3,7 @@
 
 table-sources := $(sort $(wildcard $(srctree)/arch/*/events/*.h)) \
 		 $(sort $(wildcard $(srctree)/arch/*/models.h))
-table-packer := $(srctree)/tools/scripts/pack_tables.awk
+table-packer := $(addprefix $(srctree)/tools/scripts/,read_lists.awk pack_tables.awk)
 
 library-objects += $(O)/obj/table_data.o
 
@@ -11,7 +11,7 @@ library-objects += $(O)/obj/table_data.o
 $(O)/generated/table_data.c: $(table-packer) $(table-sources) $(wildcard $(srctree)/arch/*/events)
 	$(call say,GEN)
 	@mkdir -p $(@D)
-	$(Q)LC_ALL=C awk -f $(table-packer) $(table-sources) > $@
+	$(Q)LC_ALL=C awk $(addprefix -f ,$(table-packer)) $(table-sources) > $@
 
 $(O)/obj/table_data.o: $(O)/generated/table_data.c
 	$(call say,CC)
