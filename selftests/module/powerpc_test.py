@@ -1,14 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The module on POWER, where events that only it names do count."""
 
-from machine import Machine, event_list
-from support import main
+from machine import HERE, Machine, event_list
+from support import diagnostic, main
 
 TURNS = 5_000_000
+PAGE = 64 * 1024
+# QEMU's cycles are the host's nanoseconds. At this many it stops all of a CPU's counters, and sends
+# the kernel no interrupt. On a busy host, any count of cycles may last that long.
+QEMU_CYCLE_LIMIT = 1 << 31
+
+
+class Power(Machine):
+    def assert_counts_a_loop(self, name):
+        """QEMU counts interrupts too, and a busy host brings more. So the least count is truest."""
+        def least(turns):
+            rows = self.guest.run(f"for run in 1 2 3 4 5; do pmutab stat --format json -e {name} "
+                                  f"loop {turns}; done").rows("count")
+            self.assertEqual([row["state"] for row in rows], ["exact"] * 5)
+            return min(row["value"] for row in rows)
+
+        self.assertAlmostEqual((least(1 + TURNS) - least(1)) / TURNS, 3, delta=0.3)
 
 
 class Counting:
-    """STATE is that of pm_inst_cmpl and pm_cyc, counted together."""
+    """EVENTS are instructions and cycles, under names that can be counted together."""
 
     NAME = "ppc64el"
 
@@ -29,39 +45,40 @@ class Counting:
 
     def test_each_cpu_has_an_ipc(self):
         self.load()
-        result = self.stat("-a -A -e pm_inst_cmpl,pm_cyc "
+        result = self.stat(f"-a -A -e {','.join(self.EVENTS)} "
                            f"sh -c 'taskset 1 loop {TURNS}; taskset 2 loop {TURNS}'")
         for cpu in ("cpu0", "cpu1"):
-            instructions = result.row("count", name="pm_inst_cmpl", scope=cpu)
-            cycles = result.row("count", name="pm_cyc", scope=cpu)
-            self.assertEqual((instructions["state"], cycles["state"]), (self.STATE, self.STATE))
-            # QEMU loses instructions in a CPU-wide count, under stock perf too.
-            self.assertGreater(instructions["value"], 0)
+            instructions, cycles = (result.row("count", name=name, scope=cpu)
+                                    for name in self.EVENTS)
+            self.assertEqual((instructions["state"], cycles["state"]), ("exact", "exact"))
+            stopped = cycles["value"] >= QEMU_CYCLE_LIMIT
+            self.assertGreater(instructions["value"], 0 if stopped else 3 * TURNS)
             ipc = result.row("metric", name="insn_per_cycle", scope=cpu)["value"]
             self.assertAlmostEqual(ipc / (instructions["value"] / cycles["value"]), 1, delta=0.01)
 
 
-class Power9(Counting, Machine):
-    MODEL, STATE = "power9", "exact"
+class Power9(Counting, Power):
+    MODEL, EVENTS = "power9", ("pm_inst_cmpl", "pm_cyc")
 
     def test_a_name_from_the_module_counts_a_loop(self):
         self.load()
-        row = self.stat(f"-e pm_inst_cmpl loop {TURNS}").row("count")
-        self.assertAlmostEqual(row["value"], 3 * TURNS, delta=TURNS)
+        self.assert_counts_a_loop("pm_inst_cmpl")
 
     def test_selftest(self):
         self.assert_selftest_passes()
 
-    def test_own_memory_is_seven_pages_of_64_kib(self):
-        # Above the 256 KiB of other machines: each kind of section takes a page, and ppc64
-        # never frees a module's init sections.
-        self.assertLessEqual(self.own_memory(), 7 * 64 * 1024)
+    def test_own_memory_is_an_empty_modules_and_one_page(self):
+        """Any module takes four pages here, which is all of other machines' limit."""
+        empty = self.guest.put(self.guest.kernel.build_module(source=HERE / "empty").path)
+        floor = int(self.sh(f"load {empty} '' && cat /sys/module/empty/coresize && rmmod empty"))
+        diagnostic(f"{self.NAME}: an empty module's image {floor // 1024} KiB")
+        self.assertLessEqual(self.own_memory(), floor + PAGE)
 
 
-class Power10(Counting, Machine):
+class Power10(Counting, Power):
     OPTIONS, MODEL = {"cpu": "power10"}, "power10"
-    # Here both codes name the first counter, so they take turns.
-    STATE = "scaled"
+    # Here pm_inst_cmpl and pm_cyc both need the first counter, and would take turns.
+    EVENTS = ("pm_run_inst_cmpl", "pm_cyc")
 
     def test_stock_perf_learns_and_forgets_a_name_with_a_long_code(self):
         name = "pm_data_from_l3_mepf"
@@ -79,7 +96,7 @@ class CompatibilityMode(Machine):
         self.assert_whole_list("cpu", "compat")
 
 
-class Power7(Machine):
+class Power7(Power):
     NAME = "power7"
 
     def test_all_547_codes_equal_the_kernels(self):
@@ -101,9 +118,7 @@ class Power7(Machine):
         self.assert_selftest_passes(skipped=1)
 
     def test_the_big_endian_tool_counts(self):
-        row = self.stat(f"-e PM_INST_CMPL loop {TURNS}").row("count")
-        self.assertEqual(row["state"], "exact")
-        self.assertAlmostEqual(row["value"], 3 * TURNS, delta=2 * TURNS)
+        self.assert_counts_a_loop("PM_INST_CMPL")
 
 
 if __name__ == "__main__":
