@@ -3,6 +3,7 @@
 
 import resource
 import shutil
+import struct
 import tarfile
 import unittest
 
@@ -154,6 +155,34 @@ class Import(unittest.TestCase):
         shutil.copy(SELFTESTS / "fuzz/seeds/imported/format-1", self.file)
         self.assertEqual(self.listed("--model", "icelakex", "assists.fp")[0]["description"],
                          "A sample about helping.")
+
+    def resized(self, sizes, new_section=b""):
+        """The file with its models, events and metrics cut or padded to other record sizes."""
+        extents = list(struct.iter_unpack("<3I", self.first[12:60]))
+        sections = [(count, size, b"".join(
+            self.first[at:at + old].ljust(size, b"\xff")[:size]
+            for at in range(offset, offset + count * old, old)))
+            for (offset, count, old), size in zip(extents, [*sizes, 1])]
+        sections += [(1, len(new_section), new_section)] if new_section else []
+        header, body = self.first[:12], b""
+        for count, size, content in sections:
+            header += struct.pack("<3I", 12 + 12 * len(sections) + len(body), count, size)
+            body += content
+        return header + body
+
+    def test_the_format_can_gain_fields_and_sections(self):
+        def shown():
+            return [self.listed("--model", "icelakex", "-v", mode)
+                    for mode in ("--uncore", "--metrics")]
+
+        before = shown()
+        self.file.write_bytes(self.resized([128] * 3, new_section=b"from a later release"))
+        self.assertEqual(shown(), before)
+
+    def test_a_field_that_an_older_file_lacks_is_empty(self):
+        self.file.write_bytes(self.resized([20, 20, 16]))
+        [row] = self.listed("--model", "icelakex", "unc_m_cas_count.rd")
+        self.assertEqual((row["terms"], row["description"]), ("event=0x4,umask=0xf", None))
 
     def test_a_description_cannot_drive_the_terminal(self):
         folder = self.copy()

@@ -4,8 +4,12 @@
  * a header, arrays of models, events and metrics, and a pool of strings that ends in a NUL.
  * A string is an offset into the pool, and 0 is the empty string.
  *
- * The header gives each array's record size, so fields may be appended within a version: a reader
- * passes over those it does not know, and takes 0 for those that the file lacks.
+ * The format grows within a version, and readers pass over what they do not know:
+ *
+ * - A record may gain words at its end, since the header gives each array's record size. A word
+ *   that the file lacks reads as 0.
+ * - A word of flags may gain bits.
+ * - The header may gain extents, for new sections. It ends where the array of models starts.
  */
 #ifndef PT_IMPORTED_FILE_H
 #define PT_IMPORTED_FILE_H
