@@ -9,6 +9,7 @@ import unittest
 from support import has_core_pmu, main, make_sysroot, on_terminal, pmutab, rows, scratch
 
 DEVICES = "sys/bus/event_source/devices"
+CPUS = "sys/devices/system/cpu"
 
 
 def listing(machine, *arguments, edits=()):
@@ -82,6 +83,22 @@ class Identity(unittest.TestCase):
         self.assertEqual(models(listing("tables/big-little.txt")),
                          {("armv8_pmuv3_0", "cortex-a55"), ("armv8_pmuv3_1", "neoverse-n1")})
 
+    def test_an_offline_cpu_lends_its_pmu_no_other_cores_table(self):
+        for online, offline, big in (("0-1,3", [2], {("armv8_pmuv3_1", "neoverse-n1")}),
+                                     ("0-1", [2, 3], set())):
+            root = make_sysroot("tables/big-little.txt", f"{CPUS}/online = {online}\n", cpuinfo(
+                "processor : 0", "CPU implementer : 0x41", "CPU variant : 0x2", "CPU part : 0xd05",
+                "CPU revision : 0"))
+            for cpu in offline:
+                (root / CPUS / f"cpu{cpu}/regs/identification/midr_el1").unlink()
+            self.assertEqual(models(pmutab("list", "--format", "json", "--sysroot", root)),
+                             {("armv8_pmuv3_0", "cortex-a55")} | big)
+
+    def test_one_pmu_over_unlike_cores_gets_a_warning(self):
+        self.assertNotIn("unlike", listing("tables/big-little.txt").stderr)
+        edit = f"{DEVICES}/armv8_pmuv3_0/cpus = 0-3\n"
+        self.assertIn("unlike cores", listing("tables/big-little.txt", edits=[edit]).stderr)
+
     def test_every_architecture_is_identified_from_cpuinfo(self):
         def power(name, pvr):
             return ["processor : 0", f"cpu : {name}, altivec supported",
@@ -124,6 +141,11 @@ class Identity(unittest.TestCase):
         self.assertIn("--models", pmutab("list", "--model", "zen", status=1).stderr)
         self.assertIn("not a CPU identity", pmutab("list", "--cpuid", "zen", status=1).stderr)
 
+    def test_a_model_under_another_spelling_is_suggested(self):
+        for typed, model in (("cortex-a72", "cortex-a57-a72"), ("Zen 4", "amdzen4"),
+                             ("icelake-x", "icelakex")):
+            self.assertIn(f"mean {model}?", pmutab("list", "--model", typed, status=1).stderr)
+
     def test_models(self):
         found = {row["name"]: row for row in rows("list", "--models", kind="model")}
         self.assertGreaterEqual(len(found), 91)
@@ -139,6 +161,12 @@ class Availability(unittest.TestCase):
         self.assertEqual((row["model"], row["available"]), ("amdzen3", False))
         self.assertIn("no hardware PMU", row["reason"])
         self.assertIn("no hardware PMU", pmutab("list", "--sysroot", root).stderr)
+
+    def test_only_an_arm_event_that_the_kernel_would_name_can_be_missed(self):
+        found = listing("tables/big-little.txt", "--pmu", "armv8_pmuv3_1")
+        self.assertIn("PMCEID", found.row("event", name="l1d_cache")["reason"])
+        self.assertIn("PMCEID", found.row("event", name="sample_pop")["reason"])
+        self.assertIsNone(found.row("event", name="sw_incr")["reason"])
 
     def test_this_machine_is_asked(self):
         [faults] = rows("list", "page-faults")
@@ -165,6 +193,10 @@ class Output(unittest.TestCase):
         self.assertEqual(self.names("1plus"), ["pm_1plus_ppc_cmpl", "pm_1plus_ppc_disp"])
         self.assertIn("nothing matches", pmutab("list", "walrus").stderr)
 
+    def test_an_alias_finds_its_event(self):
+        self.assertEqual(self.names("cs", "CPU-cycles"), ["cycles", "context-switches"])
+        self.assertIn("pm_l2_ld", self.names("l2"))
+
     def test_names_alone(self):
         result = pmutab("list", "--names", "--model", "power7", "pm_1plus*")
         self.assertEqual((result.stdout, result.stderr),
@@ -183,16 +215,18 @@ class Output(unittest.TestCase):
 
     def test_wrong_usage(self):
         self.assertIn("--walrus", pmutab("list", "--walrus", status=2).stderr)
+        self.assertIn("--names", pmutab("list", "--names", "--format", "json", status=2).stderr)
 
-    def paged(self, *arguments):
+    def paged(self, *arguments, **options):
         """What the pager was given on a terminal of 24 lines, or None if it was not run."""
         kept = scratch() / "paged"
-        on_terminal("list", *arguments, env={"PAGER": f"cat > '{kept}'"})
+        on_terminal("list", *arguments, env={"PAGER": f"cat > '{kept}'"}, **options)
         return kept.read_text() if kept.exists() else None
 
     def test_only_what_overflows_a_terminal_is_paged(self):
         self.assertEqual(self.paged("--models"), pmutab("list", "--models").stdout)
         self.assertIsNone(self.paged("--models", "power*"))
+        self.assertIsNone(self.paged("--models", "power*", size=(0, 0)))
         self.assertIsNone(self.paged("--models", "*lake*", "cortex*", "--no-pager"))
 
 

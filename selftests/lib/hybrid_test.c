@@ -136,4 +136,34 @@ TEST_F(hybrid, any_value_lands_in_a_split_field)
 	}
 }
 
+TEST_F(hybrid, a_whole_config_wipes_out_no_term)
+{
+	ASSERT_EQ(0, pt_plan_add_events(&self->plan, "cpu_core/umask=2,config=1,config=0xc0/"));
+	EXPECT_EQ(0x2c0, self->plan.events.items->encodings->config[0]);
+}
+
+TEST_F(hybrid, a_flag_that_the_pmu_lacks_is_no_misspelt_name)
+{
+	ASSERT_EQ(0, pt_plan_add_events(&self->plan, "cpu_core/event=0x3c,any/"));
+	EXPECT_STREQ("the cpu_core PMU has no 'any' term in its format/",
+		     self->plan.events.items->encodings->unsupported);
+}
+
+TEST_F(hybrid, a_name_goes_with_its_own_pmu_only)
+{
+	ASSERT_EQ(0, pt_plan_add_events(&self->plan, "software/faults/,tool/user_time/"));
+	EXPECT_TRUE(pt_event_is(&self->plan.events.items[0], PERF_TYPE_SOFTWARE,
+				PERF_COUNT_SW_PAGE_FAULTS));
+	EXPECT_TRUE(pt_event_is(&self->plan.events.items[1], PT_TYPE_TOOL, PT_TOOL_USER_TIME));
+	EXPECT_EQ(-ENOENT, pt_plan_add_events(&self->plan, "tool/faults/"));
+	EXPECT_EQ(-ENOENT, pt_plan_add_events(&self->plan, "cpu_atom/slots/"));
+	EXPECT_STREQ("'slots' belongs to another PMU than cpu_atom; name it alone", pmutab_error());
+}
+
+TEST_F(hybrid, a_colon_before_the_terms_is_explained)
+{
+	EXPECT_EQ(-EINVAL, pt_plan_add_events(&self->plan, "cycles:u/name=mine/"));
+	EXPECT_NE(NULL, strstr(pmutab_error(), "modifiers follow the closing '/'"));
+}
+
 TEST_HARNESS_MAIN

@@ -25,11 +25,11 @@ def _read_until_closed(terminal: int) -> bytes:
     return drawn
 
 
-def on_terminal(*arguments: Word, status: int | None = 0,
+def on_terminal(*arguments: Word, status: int | None = 0, size: tuple[int, int] = (24, 80),
                 env: Mapping[str, Word] | None = None) -> str:
-    """All that pmutab writes, on both streams, to a colour terminal of 24 by 80."""
+    """All that pmutab writes, on both streams, to a colour terminal of `size`."""
     ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 80))
+    termios.tcsetwinsize(theirs, size)
     variables = environment({"TERM": "xterm", "NO_COLOR": "", **(env or {})})
     with subprocess.Popen([PMUTAB, *arguments], stdin=subprocess.DEVNULL, stdout=theirs,
                           stderr=theirs, env=variables) as process:

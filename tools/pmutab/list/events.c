@@ -26,13 +26,29 @@ struct item {
 	const struct pt_imported_event *about; /* or NULL */
 };
 
-static bool wanted(const struct walk *walk, const char *pmu, const char *name)
+static bool wanted_pmu(const struct walk *walk, const char *pmu)
 {
 	const char *pattern = walk->list->pmu_pattern;
 
-	return list_matches(walk->list, name) &&
-	       (!pattern || !fnmatch(pattern, pmu, FNM_CASEFOLD) ||
-		pt_pmu_matches(&(struct pt_pmu){ .name = pmu }, pattern));
+	return !pattern || !fnmatch(pattern, pmu, FNM_CASEFOLD) ||
+	       pt_pmu_matches(&(struct pt_pmu){ .name = pmu }, pattern);
+}
+
+static bool wanted(const struct walk *walk, const char *pmu, const char *name)
+{
+	return list_matches(walk->list, name) && wanted_pmu(walk, pmu);
+}
+
+/* An alias such as "cs" finds its event. Those of caches, such as "l2", are too short to tell. */
+static bool wanted_generic(const struct list *list, const char *name)
+{
+	struct pt_generic spelt;
+
+	for (int i = 0; !list->names_only && i < list->nr_patterns; i++)
+		if (pt_generic_find(list->patterns[i], &spelt) && !strcmp(spelt.name, name) &&
+		    spelt.type != PERF_TYPE_HW_CACHE)
+			return true;
+	return list_matches(list, name);
 }
 
 /* Leaves the answer null for another machine, and for tracepoints, which are slow to close. */
@@ -95,13 +111,13 @@ static int add_generic_events(struct walk *walk)
 		struct pt_event event = { 0 };
 		int err;
 
-		if (!list_matches(walk->list, generic.name))
+		if (!wanted_generic(walk->list, generic.name))
 			continue;
 		err = pt_resolve(&resolver, generic.name, NULL, &event);
 		if (err)
 			return err;
 		pt_for_each(encoding, event.encodings, event.nr_encodings)
-			if (wanted(walk, encoding->pmu_name, generic.name))
+			if (wanted_pmu(walk, encoding->pmu_name))
 				add_item(walk, &(struct item){ generic.name, encoding->pmu_name,
 							       NULL, "generic", encoding });
 	}
@@ -364,8 +380,10 @@ static int add_tracepoints(struct walk *walk)
 	return err == -ENOMEM ? err : 0;
 }
 
-static void note_missing_table(struct list *list, const struct pt_core *core)
+static void note_table(struct list *list, const struct pt_core *core)
 {
+	if (core->caveat)
+		list_note(list, "%s", core->caveat);
 	if (core->table)
 		return;
 	if (core->model)
@@ -398,7 +416,7 @@ int list_events(struct list *list)
 	open_imported(&walk);
 	err = add_generic_events(&walk);
 	for (int i = 0; !err && i < walk.nr_cores; i++) {
-		note_missing_table(list, &walk.cores[i]);
+		note_table(list, &walk.cores[i]);
 		err = add_core(&walk, &walk.cores[i]);
 	}
 	err = err ?: add_unused_tables(&walk);

@@ -170,6 +170,10 @@ int cmd_list(int argc, char **argv)
 		if (take_option(&list, option, &listing))
 			return cli_fail(EXIT_USAGE);
 	}
+	if (list.names_only && list.options.format != PT_FORMAT_TEXT) {
+		cli_message("--names prints plain lines, so it takes no other --format");
+		return EXIT_USAGE;
+	}
 	list.patterns = argv + optind;
 	list.nr_patterns = argc - optind;
 	err = run(&list, listings[listing]);

@@ -12,6 +12,7 @@
 
 #define INDENT 4
 #define PROSE_WIDTH 80
+#define USUAL_ROWS 24
 #define MAX_REASONS 4
 #define DEFAULT_PAGER "exec $(command -v less || command -v more || echo cat)"
 
@@ -197,6 +198,8 @@ static bool overflows_terminal(FILE *stream, const char *text)
 
 	if (ioctl(fileno(stream), TIOCGWINSZ, &size))
 		return false;
+	/* A serial console does not know its size. */
+	size.ws_row = size.ws_row ?: USUAL_ROWS;
 	for (; nr_lines < size.ws_row && (text = strchr(text, '\n')); text++)
 		nr_lines++;
 	return nr_lines >= size.ws_row;

@@ -7,10 +7,15 @@
 
 #define EVENT_TERM "event="
 
-/* The ranges that PMCEID0 and PMCEID1 describe. */
-static bool is_common(uint64_t code)
+/*
+ * PMCEID0 and PMCEID1 describe 0x0000-0x003f and 0x4000-0x403f. The kernel has names for these of
+ * them, which leave out SW_INCR, CHAIN and the reserved codes.
+ */
+static bool has_kernel_name(uint64_t code)
 {
-	return code <= 0x3f || (code >= 0x4000 && code <= 0x403f);
+	static const uint64_t named[] = { 0xffffffffbffffffe, 0x000000770f0f5e7f };
+
+	return !(code & ~UINT64_C(0x403f)) && named[code > 0x3f] >> (code & 0x3f) & 1;
 }
 
 /*
@@ -23,7 +28,7 @@ bool pt_arm_lacks_event(const struct pt_core *core, uint64_t code)
 	const char *const *names;
 	int nr;
 
-	if (!core->pmu || !is_common(code))
+	if (!core->pmu || !has_kernel_name(code))
 		return false;
 	if (arch ? strcmp(arch, "arm64") != 0 : !pt_starts_with(core->name, "armv"))
 		return false;
@@ -34,7 +39,8 @@ bool pt_arm_lacks_event(const struct pt_core *core, uint64_t code)
 
 		if (!pt_pmu_alias(core->pmu, names[i], &alias) &&
 		    pt_starts_with(alias.terms, EVENT_TERM) &&
-		    pt_parse_u64(alias.terms + strlen(EVENT_TERM), &named) && is_common(named))
+		    pt_parse_u64(alias.terms + strlen(EVENT_TERM), &named) &&
+		    has_kernel_name(named))
 			core->pmu->common_events[named > 0x3f] |= UINT64_C(1) << (named & 0x3f);
 	}
 	core->pmu->common_events_read = true;

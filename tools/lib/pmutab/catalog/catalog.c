@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/sysroot.h"
-#include "catalog/catalog.h"
+#include "catalog/resolve.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 #define THIS_ARCH "x86"
@@ -16,6 +16,11 @@
 #else
 #define THIS_ARCH ""
 #endif
+
+#define HYBRID_AS_ONE \
+	"this kernel shows a hybrid CPU as one PMU; the code is the big cores', and may mean something else on any small ones"
+#define MIXED_CORES \
+	"one PMU spans unlike cores; the code is the first one's, and may mean something else on the others"
 
 static int choose_table(struct pmutab_catalog *catalog, const struct pmutab_catalog_opts *opts)
 {
@@ -35,9 +40,7 @@ static int choose_table(struct pmutab_catalog *catalog, const struct pmutab_cata
 	if (opts->model) {
 		catalog->forced_model = pt_model_by_name(opts->model);
 		if (!catalog->forced_model)
-			return pt_fail(-ENOENT,
-				       "no model is named '%s'; see 'pmutab list --models'",
-				       opts->model);
+			return pt_fail_unknown_model(opts->model);
 	}
 	if (opts->event_list) {
 		err = pt_model_load(opts->event_list, &catalog->user_list);
@@ -141,18 +144,45 @@ struct pt_pmu *pt_catalog_pmu(struct pmutab_catalog *catalog, const char *name)
 	return NULL;
 }
 
+/* The lowest and highest of a PMU's CPUs that are online; only those show what they are. */
+static bool find_online_cpus(struct pmutab_catalog *catalog, const struct pt_cpulist *cpus,
+			     int *first, int *last)
+{
+	struct pt_cpulist online;
+	int nr = 0;
+
+	if (pt_cpulist_online(&catalog->arena, catalog->root, &online))
+		online = *cpus;
+	for (int i = 0; i < cpus->nr; i++) {
+		if (!pt_cpulist_has(&online, cpus->cpus[i]))
+			continue;
+		*last = cpus->cpus[i];
+		if (!nr++)
+			*first = *last;
+	}
+	return nr;
+}
+
 static int identify(struct pmutab_catalog *catalog, struct pt_core *core)
 {
 	const struct pt_cpulist *cpus = core->pmu ? core->pmu->cpus : NULL;
+	int first = 0, last = 0;
 	char id[PT_CPUID_MAX];
 
 	core->cpuid = catalog->forced_cpuid;
 	core->model = catalog->forced_model;
-	if (core->cpuid || core->model ||
-	    pt_cpuid_read(catalog->root, cpus && cpus->nr ? cpus->cpus[0] : 0, id))
+	if (core->cpuid || core->model)
+		return 0;
+	if (cpus && cpus->nr && !find_online_cpus(catalog, cpus, &first, &last))
+		return 0;
+	if (pt_cpuid_read(catalog->root, first, id))
 		return 0;
 	core->cpuid = pt_strdup(&catalog->arena, id);
 	core->model = pt_model_by_cpuid(id);
+	/* Firmware numbers the cores of one kind together, so the two ends tell. */
+	if (core->model && last != first && !pt_cpuid_read(catalog->root, last, id) &&
+	    pt_model_by_cpuid(id) != core->model)
+		core->caveat = MIXED_CORES;
 	return core->cpuid ? 0 : -ENOMEM;
 }
 
@@ -177,6 +207,8 @@ static int add_core(struct pmutab_catalog *catalog, struct pt_pmu *pmu)
 	*core = (struct pt_core){ .name = pmu->name, .pmu = pmu };
 	err = identify(catalog, core);
 	core->table = table_for(core->model, core->name);
+	if (core->table && pt_table_pmu(core->table) && !strcmp(core->name, "cpu"))
+		core->caveat = HYBRID_AS_ONE;
 	return err;
 }
 

@@ -14,6 +14,7 @@ struct pt_core {
 	const char *cpuid; /* NULL if unknown */
 	const struct pt_model *model; /* NULL for a CPU in no table */
 	const struct pt_table *table;
+	const char *caveat; /* why the table may be wrong for some of the PMU's CPUs, or NULL */
 };
 
 struct pmutab_catalog {

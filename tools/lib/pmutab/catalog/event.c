@@ -63,10 +63,8 @@ static int apply_modifier(struct pt_event *event, char letter)
 	case 'e':
 		event->modifiers |= PT_EXCLUSIVE;
 		return 0;
-	case 'p':
-		event->precise++;
-		return 0;
-	case 'P': /* these two concern sampling */
+	case 'p': /* these three concern sampling */
+	case 'P':
 	case 'S':
 	case 'W': /* every group is weak */
 		return 0;
@@ -203,6 +201,9 @@ static int parse_with_terms(struct parser *parser, const char *name, char *text)
 
 	if (!letters)
 		return pt_fail(-EINVAL, "the closing '/' is missing");
+	if (strchr(head, ':'))
+		return pt_fail(-EINVAL,
+			       "modifiers follow the closing '/', and a tracepoint takes no terms");
 	*letters++ = '\0';
 	err = pt_terms_split(text, &terms);
 	if (err)

@@ -51,7 +51,6 @@ struct pt_event {
 	struct pt_encoding *encodings;
 	int nr_encodings;
 	unsigned int modifiers;
-	unsigned int precise; /* how many p modifiers; counting ignores them */
 	double scale;
 	const char *unit; /* "" for a plain count */
 	bool per_pkg, snapshot;

@@ -137,9 +137,8 @@ static int from_table(const struct request *request, struct pt_encoding *encodin
 	encoding->source = PT_SOURCE_TABLE;
 	encoding->config[0] = row.config;
 	encoding->config[1] = row.config1;
-	if (encoding->pmu && pt_table_pmu(table) && !strcmp(encoding->pmu_name, "cpu"))
-		request->event->note =
-			"this kernel shows a hybrid CPU as one PMU; the code is the big cores', and may mean something else on any small ones";
+	if (encoding->core->caveat)
+		request->event->note = encoding->core->caveat;
 	return encoding->pmu && check_table_event(&row, encoding) ? refuse(request, encoding) : 0;
 }
 
@@ -349,23 +348,38 @@ static int try_everywhere(struct request *request, enum side side, enum reading 
 	return ret;
 }
 
+static const char *pmu_name_of(const struct pt_generic *generic)
+{
+	return generic->type == PT_TYPE_TOOL ? "tool" : "software";
+}
+
 static int resolve_without_pmu(struct request *request, const struct pt_generic *generic)
 {
-	bool tool = generic->type == PT_TYPE_TOOL;
 	struct pt_encoding encoding = {
-		.pmu_name = tool ? "tool" : "software",
+		.pmu_name = pmu_name_of(generic),
 		.type = generic->type,
 		.config = { generic->config },
 		.source = PT_SOURCE_GENERIC,
 	};
 
-	if (tool) {
+	if (generic->type == PT_TYPE_TOOL) {
 		request->event->unit = generic->config == PT_TOOL_PEAK_MEMORY ? "bytes" : "ns";
 	} else if (generic->config <= PERF_COUNT_SW_TASK_CLOCK) {
 		request->event->unit = "msec";
 		request->event->scale = NSEC_TO_MSEC;
 	}
 	return keep(request, &encoding);
+}
+
+/* Software and tool events are in no PMU's events/. @pmu_name may be NULL. */
+static int try_without_pmu(struct request *request, const char *pmu_name)
+{
+	struct pt_generic generic;
+
+	if (request->nr_found || !pt_generic_find(request->name, &generic) ||
+	    counts_on_cores(&generic) || (pmu_name && pt_casecmp(pmu_name, pmu_name_of(&generic))))
+		return 0;
+	return resolve_without_pmu(request, &generic);
 }
 
 /* An imported uncore event is a known name even where its PMU is missing. */
@@ -390,13 +404,10 @@ static int try_absent_uncore(struct request *request, const char *pmu_name)
 
 static int resolve_name(struct request *request)
 {
-	struct pt_generic generic;
-	int err;
-
-	if (pt_generic_find(request->name, &generic) && !counts_on_cores(&generic))
-		return resolve_without_pmu(request, &generic);
 	/* Each step does nothing once an earlier one has found the name. */
-	err = try_everywhere(request, ON_CORES, AS_NAME);
+	int err = try_without_pmu(request, NULL);
+
+	err = err ?: try_everywhere(request, ON_CORES, AS_NAME);
 	err = err ?: try_everywhere(request, ON_CORES, AS_RAW_CODE);
 	err = err ?: try_everywhere(request, OFF_CORES, AS_NAME);
 	return err ?: try_absent_uncore(request, NULL);
@@ -406,8 +417,10 @@ static bool is_flag(const struct site *site, const char *word)
 {
 	static const char usual_flags[][8] = { "edge", "inv", "any", "pc", "in_tx" };
 
-	if (site && site->pmu)
-		return pt_pmu_has_term(site->pmu, word);
+	if (site && site->pmu && pt_pmu_has_term(site->pmu, word))
+		return true;
+	if (site && !site->core)
+		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(usual_flags); i++)
 		if (!pt_casecmp(word, usual_flags[i]))
 			return true;
@@ -450,9 +463,11 @@ static int resolve_on_pmu(struct request *request, const char *pmu_name, struct 
 	}
 	request->name = take_name(terms, nr > 0 ? sites : NULL);
 	err = try_sites(request, sites, nr, AS_NAME);
-	if (!err && !request->nr_found && request->name)
-		err = try_sites(request, sites, nr, AS_RAW_CODE) ?:
-			      try_absent_uncore(request, pmu_name);
+	if (!err && !request->nr_found && request->name) {
+		err = try_sites(request, sites, nr, AS_RAW_CODE);
+		err = err ?: try_without_pmu(request, pmu_name);
+		err = err ?: try_absent_uncore(request, pmu_name);
+	}
 	if (!err && !request->nr_found && !nr)
 		err = pt_fail(-ENOENT, "this machine has no PMU or event named '%s'", pmu_name);
 out:
@@ -467,7 +482,8 @@ int pt_resolve(const struct pt_resolver *resolver, const char *name, struct pt_t
 	int err = terms ? resolve_on_pmu(&request, name, terms) : resolve_name(&request);
 
 	if (!err && !request.found)
-		err = pt_fail_unknown_event(resolver->catalog, request.name ?: name);
+		err = pt_fail_unknown_event(resolver->catalog, request.name ?: name,
+					    terms ? name : NULL);
 	if (!err) {
 		event->encodings =
 			pt_alloc(resolver->arena, request.nr_found, sizeof(*request.found));

@@ -18,8 +18,10 @@ struct pt_resolver {
 int pt_resolve(const struct pt_resolver *resolver, const char *name, struct pt_terms *terms,
 	       struct pt_event *event);
 
-/* Leaves the message for an unknown name, and gives -ENOENT. */
-int pt_fail_unknown_event(struct pmutab_catalog *catalog, const char *name);
+/* Leaves the message for a name that @pmu lacks, or every PMU if that is NULL. Gives -ENOENT. */
+int pt_fail_unknown_event(struct pmutab_catalog *catalog, const char *name, const char *pmu);
+/* The same for a model. */
+int pt_fail_unknown_model(const char *name);
 
 /* Calls @add for each tracepoint that the two patterns match, in order. */
 int pt_tracepoints_find(const char *root, const char *system, const char *name,

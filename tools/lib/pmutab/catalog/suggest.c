@@ -120,7 +120,7 @@ static void consider_all(struct nearest *nearest, struct pmutab_catalog *catalog
 			consider(nearest, event.name);
 }
 
-int pt_fail_unknown_event(struct pmutab_catalog *catalog, const char *name)
+int pt_fail_unknown_event(struct pmutab_catalog *catalog, const char *name, const char *pmu)
 {
 	struct nearest nearest = { .wanted = name, .len = (int)strnlen(name, MAX_NAME) };
 	struct pt_strbuf text = { 0 };
@@ -130,6 +130,9 @@ int pt_fail_unknown_event(struct pmutab_catalog *catalog, const char *name)
 	nearest.limit = 2 + nearest.len / 6;
 	if (nearest.len < MAX_NAME && !catalog->no_suggestions)
 		consider_all(&nearest, catalog, cores, nr_cores);
+	if (pmu && nearest.nr && !pt_casecmp(nearest.best->name, name))
+		return pt_fail(-ENOENT, "'%s' belongs to another PMU than %s; name it alone", name,
+			       pmu);
 	for (int i = 0; i < nearest.nr; i++)
 		pt_buf_printf(&text, "%s%s%s", i ? ", " : "; did you mean ", nearest.best[i].name,
 			      i == nearest.nr - 1 ? "?" : "");
@@ -138,6 +141,41 @@ int pt_fail_unknown_event(struct pmutab_catalog *catalog, const char *name)
 	if (nr_cores > 0 && !cores->table && cores->cpuid)
 		pt_buf_printf(&text, " (no table matches this CPU, %s)", cores->cpuid);
 	pt_set_error("no event is named '%.*s'%s", MAX_NAME, name, pt_buf_str(&text));
+	pt_buf_free(&text);
+	return -ENOENT;
+}
+
+static bool has_every_word(const char *model, const char *words)
+{
+	while (*words) {
+		size_t len = strcspn(words, "-_ ");
+		const char *at = model;
+
+		while (*at && pt_ncasecmp(at, words, len))
+			at++;
+		if (!*at)
+			return false;
+		words += len + !!words[len];
+	}
+	return true;
+}
+
+/* Not by edit distance: cortex-a73 is near to cortex-a72, and is another CPU. */
+int pt_fail_unknown_model(const char *name)
+{
+	struct pt_strbuf text = { 0 };
+	int nr = 0;
+
+	for (int i = 0; pt_model_at(i); i++) {
+		const char *model = pt_model_name(pt_model_at(i));
+
+		if (has_every_word(model, name))
+			pt_buf_printf(&text, "%s%s", nr++ ? ", " : "", model);
+	}
+	if (nr && nr <= MAX_SUGGESTIONS)
+		pt_set_error("no model is named '%s'; did you mean %s?", name, pt_buf_str(&text));
+	else
+		pt_set_error("no model is named '%s'; see 'pmutab list --models'", name);
 	pt_buf_free(&text);
 	return -ENOENT;
 }

@@ -27,6 +27,27 @@ static char *unquote(char *text)
 	return text + 1;
 }
 
+/* The index of config, config1 and so on, or -1 for any other word. */
+static int config_word(const char *key)
+{
+	if (pt_ncasecmp(key, "config", strlen("config")))
+		return -1;
+	key += strlen("config");
+	if (!*key)
+		return 0;
+	return *key >= '1' && *key < '0' + PT_NR_CONFIGS && !key[1] ? *key - '0' : -1;
+}
+
+/* config=N sets a whole word, so it goes first, where it cannot wipe out another term. */
+static void add_term(struct pt_terms *terms, struct pt_setting term)
+{
+	int at = terms->nr++;
+
+	for (; at && config_word(term.key) >= 0 && config_word(terms->items[at - 1].key) < 0; at--)
+		terms->items[at] = terms->items[at - 1];
+	terms->items[at] = term;
+}
+
 int pt_terms_split(char *text, struct pt_terms *terms)
 {
 	char *rest = pt_trim(text);
@@ -46,7 +67,7 @@ int pt_terms_split(char *text, struct pt_terms *terms)
 			return pt_fail(-EINVAL, "a term has no name");
 		if (value && !*value)
 			return pt_fail(-EINVAL, "the term '%s' has no value", key);
-		terms->items[terms->nr++] = (struct pt_setting){ key, value };
+		add_term(terms, (struct pt_setting){ key, value });
 	}
 	return 0;
 }
@@ -66,19 +87,9 @@ const char *pt_terms_take(struct pt_terms *terms, const char *key)
 	return value;
 }
 
-int pt_config_word(const char *key)
-{
-	if (pt_ncasecmp(key, "config", strlen("config")))
-		return -1;
-	key += strlen("config");
-	if (!*key)
-		return 0;
-	return *key >= '1' && *key < '0' + PT_NR_CONFIGS && !key[1] ? *key - '0' : -1;
-}
-
 int pt_setting_apply(const struct pt_setting *setting, struct pt_pmu *pmu, uint64_t *config)
 {
-	int word = pt_config_word(setting->key);
+	int word = config_word(setting->key);
 	uint64_t value = 1;
 
 	if (setting->value && !pt_parse_u64(setting->value, &value))

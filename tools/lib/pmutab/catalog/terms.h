@@ -21,9 +21,6 @@ int pt_terms_split(char *text, struct pt_terms *terms);
 /* Removes a term, and gives its value: "1" for a bare word, NULL if it is not there. */
 const char *pt_terms_take(struct pt_terms *terms, const char *key);
 
-/* The index of config, config1 and so on, or -1 for any other word. */
-int pt_config_word(const char *key);
-
 /*
  * Sets one term in @config. Gives -ENOENT if @pmu, which may be NULL, lacks the term, and -ERANGE
  * if the value is too wide.
