@@ -172,8 +172,7 @@ class Import(unittest.TestCase):
 
     def test_the_format_can_gain_fields_and_sections(self):
         def shown():
-            return [self.listed("--model", "icelakex", "-v", mode)
-                    for mode in ("--uncore", "--metrics")]
+            return [self.listed("--model", "icelakex", mode) for mode in ("--uncore", "--metrics")]
 
         before = shown()
         self.file.write_bytes(self.resized([128] * 3, new_section=b"from a later release"))

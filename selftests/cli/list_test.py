@@ -64,7 +64,7 @@ class Sources(unittest.TestCase):
     def test_tracepoints_come_on_request(self):
         edits = ["sys/kernel/tracing/events/sched/sched_switch/id = 300\n"]
         self.assertNotIn("sched_switch", listing("tables/icelakex.txt", edits=edits).stdout)
-        for request in (["sched:*"], ["--tracepoints", "switch*", "*_switch"]):
+        for request in (["sched:*"], ["--tracepoints", "switch*", "*_switch"], ["--pmu=tracepoint"]):
             result = listing("tables/icelakex.txt", *request, edits=edits)
             row = result.row("event", pmu="tracepoint")
             self.assertEqual((row["name"], row["config"]), ("sched:sched_switch", "0x12c"))
@@ -216,6 +216,7 @@ class Output(unittest.TestCase):
     def test_wrong_usage(self):
         self.assertIn("--walrus", pmutab("list", "--walrus", status=2).stderr)
         self.assertIn("--names", pmutab("list", "--names", "--format", "json", status=2).stderr)
+        self.assertIn("only to events", pmutab("list", "--models", "--pmu=cpu", status=2).stderr)
 
     def paged(self, *arguments, **options):
         """What the pager was given on a terminal of 24 lines, or None if it was not run."""

@@ -369,7 +369,8 @@ static int add_tracepoint(void *context, const char *system, const char *name, u
 static int add_tracepoints(struct walk *walk)
 {
 	struct list *list = walk->list;
-	bool asked = list->tracepoints;
+	bool asked = list->tracepoints ||
+		     (list->pmu_pattern && !pt_casecmp(list->pmu_pattern, "tracepoint"));
 	int err;
 
 	for (int i = 0; i < list->nr_patterns; i++)

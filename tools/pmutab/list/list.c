@@ -128,6 +128,16 @@ static int take_option(struct list *list, int option, int *listing)
 	return 0;
 }
 
+static int check_options(const struct list *list, int (*listing)(struct list *list))
+{
+	if (list->names_only && list->options.format != PT_FORMAT_TEXT)
+		return pt_fail(-EINVAL,
+			       "--names prints plain lines, so it takes no other --format");
+	if (listing != list_events && (list->pmu_pattern || list->uncore || list->tracepoints))
+		return pt_fail(-EINVAL, "--pmu, --uncore and --tracepoints apply only to events");
+	return 0;
+}
+
 static int run_listing(struct list *list, int (*listing)(struct list *list))
 {
 	int err = listing(list);
@@ -170,10 +180,8 @@ int cmd_list(int argc, char **argv)
 		if (take_option(&list, option, &listing))
 			return cli_fail(EXIT_USAGE);
 	}
-	if (list.names_only && list.options.format != PT_FORMAT_TEXT) {
-		cli_message("--names prints plain lines, so it takes no other --format");
-		return EXIT_USAGE;
-	}
+	if (check_options(&list, listings[listing]))
+		return cli_fail(EXIT_USAGE);
 	list.patterns = argv + optind;
 	list.nr_patterns = argc - optind;
 	err = run(&list, listings[listing]);

@@ -436,7 +436,7 @@ static const char *take_name(struct pt_terms *terms, const struct site *site)
 		if (!term.value && is_flag(site, term.key))
 			continue;
 		if (term.value &&
-		    (pt_casecmp(term.key, "event") || strchr("0123456789", *term.value)))
+		    (pt_casecmp(term.key, "event") || strchr("0123456789+-", *term.value)))
 			continue;
 		memmove(&terms->items[i], &terms->items[i + 1], (--terms->nr - i) * sizeof(term));
 		return term.value ?: term.key;
