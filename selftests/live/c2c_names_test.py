@@ -63,6 +63,10 @@ class Names(unittest.TestCase):
                 self.assertEqual(access["function"], "main")
                 self.assertRegex(access["source"], r"^shapes\.c:\d+$")
 
+    def test_a_librarys_variable_that_is_copied_into_the_program(self):
+        traced = Traced("c2c/shapes.c", "-DWITH_LIBRARY_DATA", "-fno-PIE", "-no-pie")
+        self.assertEqual(traced.names(), traced.members)
+
     def test_cxx(self):
         traced = Traced("c2c/shapes.cc", "-fcf-protection=none", cc="g++")
         self.assertEqual(traced.names(), traced.members)

@@ -13,7 +13,8 @@
 #define MAX_DIMENSIONS 16
 
 struct variable {
-	uint64_t address;
+	bool declared; /* and defined in another object */
+	uint64_t key; /* its address or, if only declared, the hash of its symbol */
 	Dwarf_Die die;
 };
 
@@ -45,49 +46,78 @@ static bool fixed_address(Dwarf_Die *die, uint64_t *address)
 	return true;
 }
 
+static uint64_t hash_symbol(const char *symbol)
+{
+	return hash_bytes(symbol, strcspn(symbol, "@"));
+}
+
+static void add_variable(struct object *object, Dwarf_Die *die)
+{
+	struct variable variable = { .die = *die };
+	Dwarf_Attribute attribute;
+	const char *symbol;
+
+	if (!fixed_address(die, &variable.key)) {
+		if (object->is_kernel || !dwarf_hasattr(die, DW_AT_declaration))
+			return;
+		symbol = dwarf_formstring(dwarf_attr(die, DW_AT_linkage_name, &attribute));
+		variable.key = hash_symbol(symbol ?: dwarf_diename(die) ?: "");
+		variable.declared = true;
+	}
+	*APPEND(object->variables, object->nr_variables) = variable;
+}
+
 static void collect_variables(struct object *object, Dwarf_Die *scope, int depth)
 {
 	Dwarf_Die child;
-	uint64_t address;
 
 	if (depth > MAX_NESTING || dwarf_child(scope, &child))
 		return;
 	do {
 		int tag = dwarf_tag(&child);
 
-		if (tag == DW_TAG_variable && fixed_address(&child, &address))
-			*APPEND(object->variables, object->nr_variables) =
-				(struct variable){ address, child };
+		if (tag == DW_TAG_variable)
+			add_variable(object, &child);
 		else if (tag == DW_TAG_namespace || tag == DW_TAG_module ||
 			 tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)
 			collect_variables(object, &child, depth + 1);
 	} while (!dwarf_siblingof(&child, &child));
 }
 
-static int compare_variables(const void *a, const void *b)
+static int compare_variables(const void *left, const void *right)
 {
-	return COMPARE(((const struct variable *)a)->address,
-		       ((const struct variable *)b)->address);
+	const struct variable *a = left, *b = right;
+
+	return COMPARE(a->declared, b->declared) ?: COMPARE(a->key, b->key);
 }
 
-static struct variable *find_variable(struct object *object, uint64_t address)
+static void read_variables(struct object *object)
 {
-	struct variable wanted = { .address = address };
 	Dwarf_Die unit, split;
 	Dwarf_CU *cu = NULL;
 	uint8_t kind;
 
-	if (!object->variables_read && object->dwarf) {
-		while (!dwarf_get_units(object->dwarf, cu, &cu, NULL, &kind, &unit, &split))
-			collect_variables(object,
-					  kind == DW_UT_skeleton && split.cu ? &split : &unit, 0);
-		sort(object->variables, object->nr_variables, sizeof(wanted), compare_variables);
-		object->variables_read = true;
-	}
-	if (!object->nr_variables)
-		return NULL;
-	return bsearch(&wanted, object->variables, object->nr_variables, sizeof(wanted),
-		       compare_variables);
+	while (!dwarf_get_units(object->dwarf, cu, &cu, NULL, &kind, &unit, &split))
+		collect_variables(object, kind == DW_UT_skeleton && split.cu ? &split : &unit, 0);
+	sort(object->variables, object->nr_variables, sizeof(struct variable), compare_variables);
+	object->variables_read = true;
+}
+
+/* The loader copies a library's variable into a program that uses it, and only declares it. */
+static struct variable *find_variable(struct object *object, const struct symbol *symbol)
+{
+	const struct variable wanted[] = {
+		{ .key = symbol->start },
+		{ .declared = true, .key = hash_symbol(symbol->name) },
+	};
+	struct variable *found = NULL;
+
+	if (!object->variables_read && object->dwarf)
+		read_variables(object);
+	for (size_t i = 0; i < ARRAY_SIZE(wanted) && !found && object->nr_variables; i++)
+		found = bsearch(&wanted[i], object->variables, object->nr_variables,
+				sizeof(*wanted), compare_variables);
+	return found;
 }
 
 /* The type of a variable, member or array element, without typedefs and qualifiers. */
@@ -281,9 +311,10 @@ static bool descend(struct descent *d)
 	}
 }
 
-char *member_path(const struct location *at, uint64_t offset, const char **name, uint64_t *size)
+char *member_path(struct object *object, const struct symbol *symbol, uint64_t offset,
+		  const char **name, uint64_t *size)
 {
-	struct variable *variable = find_variable(at->object, at->address);
+	struct variable *variable = find_variable(object, symbol);
 	struct descent d = { .offset = offset, .past_path = offset };
 	size_t path_size;
 	char *path;

@@ -112,10 +112,9 @@ struct data_name name_data(struct namer *n, uint32_t pid, uint64_t addr, uint64_
 	if (!symbol)
 		return name;
 	offset = at.address - symbol->start;
-	at.address = symbol->start;
 
 	/* DWARF has "count" where the symbol is "count.0", but in C++ it lacks the scope. */
-	path = member_path(&at, offset, &name.variable, &name.size);
+	path = member_path(at.object, symbol, offset, &name.variable, &name.size);
 	if (!name.variable || is_mangled(symbol->name))
 		name.variable = demangle(n, symbol->name);
 	if (path)

@@ -31,7 +31,8 @@ struct data_name name_data(struct namer *n, uint32_t pid, uint64_t addr, uint64_
 
 /* From DWARF. The caller frees the results. */
 char *source_line(const struct location *at);
-/* What follows the name of the variable at @at to reach an offset in it, or NULL. */
-char *member_path(const struct location *at, uint64_t offset, const char **name, uint64_t *size);
+/* What follows the name of the symbol's variable to reach an offset in it, or NULL. */
+char *member_path(struct object *object, const struct symbol *symbol, uint64_t offset,
+		  const char **name, uint64_t *size);
 
 #endif
