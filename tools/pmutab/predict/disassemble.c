@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <capstone/capstone.h>
+#include <capstone.h>
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
