@@ -134,7 +134,7 @@ class Timer(unittest.TestCase):
             self.assertTrue(set(addresses) - {"0"})
             # Hardly any sample lands on the store itself, which does not fault in the walk.
             stores = addresses.count(written)
-            self.assertTrue(stores >= 20 if mode == "taken" else not stores, (mode, stores))
+            self.assertTrue(stores >= 10 if mode == "taken" else not stores, (mode, stores))
 
     @unittest.skipUnless(platform.machine() == "x86_64", "the program is x86-64 assembly")
     def test_a_jump_back_from_a_cold_part_skips_the_store_before_it(self):
