@@ -84,6 +84,11 @@ class Verdicts(unittest.TestCase):
                 self.assertEqual(verdicts(recorded(*accesses)),
                                  [(LINE, expected)] if expected else [])
 
+    def test_the_fix_covers_every_writer(self):
+        for third, fix in (LOAD, "offsets 0 and 8"), (STORE, "each thread's data"):
+            recording = recorded((1, 0, STORE, 20), (2, 8, STORE, 20), (3, 16, third, 9))
+            self.assertIn(fix, report(recording.save()).row("line")["fix"])
+
     def test_the_parts_of_a_mutex_are_not_falsely_shared(self):
         libc, program = 0x900000, 0x401000
         for reader, other_lock, expected in ((libc, 0, "true"), (program, 0, "mixed"),

@@ -76,10 +76,9 @@ class Names(unittest.TestCase):
         self.assertEqual(access["function"], "app::push(app::Queue&)")
         self.assertEqual(access["source"], f"shapes.cc:{number}")
 
-    def test_picture_and_fix(self):
+    def test_picture(self):
         text = Traced().report().stdout
         self.assertRegex(text, r"\n +1 +W\.{63}\n +2 +\.{40}W{8}\.{16}\n +3 +\.{56}W{8}\n")
-        self.assertRegex(text, r"Fix: move stats\.\S+ away from stats\.\S+: declare it alignas")
 
     def test_the_fix_names_where_the_paths_part(self):
         traced = Traced()

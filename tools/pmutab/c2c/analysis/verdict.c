@@ -136,18 +136,29 @@ static void weigh_cell(struct court *court, const struct user *users, size_t cou
 	court->verdict.false_weight += MIN(cell->starting, rivalry);
 }
 
-static bool is_shared_in_libc(const struct cell *cell)
+static bool owns_a_cell(const struct user *user, const struct cell *cells)
 {
-	return cell->nr_users > 1 && !cell->outside_libc;
+	for (size_t i = 0; i < user->nr_touches; i++) {
+		const struct cell *cell = &cells[user->touches[i].key.offset];
+
+		if (cell->owner == user && cell->all.writes && has_one_owner(cell))
+			return true;
+	}
+	return false;
 }
 
-/* Weighs threads that used the line at the same time. */
-static void weigh_group(struct court *court, const struct user *users, size_t count)
+/* Bytes that several threads write, all from the C library. */
+static bool holds_a_lock(const struct cell *cells)
 {
-	struct cell cells[MAX_OFFSETS] = {};
-	bool has_lock = false;
+	for (const struct cell *cell = cells; cell < cells + MAX_OFFSETS; cell++)
+		if (cell->nr_users > 1 && cell->all.writes && !cell->outside_libc)
+			return true;
+	return false;
+}
 
-	court->verdict.nr_threads += count;
+static void lay_out(const struct court *court, const struct user *users, size_t count,
+		    struct cell *cells)
+{
 	for (const struct user *user = users; user < users + count; user++) {
 		for (size_t i = 0; i < user->nr_touches; i++) {
 			const struct touch *touch = &user->touches[i];
@@ -158,21 +169,33 @@ static void weigh_group(struct court *court, const struct user *users, size_t co
 			cell->outside_libc |= !touch->in_libc;
 		}
 	}
-	for (uint32_t offset = 0; offset < MAX_OFFSETS; offset++) {
-		if (!cells[offset].starting)
-			continue;
-		survey(court, users, count, offset, &cells[offset]);
-		has_lock |= is_shared_in_libc(&cells[offset]) && cells[offset].all.writes;
-	}
+	for (uint32_t offset = 0; offset < MAX_OFFSETS; offset++)
+		if (cells[offset].starting)
+			survey(court, users, count, offset, &cells[offset]);
+}
+
+/* Weighs threads that used the line at the same time. */
+static void weigh_group(struct court *court, const struct user *users, size_t count)
+{
+	struct cell cells[MAX_OFFSETS] = {};
+	size_t nr_owners = 0;
+	bool has_lock;
+
+	lay_out(court, users, count, cells);
+	has_lock = holds_a_lock(cells);
 	for (uint32_t offset = 0; offset < MAX_OFFSETS; offset++) {
 		const struct cell *cell = &cells[offset];
 
-		/* A mutex has a kind that is only read, and no padding can part it from the rest. */
+		/* A mutex's kind is only read, but no padding can part it from the rest. */
 		if (has_lock && !cell->outside_libc && !cell->all.writes)
 			court->verdict.true_weight += cell->starting;
 		else if (cell->starting)
 			weigh_cell(court, users, count, cell, offset);
 	}
+	for (size_t i = 0; i < count; i++)
+		nr_owners += owns_a_cell(&users[i], cells);
+	court->verdict.nr_owners = MAX(court->verdict.nr_owners, nr_owners);
+	court->verdict.nr_threads += count;
 }
 
 static struct user make_user(const struct judging *how, const struct touch *touches, size_t limit)

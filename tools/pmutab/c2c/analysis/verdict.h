@@ -33,6 +33,7 @@ struct verdict {
 	uint64_t false_weight, true_weight;
 	/* The two offsets with the most false sharing between them, in order. */
 	uint32_t apart[2];
+	size_t nr_owners; /* the most threads at one time that each write bytes of their own */
 	bool writes_inferred;
 };
 

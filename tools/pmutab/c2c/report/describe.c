@@ -93,16 +93,22 @@ static int through_part(const struct data_name *name, size_t at)
 	return (int)(at + strcspn(name->member + at, ".[+"));
 }
 
+static char *fix_for_array(const struct data_name *a, const struct data_name *b, uint32_t line_size)
+{
+	int array = indexed_array(a, common_length(a->member, b->member));
+
+	if (!array)
+		return NULL;
+	return format("give each element of %.*s its own line: pad or align it to %u bytes", array,
+		      a->member, line_size);
+}
+
 /* What must move is where the two paths part, and not some member deep inside it. */
-static char *fix_by_name(const struct data_name *a, const struct data_name *b, uint32_t line_size)
+static char *fix_for_pair(const struct data_name *a, const struct data_name *b, uint32_t line_size)
 {
 	size_t common = common_length(a->member, b->member);
-	int array = indexed_array(a, common);
 	int a_length = through_part(a, common), b_length = through_part(b, common);
 
-	if (array)
-		return format("give each element of %.*s its own line: pad or align it to %u bytes",
-			      array, a->member, line_size);
 	/* Both lie in something whose members are unknown. */
 	if ((size_t)MAX(a_length, b_length) <= common)
 		return NULL;
@@ -114,12 +120,17 @@ static char *describe_fix(const struct line *line, const struct description *d, 
 {
 	const uint32_t *apart = line->verdict.apart;
 	const struct data_name *first = &d->at[apart[0]], *second = &d->at[apart[1]];
-	char *fix = NULL;
+	bool named = first->member && second->member;
+	char *fix;
 
 	if (line->verdict.sharing == SHARING_TRUE)
 		return NULL;
-	if (first->member && second->member)
-		fix = fix_by_name(first, second, line_size);
+	fix = named ? fix_for_array(first, second, line_size) : NULL;
+	if (!fix && line->verdict.nr_owners > 2)
+		fix = format("give each thread's data its own line: pad or align it to %u bytes",
+			     line_size);
+	if (!fix && named)
+		fix = fix_for_pair(first, second, line_size);
 	if (fix)
 		return fix;
 	return format(
