@@ -12,6 +12,8 @@ HEADERS = ROOT / "tools/lib/pmutab/include"
 # Software events, so that both libraries use read() on every machine.
 EVENTS = {"PMUTAB_EVENTS": "task-clock,page-faults",
           "PAPI_EVENTS": "perf::TASK-CLOCK,perf::PAGE-FAULTS"}
+ORDINARY_NAME = 32
+NAME_LENGTHS = 16, ORDINARY_NAME, 64
 
 
 def figures(program, *arguments, runs=5):
@@ -61,12 +63,16 @@ class Regions(Benchmark):
                                         "-Wl,--allow-shlib-undefined", path="/data/shared")}
             guest.run("echo 1 > /proc/sys/kernel/perf_user_access")
             for linking, program in programs.items():
-                done = guest.run(f"PMUTAB_EVENTS=cycles,instructions {program} instructions")
-                literal, variable, read = map(float, done.stdout.split())
-                self.report(f"pair in user space, {linking} library", literal, "the budget", 330,
-                            "instructions", at_most=1)
-                self.report("the same with its name in a variable", variable, "two bare reads",
-                            2 * read, "instructions")
+                done = guest.run(f"PMUTAB_EVENTS=cycles,instructions {program} instructions "
+                                 + " ".join("x" * length for length in NAME_LENGTHS))
+                read, literal, *buffered = map(float, done.stdout.split())
+                work = f"pair in user space, {linking} library"
+                self.report(work, literal, "two bare reads", 2 * read, "instructions")
+                self.report(f"{work}, a literal", literal, "the budget", 330, "instructions",
+                            at_most=1)
+                for length, cost in zip(NAME_LENGTHS, buffered, strict=True):
+                    self.report(f"{work}, {length} bytes in a buffer", cost, "the budget", 330,
+                                "instructions", at_most=1 if length <= ORDINARY_NAME else None)
 
 
 if __name__ == "__main__":

@@ -3,15 +3,31 @@
 #include "kselftest_harness.h"
 #include "counters/userpage.h"
 
+/* Decodes one page. */
+static struct pt_pages *decode(const struct perf_event_mmap_page *page, bool *usable)
+{
+	static union {
+		struct pt_pages pages;
+		char room[sizeof(struct pt_pages) + sizeof(struct pt_page)];
+	} one;
+
+	one.pages.members[0].mapped = page;
+	one.pages.end = one.pages.members + 1;
+	*usable = pt_pages_decode(&one.pages);
+	return &one.pages;
+}
+
 TEST(a_narrow_counter_is_sign_extended)
 {
 	/* x86 starts a 48-bit counter at minus its period. */
 	const int64_t period = (1LL << 47) - 1;
 	struct perf_event_mmap_page page = { .pmc_width = 48, .offset = 1000 + period };
+	bool usable;
 
-	EXPECT_EQ(1005, pt_page_count(&page, (5 - period) & ((1ULL << 48) - 1)));
+	EXPECT_EQ(1005, pt_page_count(decode(&page, &usable)->members,
+				      (5 - period) & ((1ULL << 48) - 1)));
 	page = (struct perf_event_mmap_page){ .pmc_width = 64, .offset = 7 };
-	EXPECT_EQ((1ULL << 62) + 7, pt_page_count(&page, 1ULL << 62));
+	EXPECT_EQ((1ULL << 62) + 7, pt_page_count(decode(&page, &usable)->members, 1ULL << 62));
 }
 
 TEST(a_long_uptime_does_not_overflow_the_clock)
@@ -42,10 +58,27 @@ TEST(a_short_clock_may_wrap)
 TEST(a_group_that_is_off_the_pmu_is_left_to_the_kernel)
 {
 	struct perf_event_mmap_page page = { .cap_user_rdpmc = 1, .cap_user_time = 1, .index = 0 };
-	const struct perf_event_mmap_page *pages[] = { &page, NULL };
 	uint64_t words[PT_READ_COUNTS + 1];
+	bool usable;
+	struct pt_pages *pages = decode(&page, &usable);
 
-	EXPECT_FALSE(pt_pages_read(pages, words));
+	EXPECT_FALSE(usable);
+	EXPECT_FALSE(pt_pages_read(pages, pages->ticks, words));
+}
+
+TEST(what_was_decoded_lasts_until_an_update_or_until_the_time_could_overflow)
+{
+	struct perf_event_mmap_page page = { .cap_user_rdpmc = 1, .cap_user_time = 1, .index = 1 };
+	uint64_t words[PT_READ_COUNTS + 1];
+	bool usable;
+	struct pt_pages *pages = decode(&page, &usable);
+
+	ASSERT_EQ(PT_HAS_USER_READS, usable);
+	EXPECT_EQ(usable, pt_page_is_current(pages->members));
+	EXPECT_FALSE(pt_pages_read(pages, pages->ticks + (1ULL << 32), words));
+	EXPECT_FALSE(pt_pages_read(pages, pages->ticks - 1, words));
+	page.lock += 2;
+	EXPECT_FALSE(pt_pages_read(pages, pages->ticks, words));
 }
 
 TEST_HARNESS_MAIN

@@ -14,6 +14,7 @@ $(O)/lib/pkgconfig/pmutab.pc: lib/pmutab/pmutab.pc.in Makefile
 	$(Q)sed -e 's|@LIBDIR@|$(O)/lib|' -e 's|@INCLUDEDIR@|$(srctree)/tools/lib/pmutab/include|' \
 		-e 's|@VERSION@|$(VERSION)|' -e 's|@RPATH@|$(build-rpath) |' $< > $@
 
-# On arm64, calling a helper for each atomic operation would add to a region's cost.
-$(O)/obj/lib/pmutab/api/region.o: code += \
+# A region's loops take two or three turns, so padding them only adds to its cost. So would a call
+# of a helper for each atomic operation on arm64.
+$(O)/obj/lib/pmutab/api/region.o: code += -falign-loops=1 \
 	$(if $(filter aarch64%,$(shell $(CC) -dumpmachine)),-mno-outline-atomics)

@@ -4,7 +4,7 @@
  * differences between the snapshots at its begins and ends. Threads share nothing until exit.
  *
  * A call claims its thread, and goes from step to step by tail calls until one releases it. The
- * steps of the usual case call nothing else, so they have no registers to save.
+ * usual case calls nothing else, so it has no registers to save.
  */
 #include <pmutab/region.h>
 
@@ -17,6 +17,11 @@
 #define rare_step __attribute__((__noinline__, __cold__))
 
 typedef uint64_t word_pair __attribute__((__vector_size__(16), __aligned__(8), __may_alias__));
+
+pt_inline bool enter(struct pt_thread *thread, const char *name)
+{
+	return thread && name && pt_thread_claim(thread);
+}
 
 pt_inline int release(struct pt_thread *thread, int result)
 {
@@ -48,11 +53,32 @@ static rare_step int fail_too_deep(struct pt_thread *thread)
 				       PT_MAX_REGION_DEPTH));
 }
 
+/* A snapshot, if the thread has one mapped group and the kernel has left it alone. */
+pt_inline bool read_pages(const struct pt_thread *thread, uint64_t *words)
+{
+	uint64_t ticks;
+
+	if (!thread->pages)
+		return false;
+	ticks = pt_read_ticks();
+	if (!pt_pages_read(thread->pages, ticks, words))
+		return false;
+	words[PT_WORD_CLOCK] = pt_region_clock_at(ticks);
+	return true;
+}
+
+pt_inline bool read_groups(const struct pt_thread *thread, uint64_t *words)
+{
+	if (pt_reader_read(&thread->reader, words, true) < 0)
+		return false;
+	words[PT_WORD_CLOCK] = pt_region_clock();
+	return true;
+}
+
 static step int begin_by_reader(struct pt_thread *thread, struct pt_region *region)
 {
-	if (pt_reader_read(&thread->reader, region->words, true) < 0)
+	if (!read_groups(thread, region->words))
 		return fail_unread(thread, region);
-	region->words[PT_WORD_CLOCK] = pt_region_clock();
 	return release(thread, 0);
 }
 
@@ -67,38 +93,37 @@ pt_inline void prefetch(const struct pt_region *region)
 	__builtin_prefetch(bytes + 3 * CACHE_LINE);
 }
 
-static step int begin_region(struct pt_thread *thread, struct pt_region *region)
+pt_inline int begin_region(struct pt_thread *thread, struct pt_region *region)
 {
-	unsigned int depth = thread->depth++;
+	size_t depth = thread->depth++;
 
 	if (pt_unlikely(depth >= PT_MAX_REGION_DEPTH))
 		return fail_too_deep(thread);
 	thread->open[depth] = region;
 	thread->guess = &region->successor;
-	if (region->successor != region && region->successor)
+	if (region->successor != region)
 		prefetch(region->successor);
 	if (pt_unlikely(region->depth++))
 		return release(thread, 0);
-	if (!thread->pages || !pt_pages_read(thread->pages, region->words))
+	if (!read_pages(thread, region->words))
 		return begin_by_reader(thread, region);
-	region->words[PT_WORD_CLOCK] = pt_region_clock();
 	return release(thread, 0);
 }
 
-static step int begin_by_name(struct pt_thread *thread, const char *name)
+static step int begin_by_search(struct pt_thread *thread, const char *name)
 {
-	struct pt_region *region = *thread->guess;
+	int err = pt_region_find(thread->table, name, thread->guess);
 
-	if (!region || strcmp(region->name, name) != 0) {
-		int err = pt_region_find(thread->table, name, thread->guess);
-
-		if (err)
-			return release(thread, err);
-		region = *thread->guess;
-	}
+	if (err)
+		return release(thread, err);
 	if ((uintptr_t)name >= thread->constants.start && (uintptr_t)name < thread->constants.end)
-		region->literal = name;
-	return begin_region(thread, region);
+		(*thread->guess)->literal = name;
+	return begin_region(thread, *thread->guess);
+}
+
+pt_inline bool is_named(const struct pt_region *region, const char *name)
+{
+	return region->literal == name || pt_region_is_named(region, name);
 }
 
 int pmutab_region_begin(const char *name)
@@ -106,42 +131,43 @@ int pmutab_region_begin(const char *name)
 	struct pt_thread *thread = pt_current;
 	struct pt_region *guess;
 
-	if (pt_unlikely(!thread || !name || !pt_thread_claim(thread)))
+	if (pt_unlikely(!enter(thread, name)))
 		return enter_slowly(name, pmutab_region_begin);
 	/* Programs repeat themselves, so what came next last time usually saves the search. */
 	guess = *thread->guess;
-	if (guess && guess->literal == name)
-		return begin_region(thread, guess);
-	return begin_by_name(thread, name);
+	if (pt_unlikely(!guess || !is_named(guess, name)))
+		return begin_by_search(thread, name);
+	return begin_region(thread, guess);
 }
 
 pt_inline int add_snapshot(struct pt_thread *thread, struct pt_region *region)
 {
-	const word_pair *now = (word_pair *)thread->snapshot, *then = (word_pair *)region->words;
-	word_pair *total = (word_pair *)pt_region_totals(region), *end = total;
+	char *now = (char *)thread->snapshot, *then = (char *)region->words;
+	size_t at = thread->snapshot_size;
+	char *total = then + at;
 
-	thread->snapshot[PT_WORD_CLOCK] = pt_region_clock();
 	do {
-		*total++ += *now++ - *then++;
-	} while (then != end);
+		at -= sizeof(word_pair);
+		*(word_pair *)(total + at) += *(word_pair *)(now + at) - *(word_pair *)(then + at);
+	} while (at);
 	return release(thread, 0);
 }
 
 static step int end_by_reader(struct pt_thread *thread, struct pt_region *region)
 {
-	if (pt_reader_read(&thread->reader, thread->snapshot, true) < 0)
+	if (!read_groups(thread, thread->snapshot))
 		return fail_unread(thread, region);
 	return add_snapshot(thread, region);
 }
 
-static step int end_region(struct pt_thread *thread, struct pt_region *region)
+pt_inline int end_region(struct pt_thread *thread, struct pt_region *region)
 {
 	thread->depth--;
 	region->ends++;
 	if (pt_unlikely(--region->depth))
 		return release(thread, 0);
 	region->calls = region->ends;
-	if (!thread->pages || !pt_pages_read(thread->pages, thread->snapshot))
+	if (!read_pages(thread, thread->snapshot))
 		return end_by_reader(thread, region);
 	return add_snapshot(thread, region);
 }
@@ -164,24 +190,17 @@ static rare_step int fail_to_end(struct pt_thread *thread, const char *name)
 	return release(thread, -EINVAL);
 }
 
-static step int end_by_name(struct pt_thread *thread, struct pt_region *innermost, const char *name)
-{
-	if (strcmp(innermost->name, name) != 0)
-		return fail_to_end(thread, name);
-	return end_region(thread, innermost);
-}
-
 int pmutab_region_end(const char *name)
 {
 	struct pt_thread *thread = pt_current;
 	struct pt_region *innermost;
 
-	if (pt_unlikely(!thread || !name || !pt_thread_claim(thread)))
+	if (pt_unlikely(!enter(thread, name)))
 		return enter_slowly(name, pmutab_region_end);
 	if (pt_unlikely(thread->depth - 1 >= PT_MAX_REGION_DEPTH))
 		return fail_to_end(thread, name);
 	innermost = thread->open[thread->depth - 1];
-	if (innermost->literal == name)
-		return end_region(thread, innermost);
-	return end_by_name(thread, innermost, name);
+	if (pt_unlikely(!is_named(innermost, name)))
+		return fail_to_end(thread, name);
+	return end_region(thread, innermost);
 }

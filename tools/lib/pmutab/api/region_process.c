@@ -187,7 +187,8 @@ static int open_thread(struct pt_thread *thread)
 	table->nr_words = thread->reader.nr_words + thread->reader.nr_words % 2;
 	table->tid = gettid();
 	prctl(PR_GET_NAME, table->comm);
-	thread->snapshot = pt_alloc(&thread->arena, table->nr_words, sizeof(uint64_t));
+	thread->snapshot_size = table->nr_words * sizeof(uint64_t);
+	thread->snapshot = pt_alloc(&thread->arena, 1, thread->snapshot_size);
 	if (!thread->snapshot || pthread_setspecific(process.key, thread))
 		return pt_nomem();
 	return 0;

@@ -18,15 +18,25 @@ pt_inline uint64_t pt_region_clock(void)
 	return pt_read_ticks();
 }
 
+/* For a caller that has just read the ticks. */
+pt_inline uint64_t pt_region_clock_at(uint64_t ticks)
+{
+	return ticks;
+}
+
 static inline uint64_t pt_region_nanoseconds(uint64_t ticks)
 {
-	uint64_t hertz;
+	uint64_t hertz = PT_MRS("cntfrq_el0");
 
-	PT_MRS("cntfrq_el0", hertz);
 	return ticks / hertz * PT_NSEC_PER_SEC + ticks % hertz * PT_NSEC_PER_SEC / hertz;
 }
 #else
 pt_inline uint64_t pt_region_clock(void)
+{
+	return pt_now();
+}
+
+pt_inline uint64_t pt_region_clock_at(uint64_t ticks)
 {
 	return pt_now();
 }

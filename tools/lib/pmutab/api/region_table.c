@@ -64,11 +64,14 @@ static int add(struct pt_region_table *table, const char *name, uint32_t hash,
 		return pt_fail(-ENOSPC, "there are more than %d regions", PT_MAX_REGIONS);
 	if (table->nr_regions >= table->nr_slots / 2 && grow(table))
 		return -ENOMEM;
-	region = pt_alloc(&table->arena, 1, size + len + 1);
+	region = pt_alloc(&table->arena, 1, size + len + 2 * PT_NAME_BLOCK);
 	if (!region)
 		return -ENOMEM;
-	region->name = memcpy((char *)region + size, name, len);
+	region->name = memcpy((char *)region + size + PT_NAME_BLOCK, name, len);
+	region->name_end = region->name + len;
+	region->name_len = len;
 	region->hash = hash;
+	region->successor = region;
 	region->table = table;
 	*(table->last ? &table->last->next : &table->first) = region;
 	table->last = region;

@@ -3,12 +3,15 @@
 #ifndef PT_REGION_TABLE_H
 #define PT_REGION_TABLE_H
 
+#include <string.h>
 #include <sys/types.h>
 
 #include "base/arena.h"
 
 #define PT_MAX_REGIONS 1000000
 #define PT_MAX_REGION_NAME 4096
+
+#define PT_NAME_BLOCK ((ptrdiff_t)16)
 
 /* A snapshot's first word, in which read() leaves nothing of use, holds the wall clock. */
 #define PT_WORD_CLOCK 0
@@ -20,14 +23,16 @@ enum pt_region_fault {
 };
 
 struct pt_region {
-	const char *name;
+	struct pt_region *successor; /* what was begun after its last begin; at first, itself */
+	const char *name; /* with a block of zeros on each side */
+	const char *name_end;
+	size_t name_len;
 	const char *literal; /* a constant of the program with that text, or NULL */
 	uint64_t calls; /* those that the totals cover */
 	uint64_t ends; /* with those inside a recursion that is still open */
 	int depth; /* how many times it is open */
 	unsigned int faults;
 	uint32_t hash;
-	struct pt_region *successor; /* what was begun after its last begin */
 	struct pt_region *next; /* in order of first use */
 	struct pt_region *namesake; /* at exit: the same region in the next thread */
 	const struct pt_region_table *table;
@@ -52,6 +57,39 @@ static inline uint64_t *pt_region_totals(struct pt_region *region)
 {
 	return region->words + region->table->nr_words;
 }
+
+#if defined(__SSE2__) || defined(__ARM_NEON)
+/*
+ * Inline, because a call of strcmp() would be a sixth of a region's cost. Like libc, it reads
+ * @name in aligned blocks, and none after the one with its end, so it stays inside the page and
+ * the memory tag. The bytes around the name meet zeros in the region's copy, and are ignored.
+ */
+static inline __attribute__((__no_sanitize__("address", "thread"))) bool pt_region_is_named(
+	const struct pt_region *region, const char *name)
+{
+	typedef char bytes __attribute__((__vector_size__(PT_NAME_BLOCK), __may_alias__));
+	typedef uint64_t halves __attribute__((__vector_size__(PT_NAME_BLOCK)));
+	const char *end = name + region->name_len;
+	ptrdiff_t at = name - (uintptr_t)name % PT_NAME_BLOCK - end;
+
+	do {
+		bytes expected;
+		halves missing;
+
+		memcpy(&expected, region->name_end + at, sizeof(expected));
+		missing = (halves)(expected & ~(expected == *(const bytes *)(end + at)));
+		if (pt_unlikely(missing[0] | missing[1]))
+			return false;
+		at += PT_NAME_BLOCK;
+	} while (at < 0);
+	return !*end;
+}
+#else
+static inline bool pt_region_is_named(const struct pt_region *region, const char *name)
+{
+	return !strcmp(region->name, name);
+}
+#endif
 
 /* Adds the region if it is new. */
 int pt_region_find(struct pt_region_table *table, const char *name, struct pt_region **region);

@@ -14,11 +14,12 @@ struct pt_address_range {
 
 struct pt_thread {
 	/* Set while it is in a call, and for good once the report has taken its results. */
-	bool busy;
-	unsigned int depth; /* may pass the limit */
+	int busy;
+	size_t depth; /* may pass the limit */
 	struct pt_region **guess, *first_guess; /* at the next region to begin */
-	const struct perf_event_mmap_page **pages; /* if one mapped group is all there is to read */
+	const struct pt_pages *pages; /* if one mapped group is all there is to read */
 	uint64_t *snapshot;
+	size_t snapshot_size; /* in bytes */
 	struct pt_region_table *table;
 	struct pt_reader reader;
 	struct pt_address_range constants; /* where a string can never change */

@@ -20,6 +20,7 @@
 #define PT_NSEC_PER_MSEC UINT64_C(1000000)
 #define PT_NSEC_PER_SEC UINT64_C(1000000000)
 
+#define pt_unlikely(condition) __builtin_expect(!!(condition), 0)
 #define pt_for_each(item, array, nr) for (item = (array); item && item < (array) + (nr); item++)
 
 __printf(1, 2) void pt_set_error(const char *fmt, ...);

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: LGPL-2.1-only
-#include <sys/mman.h>
-
 #include "base/sysroot.h"
 #include "counters/reader.h"
 
@@ -54,12 +52,6 @@ int pt_reader_init(struct pt_reader *reader, struct pt_arena *arena,
 	return 0;
 }
 
-static void unmap_pages(const struct perf_event_mmap_page **pages)
-{
-	for (; pages && *pages; pages++)
-		munmap((void *)*pages, getpagesize());
-}
-
 /*
  * A thread can move between reading a counter's number and reading the counter. Another kind of
  * core may lack that counter or forbid the access, and the program would die of the fault.
@@ -79,36 +71,18 @@ static bool all_on_core_pmu(const struct pt_group *group)
 	return true;
 }
 
-/* Any refusal, such as the limit on locked memory, just leaves the group to read(). */
-static const struct perf_event_mmap_page **map_pages(struct pt_arena *arena,
-						     const struct pt_plan *plan,
-						     const struct pt_group *group)
-{
-	const struct perf_event_mmap_page **pages;
-
-	if (!PT_HAS_USER_READS || !all_on_core_pmu(group) || !has_one_kind_of_core(plan))
-		return NULL;
-	pages = pt_alloc(arena, group->nr_members + 1, sizeof(void *));
-	for (int i = 0; pages && i < group->nr_members; i++) {
-		void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, group->fds[i], 0);
-
-		if (page != MAP_FAILED)
-			pages[i] = page;
-		if (!pages[i] || !pages[i]->cap_user_rdpmc || !pages[i]->cap_user_time) {
-			unmap_pages(pages);
-			return NULL;
-		}
-	}
-	return pages;
-}
-
+/* Any refusal, such as the limit on locked memory, just leaves a group to read(). */
 bool pt_reader_map(struct pt_reader *reader, struct pt_arena *arena,
 		   const struct pt_counters *counters)
 {
 	bool any = false;
 
-	for (int i = 0; i < counters->nr_groups; i++) {
-		reader->groups[i].pages = map_pages(arena, counters->plan, &counters->groups[i]);
+	for (int i = 0; PT_HAS_USER_READS && i < counters->nr_groups; i++) {
+		const struct pt_group *group = &counters->groups[i];
+
+		if (all_on_core_pmu(group) && has_one_kind_of_core(counters->plan))
+			reader->groups[i].pages =
+				pt_pages_map(arena, group->fds, group->nr_members);
 		any |= !!reader->groups[i].pages;
 	}
 	return any;
@@ -117,9 +91,16 @@ bool pt_reader_map(struct pt_reader *reader, struct pt_arena *arena,
 void pt_reader_unmap(struct pt_reader *reader)
 {
 	for (struct pt_reader_group *group = reader->groups; group != reader->end; group++) {
-		unmap_pages(group->pages);
+		if (group->pages)
+			pt_pages_unmap(group->pages);
 		group->pages = NULL;
 	}
+}
+
+bool pt_reader_read_pages(struct pt_pages *pages, uint64_t *words)
+{
+	return pt_pages_read(pages, pt_read_ticks(), words) ||
+	       (pt_pages_decode(pages) && pt_pages_read(pages, pt_read_ticks(), words));
 }
 
 /* The page's clock and the kernel's differ by rounding, so a short time can come out negative. */

@@ -10,7 +10,7 @@
 #include "counters/userpage.h"
 
 struct pt_reader_group {
-	const struct perf_event_mmap_page **pages; /* NULL if only read() will do */
+	struct pt_pages *pages; /* NULL if only read() will do */
 	size_t size; /* in bytes, of its part of a snapshot */
 	int fd;
 };
@@ -36,13 +36,16 @@ void pt_reader_unmap(struct pt_reader *reader);
 /* Copies a snapshot, or a difference of two, to each group's @now. */
 void pt_reader_unpack(struct pt_counters *counters, const uint64_t *words);
 
+/* Gives false if only read() will do this time. */
+bool pt_reader_read_pages(struct pt_pages *pages, uint64_t *words);
+
 /* Gives the number of system calls that it took, or -1. */
 pt_inline int pt_reader_read(const struct pt_reader *reader, uint64_t *words, bool own_thread)
 {
 	int calls = 0;
 
 	for (const struct pt_reader_group *group = reader->groups; group != reader->end; group++) {
-		if (!own_thread || !group->pages || !pt_pages_read(group->pages, words)) {
+		if (!own_thread || !group->pages || !pt_reader_read_pages(group->pages, words)) {
 			/* Unlike read(), this is no cancellation point. */
 			if (syscall(SYS_read, group->fd, words, group->size) != (long)group->size)
 				return -1;
