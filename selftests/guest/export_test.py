@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`pmutab export` on a PMU that multiplexes, while CPUs and cgroups come and go."""
 
-from support import main
+from support import ROOT, main
 from support.exporter import parse_samples, values
 from vm import GuestCase
 
 SCRAPE = "wget -qO- http://127.0.0.1:9867/metrics"
+ALIVE = "grep -qs '^State:.[^Z]' /proc/$(cat /tmp/pid)/status"
 SPIN = "i=0; while [ $i -lt {} ]; do i=$((i + 1)); done"
 CGROUPS = "/sys/fs/cgroup"
 CPU1 = "/sys/devices/system/cpu/cpu1/online"
@@ -25,10 +26,20 @@ class Export(GuestCase):
     def start(self, arguments, paranoid=2):
         self.guest.run(f"echo {paranoid} > /proc/sys/kernel/perf_event_paranoid; : > /tmp/log; "
                        f"pmutab export --user 65534 {arguments} > /tmp/log 2>&1 & "
-                       "echo $! > /tmp/pid; for i in $(seq 300); do "
+                       f"echo $! > /tmp/pid; while {ALIVE}; do "
                        "grep -q serving /tmp/log && exit; sleep 0.01; done; cat /tmp/log; exit 1")
         self.addCleanup(self.guest.run, f"echo 1 > {CPU1}; kill $(cat /tmp/pid); "
-                        f"while {SCRAPE} > /dev/null; do sleep 0.01; done")
+                        f"while {ALIVE}; do sleep 0.01; done")
+
+    def alone(self):
+        """QEMU adds what one CPU runs to the other's counters."""
+        self.guest.run(f"echo 0 > {CPU1}")
+
+    def start_uncore(self, moves):
+        module = self.guest.kernel.build_module(source=ROOT / "selftests/guest/uncore").path
+        self.guest.run(f"insmod {self.guest.put(module)} moves={moves}")
+        self.addCleanup(self.guest.run, "rmmod pmutab_uncore")
+        self.start("-e uncore/config=0,name=clock/,cs")
 
     def scrape(self, first="true"):
         return self.guest.run(f"set -e; {first}; {SCRAPE}").stdout
@@ -41,6 +52,7 @@ class Export(GuestCase):
         return f"sh -c 'echo $$ > \"$0\"/cgroup.procs; {SPIN.format(100)}' {CGROUPS}/{cgroup}"
 
     def test_totals_never_fall_under_multiplexing(self):
+        self.alone()
         crowd = ",".join(f"armv8_pmuv3/event=8,name=e{n}/" for n in range(12))
         self.start(f"-C 0 -e {crowd},PAPI_TOT_INS")
         # Bursts and then idleness, which is when a whole-life estimate falls.
@@ -71,7 +83,7 @@ class Export(GuestCase):
         return raw * enabled / running if running else 0
 
     def test_a_cpu_goes_and_comes_back(self):
-        self.guest.run(f"echo 0 > {CPU1}")
+        self.alone()
         self.start("-e instructions,cs -M insn_per_cycle")
         work = f"taskset 2 sh -c '{SPIN.format(100)}'"
         self.assertEqual(values(self.scrape(), cpu="1"), [])
@@ -87,7 +99,28 @@ class Export(GuestCase):
             self.assertTrue(values(page, "pmutab_metric", cpu="1", metric="insn_per_cycle"))
         self.assertEqual((len(totals), self.descriptors()), (3, descriptors))
 
+    def test_an_uncore_count_goes_on_without_its_cpu(self):
+        self.start_uncore(moves=1)
+        pages = [self.scrape()]
+        for online in 0, 0, 1, 1:
+            pages.append(self.scrape(f"echo {online} > {CPU1}; sleep 0.1"))
+            [before], [now] = (values(page, event="clock") for page in pages[-2:])
+            [enabled] = values(pages[-1], "pmutab_event_enabled_seconds_total", event="clock")
+            self.assertEqual(values(pages[-1], event="clock", cpu="1"), [now])
+            self.assertGreater(now, before + 1e8)
+            self.assertAlmostEqual(now / 1e9 / enabled, 1, delta=0.01)
+        self.assertEqual(values(pages[2], event="cs", cpu="1"), [])
+
+    def test_an_uncore_count_that_ended_with_its_package_comes_back(self):
+        self.start_uncore(moves=0)
+        [before] = values(self.scrape(), event="clock")
+        self.scrape(f"echo 0 > {CPU1}")
+        self.assertEqual(values(self.scrape(), event="clock"), [])
+        self.scrape(f"echo 1 > {CPU1}")
+        self.assertGreater(values(self.scrape("sleep 0.1"), event="clock")[0], before + 1e8)
+
     def test_cgroups_come_and_go(self):
+        self.alone()
         self.start("-e instructions -G 'job*'")
         self.scrape(f"mkdir {CGROUPS}/job1 {CGROUPS}/'job\"2' {CGROUPS}/other")
         page = self.scrape(self.work_in("job1"))
@@ -103,7 +136,7 @@ class Export(GuestCase):
         self.assertEqual(self.descriptors(), 0)
 
     def test_debians_default_setting_leaves_new_cpus_uncounted_and_says_so(self):
-        self.guest.run(f"echo 0 > {CPU1}")
+        self.alone()
         self.start("-e instructions", paranoid=3)
         page = self.scrape(f"echo 1 > {CPU1}")
         self.assertEqual((len(values(page)), values(page, "pmutab_unopened_targets")), (1, [1]))

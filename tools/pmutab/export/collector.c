@@ -6,6 +6,16 @@
 #include "base/syscall.h"
 #include "collector.h"
 #include "common/cli.h"
+#include "counters/probe.h"
+
+/*
+ * When a CPU goes offline, the kernel ends its events but moves those of an uncore PMU to another
+ * CPU. So the two kinds are opened apart, as passes of the plan.
+ */
+enum pass {
+	OWN_PASS,
+	UNCORE_PASS
+};
 
 /* One subject's counters on one CPU. */
 struct source {
@@ -43,7 +53,7 @@ static void close_source(struct collector *collector, struct source **slot)
 	*slot = NULL;
 }
 
-static int open_source(struct collector *collector, int cpu, struct source **slot)
+static int open_source(struct collector *collector, int cpu, enum pass pass, struct source **slot)
 {
 	const struct pt_plan *plan = collector->plan;
 	struct source *source = calloc(1, sizeof(*source) + plan->events.nr * sizeof(uint64_t));
@@ -55,7 +65,7 @@ static int open_source(struct collector *collector, int cpu, struct source **slo
 	source->cpu = cpu;
 	source->cpus = (struct pt_cpulist){ .cpus = &source->cpu, .nr = 1 };
 	err = pt_counters_init(&source->counters, plan,
-			       &(struct pt_target){ .cpus = &source->cpus, .partial = true }, 0);
+			       &(struct pt_target){ .cpus = &source->cpus, .partial = true }, pass);
 	if (err > collector->spare_descriptors)
 		err = pt_fail(-EMFILE,
 			      "too few descriptors are left; raise the hard limit (ulimit -Hn)");
@@ -81,6 +91,8 @@ static void free_subject(struct collector *collector, struct subject *subject)
 	if (!subject)
 		return;
 	close_sources(collector, subject);
+	for (int i = 0; i < subject->nr_accounts; i++)
+		close_source(collector, &subject->accounts[i].uncore);
 	free(subject->sources);
 	free(subject->accounts);
 	pt_arena_free(&subject->arena);
@@ -129,19 +141,41 @@ static void complain(struct collector *collector)
 	cli_message("%s", pmutab_error());
 }
 
+static bool is_in_uncore_mask(const struct pt_plan *plan, int cpu)
+{
+	const struct pt_encoding *encoding;
+	const struct pt_event *event;
+
+	pt_for_each(event, plan->events.items, plan->events.nr)
+		pt_for_each(encoding, event->encodings, event->nr_encodings)
+			if (event->pass == UNCORE_PASS && pt_can_open(encoding) &&
+			    pt_counts_on(encoding, cpu))
+				return true;
+	return false;
+}
+
+static int open_if_missing(struct collector *collector, int cpu, enum pass pass,
+			   struct source **slot)
+{
+	if (*slot || (pass == UNCORE_PASS && !is_in_uncore_mask(collector->plan, cpu)))
+		return 0;
+	if (collector->frozen)
+		return pt_fail(-EPERM, "it is new, and the right to open counters was given up");
+	return open_source(collector, cpu, pass, slot);
+}
+
 static void open_sources(struct collector *collector, struct subject *subject,
 			 struct survey *survey)
 {
 	for (int i = 0; i < collector->nr_cpus; i++) {
 		int cpu = collector->cpus[i], err;
 
-		if (subject->sources[i] || !pt_cpulist_has(&survey->online, cpu))
+		if (!pt_cpulist_has(&survey->online, cpu))
 			continue;
-		if (collector->frozen)
-			err = pt_fail(-EPERM,
-				      "it is new, and the right to open counters was given up");
-		else
-			err = open_source(collector, cpu, &subject->sources[i]);
+		err = open_if_missing(collector, cpu, OWN_PASS, &subject->sources[i]);
+		if (!err && !subject->cgroup)
+			err = open_if_missing(collector, cpu, UNCORE_PASS,
+					      &subject->accounts[i].uncore);
 		if (!err)
 			continue;
 		collector->nr_unopened++;
@@ -195,6 +229,22 @@ static bool read_source(struct collector *collector, struct source *source, stru
 	return true;
 }
 
+/* Gives false if time has stopped for its events, because no CPU was left to take them over. */
+static bool read_uncore(struct collector *collector, struct account *account)
+{
+	if (!read_source(collector, account->uncore, account))
+		return false;
+	for (int i = 0; i < collector->plan->events.nr; i++)
+		if (collector->part.counts[i].sum.enabled)
+			return true;
+	return false;
+}
+
+bool account_counts(const struct account *account, const struct pt_event *event)
+{
+	return event->pass == UNCORE_PASS ? !!account->uncore : account->live;
+}
+
 /* A preset that subtracts two estimates can fall. It then stays level until it has caught up. */
 static void update_presets(struct pt_tally *tally, struct pt_count *totals)
 {
@@ -243,6 +293,8 @@ static void read_subject(struct collector *collector, struct subject *subject,
 			else
 				close_source(collector, slot);
 		}
+		if (account->uncore && !read_uncore(collector, account))
+			close_source(collector, &account->uncore);
 		pt_tally_complete(&collector->whole, elapsed);
 		memcpy(account->metrics, collector->whole.values,
 		       collector->plan->nr_metrics * sizeof(*account->metrics));
@@ -362,7 +414,11 @@ int collector_start(struct collector *collector)
 {
 	int err = pt_tally_init(&collector->part, collector->plan, &pt_whole_scope, 1) ?:
 			  pt_tally_init(&collector->whole, collector->plan, &pt_whole_scope, 1);
+	struct pt_event *event;
 
+	pt_for_each(event, collector->plan->events.items, collector->plan->events.nr)
+		if (pt_event_is_counter(event) && pt_is_system_wide(event->encodings))
+			event->pass = UNCORE_PASS;
 	if (!err && !collector->finder) {
 		struct subject **machine = pt_append_item(&collector->subjects,
 							  &collector->nr_subjects, sizeof(void *));

@@ -12,7 +12,11 @@ struct account {
 	bool live; /* it was counted in the last collection */
 	struct pt_count *totals; /* by event; no sources until it has counted */
 	struct pt_value *metrics; /* since the collection before */
+	struct source *uncore; /* opened on its CPU, and counting wherever it is now */
 };
+
+/* Whether the event's total is still being added to. */
+bool account_counts(const struct account *account, const struct pt_event *event);
 
 /* The whole machine, or one cgroup. */
 struct subject {

@@ -129,7 +129,8 @@ static void add_events(struct page *page, const struct family *family, const str
 	for (int i = 0; i < plan->events.nr; i++) {
 		const struct series *series = &page->events[i];
 
-		if (!series->labels || !account->totals[i].sources)
+		if (!series->labels || !account->totals[i].sources ||
+		    !account_counts(account, &plan->events.items[i]))
 			continue;
 		start_sample(page, family, series);
 		add_total(&page->text, family->quantity, &account->totals[i],
@@ -140,6 +141,8 @@ static void add_events(struct page *page, const struct family *family, const str
 static void add_metrics(struct page *page, const struct family *family, const struct pt_plan *plan,
 			const struct account *account)
 {
+	if (!account->live && !account->uncore)
+		return;
 	for (int i = 0; i < plan->nr_metrics; i++) {
 		const struct series *series = &page->metrics[i];
 		const struct pt_value *value = &account->metrics[i];
@@ -168,8 +171,6 @@ static void add_subject(struct page *page, const struct family *family, const st
 		add_label(place, "cgroup", subject->cgroup);
 	cgroup_len = place->len;
 	pt_for_each(account, subject->accounts, subject->nr_accounts) {
-		if (!account->live)
-			continue;
 		if (account->cpu >= 0) {
 			place->len = cgroup_len;
 			pt_buf_puts(place, cgroup_len ? ",cpu=\"" : "cpu=\"");
