@@ -6,12 +6,14 @@ import json
 import os
 import pwd
 import re
+import shutil
 import socket
 import unittest
+from pathlib import Path
 from urllib.parse import quote
 
 from support import BUILD, FIXTURES, PMUTAB, ROOT, has_core_pmu, main, require, run, scratch
-from support.exporter import (Daemon, debian_program, eventually, exporter, fetch, free_port,
+from support.exporter import (SERVING, Daemon, debian_program, eventually, exporter, fetch,
                               require_cpu_counting, values)
 
 PACKAGING = ROOT / "tools/packaging/prometheus"
@@ -82,6 +84,24 @@ class Page(Counting):
                                  ([], ["1"]))
                 self.assertTrue(values(fetch(daemon.port)))
 
+    @unittest.skipIf(os.geteuid(), "needs root")
+    def test_doctors_fix_lets_an_ordinary_user_export(self):
+        require("capsh")
+        if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) not in (1, 2):
+            self.skipTest("CAP_PERFMON makes no difference here")
+        copy = scratch()
+        for name in "bin/pmutab", "libexec/pmutab/pmutab-export":
+            (copy / name).parent.mkdir(parents=True)
+            shutil.copy(BUILD / name, copy / name)
+        tool, user = copy / "bin/pmutab", {"user": "nobody", "extra_groups": []}
+        self.assertIn("CAP_PERFMON", run(tool, "export", "--listen", "0", status=1, **user).stderr)
+        found = run(tool, "doctor", "--format", "json", status=None, **user)
+        shell = found.row(name="capabilities")["fix"].removeprefix("sudo ")
+        with Daemon("sh", "-c",
+                    f"USER=nobody; exec {shell} -c 'exec {tool} export --listen 0'") as daemon:
+            self.assertTrue(values(fetch(daemon.wait_for_port(SERVING))))
+            self.assertNotIn("0", daemon.status("Uid"))
+
 
 class Clients(Counting):
     def setUp(self):
@@ -115,7 +135,8 @@ class Clients(Counting):
             for _ in range(120):
                 client.sendall(b"x")
                 with contextlib.suppress(TimeoutError):
-                    client.recv(100)
+                    if not client.recv(100):
+                        raise ConnectionError("it hung up")
 
     def test_idle_connections_do_not_keep_a_scraper_out(self):
         with contextlib.ExitStack() as stack:
@@ -135,7 +156,7 @@ class Clients(Counting):
 class Prometheus(Counting):
     def test_a_query_spans_two_exporters(self):
         first, second = (self.enterContext(exporter()).port for _ in range(2))
-        folder, port = scratch(), free_port()
+        folder = scratch()
         (folder / "config.yml").write_text(json.dumps({
             "global": {"scrape_interval": "500ms", "evaluation_interval": "500ms"},
             "rule_files": [str(PACKAGING / "pmutab.rules.yml")],
@@ -148,11 +169,14 @@ class Prometheus(Counting):
 
         with Daemon(debian_program("bookworm", "prometheus", "prometheus"),
                     f"--config.file={folder}/config.yml", f"--storage.tsdb.path={folder}/data",
-                    f"--web.listen-address=127.0.0.1:{port}"):
+                    "--web.listen-address=127.0.0.1:0") as server:
+            port = server.wait_for_port(r'"Listening on" address=127\.0\.0\.1:(\d+)\s')
             eventually(lambda: query("count(instance:pmutab_cs_per_second:rate5m > 0)") == [2],
                        "a recorded rate from each exporter")
-            self.assertEqual(query('count(pmutab_events_total{event="cpu-clock"})'),
-                             [2 * os.sysconf("SC_NPROCESSORS_ONLN")])
+            # Over a range, since a scrape that times out hides the series until the next.
+            self.assertEqual(
+                query('count(last_over_time(pmutab_events_total{event="cpu-clock"}[5m]))'),
+                [2 * os.sysconf("SC_NPROCESSORS_ONLN")])
             self.assertEqual(query("sum(resets(pmutab_events_total[5m]))"), [0])
 
 

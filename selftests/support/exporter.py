@@ -22,6 +22,8 @@ from .tool import environment, scratch
 T = TypeVar("T")
 Sample = tuple[str, dict[str, str], float]
 
+SERVING = r"serving http://127\.0\.0\.1:(\d+)/"
+
 
 def debian_program(suite: str, package: str, name: str) -> Path:
     """Unpacked and not installed, since installing it would start a service."""
@@ -83,6 +85,16 @@ class Daemon:
         self.proc = Path(f"/proc/{self.process.pid}")
         self.port = 0
 
+    def wait_for_port(self, pattern: str) -> int:
+        """The port that it announces in its log."""
+        def port() -> int:
+            assert self.process.poll() is None, self.log.read_text()
+            found = re.search(pattern, self.log.read_text())
+            return int(found[1]) if found else 0
+
+        self.port = eventually(port, "a port")
+        return self.port
+
     def status(self, field: str) -> list[str]:
         [line] = re.findall(rf"^{field}:(.*)$", (self.proc / "status").read_text(), re.M)
         return str(line).split()
@@ -108,11 +120,6 @@ class Daemon:
 def exporter(*arguments: Word, **options: Any) -> Iterator[Daemon]:
     """An exporter on a port of the kernel's choice. It must last, and end cleanly."""
     with Daemon(PMUTAB, "export", "--listen", "0", *arguments, **options) as daemon:
-        def port() -> int:
-            assert daemon.process.poll() is None, daemon.log.read_text()
-            found = re.search(r"serving http://127\.0\.0\.1:(\d+)/", daemon.log.read_text())
-            return int(found[1]) if found else 0
-
-        daemon.port = eventually(port, "the exporter")
+        daemon.wait_for_port(SERVING)
         yield daemon
         assert daemon.stop() == 0, daemon.log.read_text()

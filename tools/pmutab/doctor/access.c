@@ -17,6 +17,9 @@
 #define DEFAULT_EVENTS 10
 #define OTHER_DESCRIPTORS 16
 
+/* Unlike a file's capability, this reaches the commands in libexec and users of the library. */
+#define SHELL_WITH_PERFMON "sudo capsh --user=\"$USER\" --iab=^cap_perfmon --"
+
 enum call {
 	CALL_WORKS,
 	CALL_DENIED,
@@ -130,9 +133,8 @@ static void check_capabilities(struct doctor *doctor, const struct rights *right
 	else if (rights->has_paranoid && rights->paranoid <= 0)
 		report(doctor, name, STATUS_OK, NULL, "none, and none needed");
 	else
-		report(doctor, name, STATUS_NOTE,
-		       "sudo setcap cap_perfmon=ep \"$(command -v pmutab)\"",
-		       "no CAP_PERFMON, which would lift the paranoid limits for stat and list");
+		report(doctor, name, STATUS_NOTE, SHELL_WITH_PERFMON,
+		       "no CAP_PERFMON, which lifts paranoid levels up to 2; a shell can have it");
 }
 
 static void check_syscall(struct doctor *doctor, const struct rights *rights)
