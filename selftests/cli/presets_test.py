@@ -79,8 +79,7 @@ class Coverage(unittest.TestCase):
                 for cpu in cpus:
                     theirs.setdefault(cpu, set()).add(name)
             in_heading = kind == "CPU"
-        for model, missing in {"coreduo": "CA_ITV L2_LDM", "power7": "L2_STM",
-                               "power9": "L2_STM L2_DCW SP_OPS DP_OPS"}.items():
+        for model, missing in {"coreduo": "", "power7": "", "power9": "SP_OPS DP_OPS"}.items():
             self.assertLessEqual(theirs[model] - own(model),
                                  {f"PAPI_{name}" for name in missing.split()}, model)
 
@@ -112,6 +111,17 @@ class Formulas(unittest.TestCase):
         row = presets("--model", "haswellx")["PAPI_FP_OPS"]
         self.assertIsNone(row["formula"])
         self.assertIn("no events for floating-point", row["details"])
+
+    def test_level_2_events_of_power9_are_on_the_counter_that_opens_alone(self):
+        events = re.findall(r"pm_\w+", presets("--model", "power9")["PAPI_L2_STM"]["formula"])
+        found = rows("list", "--model", "power9", *events, kind="event")
+        self.assertEqual([int(row["config"], 16) >> 16 & 0xf for row in found
+                          if row["name"] in events], [4, 4])
+
+    def test_a_term_replaces_the_lists_unit_mask(self):
+        done = pmutab("stat", "-v", "--sysroot", make_sysroot(ZEN3), "--model", "coreduo",
+                      "-e", "PAPI_L2_LDM", "true")
+        self.assertIn("config=0x4129 ", done.stderr)
 
     def test_a_hybrid_cpu_sums_its_cores(self):
         found = presets("--sysroot", make_sysroot("doctor/alderlake.txt"))
