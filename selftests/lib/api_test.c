@@ -77,7 +77,7 @@ TEST(lookup_works_for_any_table)
 	struct pmutab_event event = { .size = sizeof(event) };
 
 	EXPECT_EQ(1, pmutab_lookup(catalog, "PM_RUN_INST_CMPL", 0, &event));
-	EXPECT_EQ(0x400fa, event.config[0]);
+	EXPECT_EQ(0x400fa, event.config);
 	EXPECT_EQ(-ERANGE, pmutab_lookup(catalog, "PM_RUN_INST_CMPL", 1, &event));
 	EXPECT_EQ(-ENOENT, pmutab_lookup(catalog, "PM_RUN_INST_CMP", 0, &event));
 	EXPECT_EQ(-EINVAL, pmutab_lookup(catalog, "cs,faults", 0, &event));
@@ -88,13 +88,33 @@ TEST(lookup_works_for_any_table)
 	pmutab_catalog_close(catalog);
 }
 
+TEST(lookup_drops_no_term)
+{
+	struct pmutab_catalog_opts opts = {
+		.size = sizeof(opts),
+		.sysroot = FIXTURES "/saved/neither",
+		.model = "amdzen3",
+	};
+	struct pmutab_event event = { .size = sizeof(event) };
+	struct pmutab_catalog *catalog;
+
+	ASSERT_EQ(0, pmutab_catalog_open(&opts, &catalog));
+	EXPECT_EQ(1, pmutab_lookup(catalog, "ex_ret_cond", 0, &event));
+	EXPECT_EQ(0xd1, event.config);
+	EXPECT_EQ(PERF_TYPE_RAW, event.type);
+	EXPECT_EQ(1, pmutab_lookup(catalog, "cycles", 0, &event));
+	EXPECT_EQ(PERF_TYPE_HARDWARE, event.type);
+	EXPECT_EQ(-EOPNOTSUPP, pmutab_lookup(catalog, "ex_ret_cond/cmask=2/", 0, &event));
+	pmutab_catalog_close(catalog);
+}
+
 TEST(lookup_stays_within_an_older_struct)
 {
 	struct pmutab_catalog *catalog = open_model(NULL);
 	struct pmutab_event event = { .size = offsetof(struct pmutab_event, pmu), .pmu = "mine" };
 
 	EXPECT_EQ(1, pmutab_lookup(catalog, "cs", 0, &event));
-	EXPECT_EQ(PERF_COUNT_SW_CONTEXT_SWITCHES, event.config[0]);
+	EXPECT_EQ(PERF_COUNT_SW_CONTEXT_SWITCHES, event.config);
 	EXPECT_STREQ("mine", event.pmu);
 	pmutab_catalog_close(catalog);
 }
@@ -133,6 +153,19 @@ TEST(counts_add_up_while_started_until_a_reset)
 	EXPECT_FAULTS(set, PAGES);
 	EXPECT_EQ(PMUTAB_EXACT, pmutab_set_value(set, 0)->state);
 	EXPECT_EQ(NULL, pmutab_set_value(set, 1));
+	pmutab_set_close(set);
+}
+
+TEST(a_set_that_waits_for_an_exec_can_be_started_sooner)
+{
+	struct pmutab_set *set =
+		open_set((struct pmutab_set_opts){ .flags = PMUTAB_START_ON_EXEC });
+
+	touch(NULL);
+	EXPECT_TRUE(isnan(first_value(set)));
+	EXPECT_EQ(0, pmutab_set_start(set));
+	touch(NULL);
+	EXPECT_FAULTS(set, PAGES);
 	pmutab_set_close(set);
 }
 

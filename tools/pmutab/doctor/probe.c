@@ -160,7 +160,7 @@ static bool reads_in_user_space(struct doctor *doctor)
 	if (pmutab_set_open(&opts, &set))
 		return false;
 	works = !pmutab_set_start(set) && pmutab_set_read(set) > 0 &&
-		pmutab_set_read_in_user_space(set) > 0;
+		pmutab_set_was_read_in_user_space(set) > 0;
 	pmutab_set_close(set);
 	return works;
 }

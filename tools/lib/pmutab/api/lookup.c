@@ -46,6 +46,28 @@ static void copy_out(void *theirs, size_t their_size, const void *ours, size_t o
 	memcpy(theirs, ours, their_size < our_size ? their_size : our_size);
 }
 
+static int describe(const struct pt_event *found, const struct pt_encoding *encoding,
+		    const char *name, struct pmutab_event *event)
+{
+	struct pmutab_event ours = {
+		.size = event->size,
+		.type = encoding->type,
+		.config = encoding->config[0],
+		.config1 = encoding->config[1],
+		.config2 = encoding->config[2],
+		.config3 = encoding->config[3],
+		.scale = found->scale,
+	};
+
+	/* Only the PMU's format says where a term goes, so the encoding may lack one. */
+	if (encoding->unsupported && strchr(name, '/'))
+		return pt_fail(-EOPNOTSUPP, "%s: %s", name, encoding->unsupported);
+	snprintf(ours.pmu, sizeof(ours.pmu), "%s", encoding->pmu_name);
+	snprintf(ours.unit, sizeof(ours.unit), "%s", found->unit);
+	copy_out(event, ours.size, &ours, sizeof(ours));
+	return 0;
+}
+
 int pmutab_lookup(struct pmutab_catalog *catalog, const char *name, int index,
 		  struct pmutab_event *event)
 {
@@ -57,12 +79,8 @@ int pmutab_lookup(struct pmutab_catalog *catalog, const char *name, int index,
 	nr = resolve(&lookup, catalog, name, index);
 	if (nr > 0) {
 		const struct pt_event *found = lookup.events.items;
-		struct pmutab_event ours = { .size = event->size, .scale = found->scale };
 
-		memcpy(ours.config, found->encodings[index].config, sizeof(ours.config));
-		snprintf(ours.pmu, sizeof(ours.pmu), "%s", found->encodings[index].pmu_name);
-		snprintf(ours.unit, sizeof(ours.unit), "%s", found->unit);
-		copy_out(event, ours.size, &ours, sizeof(ours));
+		nr = describe(found, &found->encodings[index], name, event) ?: nr;
 	}
 	lookup_free(&lookup);
 	return nr;

@@ -232,9 +232,11 @@ static int build(struct pmutab_set *set, const struct pmutab_set_opts *opts)
 	if (!set->values)
 		return -ENOMEM;
 	update_values(set);
-	if (set->target.on_exec)
-		set->started = pt_now();
-	return 0;
+	if (!set->target.on_exec)
+		return 0;
+	/* This starts only what cannot wait for an exec. */
+	set->started = pt_now();
+	return pt_counters_enable(&set->counters, true);
 }
 
 int pmutab_set_open(const struct pmutab_set_opts *user_opts, struct pmutab_set **set)
@@ -354,7 +356,7 @@ const struct pmutab_value *pmutab_set_value(const struct pmutab_set *set, int in
 	return index >= 0 && index < set->nr_values ? &set->values[index] : NULL;
 }
 
-int pmutab_set_read_in_user_space(const struct pmutab_set *set)
+int pmutab_set_was_read_in_user_space(const struct pmutab_set *set)
 {
 	return set->in_user_space;
 }

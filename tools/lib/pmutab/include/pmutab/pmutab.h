@@ -21,7 +21,7 @@ extern "C" {
 
 #define PMUTAB_API __attribute__((visibility("default")))
 
-/* How far a value can be trusted. The first three have a value; the others have none. */
+/* How far a value can be trusted. Only the first three have one. Later versions may add more. */
 enum pmutab_state {
 	PMUTAB_EXACT,
 	PMUTAB_SCALED,
@@ -55,7 +55,7 @@ PMUTAB_API void pmutab_catalog_close(struct pmutab_catalog *catalog);
 /* An event on one PMU. */
 struct pmutab_event {
 	size_t size; /* sizeof(struct pmutab_event) */
-	uint64_t config[4]; /* config, config1, config2 and config3 */
+	uint64_t type, config, config1, config2, config3; /* as in struct perf_event_attr */
 	double scale; /* from a count to @unit */
 	char pmu[64];
 	char unit[32];
@@ -63,8 +63,8 @@ struct pmutab_event {
 
 /*
  * A name has an encoding for each PMU that it counts on: several on a hybrid CPU. Both functions
- * give the number of encodings, and fill in the one at @index. A lookup works for any table;
- * pmutab_encode() gives -EOPNOTSUPP if the catalog's machine lacks the PMU or a term.
+ * give the number of encodings, and fill in the one at @index. Looking up a plain name works for
+ * any table. Otherwise they give -EOPNOTSUPP if the catalog's machine lacks the PMU or a term.
  */
 struct perf_event_attr;
 
@@ -85,7 +85,7 @@ enum pmutab_target {
 enum pmutab_set_flags {
 	PMUTAB_RATIOS = 1 << 0, /* add the ratios that the events allow */
 	PMUTAB_INHERIT = 1 << 1, /* follow the threads and children that a thread starts */
-	PMUTAB_START_ON_EXEC = 1 << 2, /* start when the target next calls exec */
+	PMUTAB_START_ON_EXEC = 1 << 2, /* start when the target next calls exec, if not before */
 	PMUTAB_NO_USER_READS = 1 << 3, /* always read by a system call */
 };
 
@@ -99,7 +99,7 @@ struct pmutab_set_opts {
 	uint64_t flags; /* enum pmutab_set_flags */
 };
 
-/* The set owns it. Later versions may append members. */
+/* The set owns it, and a read replaces it and its strings. Later versions may append members. */
 struct pmutab_value {
 	const char *name;
 	const char *unit; /* "" for a plain count */
@@ -128,7 +128,7 @@ PMUTAB_API int pmutab_set_read(struct pmutab_set *set);
 PMUTAB_API const struct pmutab_value *pmutab_set_value(const struct pmutab_set *set, int index);
 
 /* 1 if the last read took the counters from user space, with no system call; else 0. */
-PMUTAB_API int pmutab_set_read_in_user_space(const struct pmutab_set *set);
+PMUTAB_API int pmutab_set_was_read_in_user_space(const struct pmutab_set *set);
 
 #ifdef __cplusplus
 }
