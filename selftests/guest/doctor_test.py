@@ -58,6 +58,8 @@ class Checks:
 
 class Arm64(Checks, GuestCase):
     NAME = "arm64-6.1"
+    # QEMU adds what one CPU runs to the other's counters.
+    OPTIONS = {"cpus": 1}
     LOADS = "fail", "stays at zero"
     MISSES = [("unsupported", None)]
 

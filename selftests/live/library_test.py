@@ -118,6 +118,8 @@ class Settings(unittest.TestCase):
 class ThreadSanitizer(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
+        if run("setarch", "-R", "true", status=None).status:
+            raise unittest.SkipTest("address randomisation cannot be turned off here")
         make("-C", ROOT / "tools", f"O={BUILD}/tsan", "CFLAGS=-O1 -g -fsanitize=thread", "internal")
 
     def check(self, source, *arguments):
