@@ -7,8 +7,7 @@
 
 #define LONGEST 50
 
-static const char letters[] = "abcdefghijklmnopqrstuvwxyz\x80\xff\x01"
-			      "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+static const char letters[] = "abcdefghijklmnopqrstuvwxyz\x80\xff\x01.ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 static struct pt_region *region_of_length(struct pt_region_table *table, int len)
 {

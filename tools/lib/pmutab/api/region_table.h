@@ -59,6 +59,8 @@ static inline uint64_t *pt_region_totals(struct pt_region *region)
 }
 
 #if defined(__SSE2__) || defined(__ARM_NEON)
+#define PT_BLOCK_OF(type) type __attribute__((__vector_size__(PT_NAME_BLOCK), __may_alias__))
+
 /*
  * Inline, because a call of strcmp() would be a sixth of a region's cost. Like libc, it reads
  * @name in aligned blocks, and none after the one with its end, so it stays inside the page and
@@ -67,17 +69,16 @@ static inline uint64_t *pt_region_totals(struct pt_region *region)
 static inline __attribute__((__no_sanitize__("address", "thread"))) bool pt_region_is_named(
 	const struct pt_region *region, const char *name)
 {
-	typedef char bytes __attribute__((__vector_size__(PT_NAME_BLOCK), __may_alias__));
-	typedef uint64_t halves __attribute__((__vector_size__(PT_NAME_BLOCK)));
 	const char *end = name + region->name_len;
 	ptrdiff_t at = name - (uintptr_t)name % PT_NAME_BLOCK - end;
 
 	do {
-		bytes expected;
-		halves missing;
+		PT_BLOCK_OF(char) found = *(const PT_BLOCK_OF(char) *)(end + at);
+		PT_BLOCK_OF(char) expected;
+		PT_BLOCK_OF(uint64_t) missing;
 
 		memcpy(&expected, region->name_end + at, sizeof(expected));
-		missing = (halves)(expected & ~(expected == *(const bytes *)(end + at)));
+		missing = (PT_BLOCK_OF(uint64_t))(expected & ~(expected == found));
 		if (pt_unlikely(missing[0] | missing[1]))
 			return false;
 		at += PT_NAME_BLOCK;
