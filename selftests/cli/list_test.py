@@ -64,7 +64,8 @@ class Sources(unittest.TestCase):
     def test_tracepoints_come_on_request(self):
         edits = ["sys/kernel/tracing/events/sched/sched_switch/id = 300\n"]
         self.assertNotIn("sched_switch", listing("tables/icelakex.txt", edits=edits).stdout)
-        for request in (["sched:*"], ["--tracepoints", "switch*", "*_switch"], ["--pmu=tracepoint"]):
+        for request in (["sched:*"], ["--tracepoints", "switch*", "*_switch"],
+                        ["--pmu=tracepoint"]):
             result = listing("tables/icelakex.txt", *request, edits=edits)
             row = result.row("event", pmu="tracepoint")
             self.assertEqual((row["name"], row["config"]), ("sched:sched_switch", "0x12c"))

@@ -51,7 +51,7 @@ class Counting:
             instructions, cycles = (result.row("count", name=name, scope=cpu)
                                     for name in self.EVENTS)
             self.assertEqual((instructions["state"], cycles["state"]), ("exact", "exact"))
-            stopped = cycles["value"] >= QEMU_CYCLE_LIMIT
+            stopped = cycles["enabled"] >= QEMU_CYCLE_LIMIT
             self.assertGreater(instructions["value"], 0 if stopped else 3 * TURNS)
             ipc = result.row("metric", name="insn_per_cycle", scope=cpu)["value"]
             self.assertAlmostEqual(ipc / (instructions["value"] / cycles["value"]), 1, delta=0.01)
