@@ -281,6 +281,12 @@ class VendorMetrics(unittest.TestCase):
             {"MetricName": "watts", "MetricExpr": "nopmu@energy@ / duration_time",
              "MetricGroup": "Sum"},
             {"MetricName": "chip", "MetricExpr": "hv@x\\,chip\\=?@", "AggregationMode": "PerChip"},
+            {"EventName": "L1D.REPLACEMENT", "EventCode": "0x51", "RetirementLatencyMean": 2.51},
+            {"MetricName": "known", "MetricExpr": "CLKS * L1D.REPLACEMENT:R", "MetricGroup": "R"},
+            {"MetricName": "unknown", "MetricExpr": "CLKS * INST_RETIRED.ANY:R",
+             "MetricGroup": "R"},
+            {"MetricName": "judged", "MetricExpr": "CLKS", "MetricThreshold": "known > 1",
+             "MetricGroup": "R"},
         ],
         "alderlake": [
             {"MetricName": "clks", "MetricExpr": "cpu_core@CPU_CLK_UNHALTED.THREAD@",
@@ -306,6 +312,13 @@ class VendorMetrics(unittest.TestCase):
                                           "insn_per_cycle": 1.5})
         self.assertEqual(result.row("metric", name="busy")["unit"], "%")
         self.assertIn("nopmu/energy/", result.row("metric", name="watts")["reason"])
+
+    def test_a_typical_retirement_latency_gives_only_an_estimate(self):
+        result = report({"r3c": 200}, "--model", "skylake", "-M", "R", env=self.env)
+        self.assertEqual(values(result), {"known": 502, "unknown": None, "judged": 200})
+        self.assertEqual({row["name"]: row["state"] for row in result.rows("metric")},
+                         {"known": "scaled", "unknown": "undefined", "judged": "exact"})
+        self.assertIn("vendor's typical", result.row("metric", name="known")["reason"])
 
     def test_thresholds_colour_the_unscaled_value(self):
         for instructions, colour in ((300, "31"), (100, "32")):

@@ -139,6 +139,14 @@ static const char *description_of(const json_t *entry)
 	return *brief ? brief : text_of(entry, "PublicDescription");
 }
 
+static uint32_t latency_of(const json_t *entry)
+{
+	double hundredths =
+		100 * json_number_value(json_object_get(entry, "RetirementLatencyMean"));
+
+	return hundredths > 0 && hundredths < UINT32_MAX ? (uint32_t)(hundredths + 0.5) : 0;
+}
+
 /* A core event's code is the built-in list's business, so only its description is kept. */
 static int add_event(struct store *store, const json_t *entry, const char *pmu, const char *topic,
 		     struct records *events)
@@ -170,6 +178,7 @@ static int add_event(struct store *store, const json_t *entry, const char *pmu, 
 			(core ? PT_FLAG_CORE : 0) |
 			(is_set(entry, "PerPkg") ? PT_FLAG_PER_PKG : 0) |
 			(is_set(entry, "Deprecated") ? PT_FLAG_DEPRECATED : 0);
+		event.words[PT_EVENT_LATENCY] = latency_of(entry);
 		err = records_add(events, &event);
 	}
 	pt_buf_free(&terms);

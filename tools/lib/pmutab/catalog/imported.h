@@ -17,6 +17,7 @@ struct pt_imported_event {
 	const char *terms; /* of an uncore event: "event=0x4,umask=0xf" */
 	const char *scale_unit; /* "64Bytes" */
 	bool per_pkg, deprecated;
+	double latency; /* the vendor's mean retirement latency, in cycles; or 0 */
 	const char *topic, *description;
 	const char *details; /* the longer description, if there are two */
 	const char *compat; /* for pt_imported_compatible() */

@@ -60,6 +60,7 @@ enum pt_event_word {
 	PT_EVENT_DESCRIPTION,
 	PT_EVENT_DETAILS,
 	PT_EVENT_FLAGS,
+	PT_EVENT_LATENCY, /* in hundredths of a cycle */
 	PT_EVENT_WORDS,
 };
 

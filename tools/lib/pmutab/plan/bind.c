@@ -131,14 +131,37 @@ static int add_operand(const struct pt_binding *binding, const char *text)
 	return index;
 }
 
+/* The vendor's figure for NAME:R, or 0. */
+static double typical_latency(struct pt_plan *plan, const char *text)
+{
+	const struct pt_imported *imported;
+	struct pt_imported_event event;
+	char name[128];
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(text, ":"), text);
+	if (pt_catalog_imported(plan->catalog, &imported) ||
+	    !pt_imported_event(imported, pt_imported_find(imported, name), &event))
+		return 0;
+	return event.latency;
+}
+
+static int bind_latency(struct pt_plan *plan, const char *text, struct pt_operand *operand)
+{
+	operand->factor = typical_latency(plan, text);
+	if (operand->factor == 0)
+		return set_missing(plan, text, "a retirement latency takes sampling, not counting",
+				   operand);
+	operand->assumption = "it takes the vendor's typical retirement latencies, not this run's";
+	return 0;
+}
+
 static int bind_event(struct pt_binding *binding, const char *text, struct pt_operand *operand)
 {
 	struct pt_plan *plan = binding->plan;
 	int index;
 
 	if (strchr(pt_modifiers_of(text), 'R'))
-		return set_missing(plan, text, "a retirement latency takes sampling, not counting",
-				   operand);
+		return bind_latency(plan, text, operand);
 	if (plan->formulas->recorded) {
 		index = pt_find_recorded(plan, text);
 		if (index < 0 && (binding->lenient || probe_event(plan, text).known))

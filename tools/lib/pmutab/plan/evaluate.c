@@ -241,6 +241,10 @@ void pt_metric_evaluate(const struct pt_metric *metric, const struct pt_inputs *
 		return;
 	}
 	value->colour = colour_of(&run);
+	if (program->assumption && value->state <= PMUTAB_SCALED) {
+		value->state = PMUTAB_SCALED;
+		value->reason = program->assumption;
+	}
 	if (result_of(&run, PT_ROOT_DOUBT) > 0) {
 		value->state = PMUTAB_SUSPECT;
 		value->reason = program->doubt;

@@ -199,7 +199,8 @@ static int place_operand(struct compiler *c, int event)
 	return c->nr_operands - 1;
 }
 
-static int bind_name(struct compiler *c, const char *name, struct pt_step *step)
+static int bind_name(struct compiler *c, const char *name, struct pt_program *program,
+		     struct pt_step *step)
 {
 	struct pt_operand operand = { .factor = 1 };
 	int err = c->names->operand(c->names->context, name, &operand);
@@ -216,7 +217,11 @@ static int bind_name(struct compiler *c, const char *name, struct pt_step *step)
 	step->use = operand.use;
 	step->text = operand.name;
 	step->number = step->op == PT_OP_NAME ? operand.factor : operand.instances;
-	if (!operand.nr_events) {
+	if (operand.assumption) {
+		step->op = PT_OP_NUMBER;
+		if (step->in_value)
+			program->assumption = operand.assumption;
+	} else if (!operand.nr_events) {
 		step->op = operand.use.optional ? PT_OP_NUMBER : PT_OP_MISSING;
 		step->number = 0;
 		step->text = operand.missing;
@@ -246,7 +251,7 @@ static int make_steps(struct compiler *c, int *map, struct pt_program *program)
 		for (int arg = 0; arg < pt_op_arity(node->op); arg++)
 			step->args[step->nr_args++] = (uint16_t)map[node->args[arg]];
 		if (node->op >= PT_OP_NAME && node->op <= PT_OP_AGGR_NR) {
-			int err = bind_name(c, node->text, step);
+			int err = bind_name(c, node->text, program, step);
 
 			if (err)
 				return err;

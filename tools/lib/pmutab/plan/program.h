@@ -42,6 +42,7 @@ struct pt_program {
 	struct pt_step *steps;
 	int nr_steps;
 	int roots[PT_NR_ROOTS]; /* steps, or -1 */
+	const char *assumption; /* that the value rests on, which makes it an estimate; or NULL */
 
 	/* For the caller to set once it is compiled. */
 	double scale; /* multiplies the value; thresholds see it unscaled */
@@ -59,6 +60,7 @@ struct pt_operand {
 	double factor; /* starts as 1 */
 	int instances; /* how many PMUs of one kind it is summed over; 0 if unknown */
 	const char *missing; /* with no events: why the name has no value */
+	const char *assumption; /* or: why it is taken to be @factor */
 };
 
 /* What names mean. Embed it, or point @context at the rest. */
