@@ -420,9 +420,11 @@ static int deal_passes(struct scheduler *scheduler)
 int pt_schedule(struct pt_plan *plan, const struct pt_target *target, unsigned int flags)
 {
 	struct scheduler scheduler = { plan, target, flags };
-	int ret = pt_settle_events(plan, target), nr_hardware = 0;
 	struct pt_event *event;
+	int ret, nr_hardware = 0;
 
+	pt_plan_share_operands(plan);
+	ret = pt_settle_events(plan, target);
 	if (ret)
 		return ret;
 	if (flags & PT_SCHEDULE_ONE_GROUP)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "plan/metric.h"
+#include "plan/bind.h"
 #include "plan/preset.h"
 
 void pt_plan_init(struct pt_plan *plan, struct pmutab_catalog *catalog)
@@ -197,16 +197,17 @@ static bool same_encoding(const struct pt_encoding *a, const struct pt_encoding 
 	       a->bp_type == b->bp_type && !memcmp(a->config, b->config, sizeof(a->config));
 }
 
-static bool same_event(const struct pt_event *a, const struct pt_event *b)
+static bool same_setting(const struct pt_event *a, const struct pt_event *b)
 {
-	const unsigned int what_is_counted = PT_CONTEXT | PT_EXCLUDE_GUEST;
+	const unsigned int what_is_counted = PT_CONTEXT | PT_EXCLUDE_GUEST | PT_PER_CORE;
 
-	if ((a->modifiers ^ b->modifiers) & what_is_counted || a->filter || b->filter ||
-	    a->cgroup != b->cgroup)
-		return false;
-	if (!pt_casecmp(a->name, b->name))
-		return true;
-	if (a->preset || b->preset || a->nr_encodings != b->nr_encodings || a->scale != b->scale)
+	return !((a->modifiers ^ b->modifiers) & what_is_counted) && !a->filter && !b->filter &&
+	       a->cgroup == b->cgroup;
+}
+
+static bool same_code(const struct pt_event *a, const struct pt_event *b)
+{
+	if (!a->nr_encodings || a->nr_encodings != b->nr_encodings || a->scale != b->scale)
 		return false;
 	for (int i = 0; i < a->nr_encodings; i++)
 		if (!same_encoding(&a->encodings[i], &b->encodings[i]))
@@ -214,16 +215,67 @@ static bool same_event(const struct pt_event *a, const struct pt_event *b)
 	return true;
 }
 
+/* A name that the user gave with name= is for their own formulas, and not for a preset's. */
+static bool same_name(const struct pt_event *known, const struct pt_event *wanted)
+{
+	return (known->hidden || !wanted->hidden || wanted->preset) &&
+	       !pt_casecmp(known->name, wanted->name);
+}
+
 static int find_or_add(struct pt_plan *plan, struct pt_event *wanted, bool hidden)
 {
+	wanted->hidden = hidden;
 	for (int i = 0; i < plan->events.nr; i++) {
-		if (same_event(&plan->events.items[i], wanted)) {
-			plan->events.items[i].hidden &= hidden;
+		struct pt_event *known = &plan->events.items[i];
+
+		if (same_setting(known, wanted) &&
+		    (same_name(known, wanted) || same_code(known, wanted))) {
+			known->hidden &= hidden;
 			return i;
 		}
 	}
-	wanted->hidden = hidden;
 	return add_event(plan, wanted, false);
+}
+
+static bool can_stand_for(struct pt_plan *plan, const struct pt_event *shown,
+			  const struct pt_event *hidden)
+{
+	if (shown->hidden || !same_setting(shown, hidden) ||
+	    shown->nr_encodings != hidden->nr_encodings || shown->scale != hidden->scale)
+		return false;
+	return same_code(shown, hidden) ||
+	       (shown->encodings->core && shown->encodings->core == hidden->encodings->core &&
+		!shown->encodings->unsupported &&
+		pt_is_generic_twin(plan->catalog, &plan->arena, &plan->formulas->alias_codes, shown,
+				   hidden));
+}
+
+static void redirect(struct pt_metric *metric, int from, int to)
+{
+	for (int i = 0; metric && i < metric->nr_operands; i++)
+		if (metric->operands[i] == from)
+			metric->operands[i] = to;
+}
+
+/* Indexes must not change, so the event stays, with nothing to open. */
+static void retire(struct pt_plan *plan, int index, int successor)
+{
+	for (int i = 0; i < plan->events.nr; i++)
+		redirect(plan->events.items[i].formula, index, successor);
+	for (int i = 0; i < plan->nr_metrics; i++)
+		redirect(plan->metrics[i], index, successor);
+	plan->events.items[index].nr_encodings = 0;
+}
+
+void pt_plan_share_operands(struct pt_plan *plan)
+{
+	const struct pt_event *events = plan->events.items;
+
+	for (int i = 0; plan->formulas && i < plan->events.nr; i++)
+		for (int j = 0; events[i].hidden && events[i].nr_encodings && j < plan->events.nr;
+		     j++)
+			if (can_stand_for(plan, &events[j], &events[i]))
+				retire(plan, i, j);
 }
 
 int pt_plan_operand(struct pt_plan *plan, const char *text, bool hidden)

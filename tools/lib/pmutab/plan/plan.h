@@ -42,6 +42,9 @@ int pt_plan_add_events(struct pt_plan *plan, const char *text);
  */
 int pt_plan_operand(struct pt_plan *plan, const char *text, bool hidden);
 
+/* Lets an event that is shown serve the presets that would otherwise count it a second time. */
+void pt_plan_share_operands(struct pt_plan *plan);
+
 /* Adds a hidden copy of an event, and gives its index. */
 int pt_plan_copy_event(struct pt_plan *plan, int index);
 
