@@ -333,9 +333,9 @@ class Report(unittest.TestCase):
         self.assertIn("a rank occurs twice", done.stdout + done.stderr)
 
     def test_perfs_layouts_keep_the_regions_names_and_can_be_read_again(self):
-        for style in "-x,", "-j":
+        for style, line_end in ("-x,", "\n"), ("-x;", ";;\r\n"), ("-j", "\n"):
             lines = self.report(self.RANKS, style, format="text").stdout
-            again = self.report([lines]).rows("metric")
+            again = self.report([lines.replace("\n", line_end)]).rows("metric")
             self.assertEqual([(row["region"], row["value"]) for row in again],
                              [("solve", 2.25), ("write", 1)])
 

@@ -138,12 +138,14 @@ class Counting(StatCase):
         self.assertAlmostEqual(mean["spread"], 100 * PAGES / 3 ** 0.5 / mean["value"], delta=1)
 
     def test_intervals_add_up_and_the_last_is_short(self):
-        done = stat("-I", "20", "--summary", "-e", "faults:u", work(), "touch=500", "sleep=50",
-                    "touch=500")
-        parts = [row for row in done.rows("count") if row["time"]]
+        with start("--format", "json", "-I", "20", "--summary", "-e", "faults:u", work(),
+                   "touch=500", "wait", "touch=500", stdin=subprocess.PIPE) as tool:
+            first = tool.stderr.readline()
+            tool.stdin.close()
+            *parts, total = parse_rows(first + tool.stderr.read(), "count")
         self.assertGreater(len(parts), 1)
-        self.assertEqual(sum(row["value"] or 0 for row in parts),
-                         done.row("count", time=None)["value"])
+        self.assertEqual((total["time"], total["value"]),
+                         (None, sum(row["value"] or 0 for row in parts)))
         self.assertAlmostEqual(sum(row["elapsed"] for row in parts) / 1e9, parts[-1]["time"], 6)
 
     def test_a_partial_interval_is_divided_by_its_own_length(self):

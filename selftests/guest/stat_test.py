@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """stat's trust in its counts, on an emulated PMU with six counters and one for cycles."""
 
-from support import main
+from support import main, parse_rows
 from vm import GuestCase
 
 TURNS = 20_000_000
@@ -13,7 +13,7 @@ def instructions(count):
     return [f"cpu/inst_retired,name=i{index}/u" for index in range(count)]
 
 
-class EveryKernel:
+class Counting:
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
@@ -21,6 +21,12 @@ class EveryKernel:
 
     def stat(self, arguments, **options):
         return self.guest.run(f"pmutab stat --format json {arguments}", **options)
+
+
+class OneCpu(Counting):
+    """With no other CPU to take turns with, a count repeats to within tens of instructions."""
+
+    OPTIONS = {"cpus": 1}
 
     def with_pinned(self, count, command):
         """Run it while another user pins that many general counters on every CPU."""
@@ -36,6 +42,20 @@ class EveryKernel:
         self.assertEqual(ratio["state"], "scaled")
         self.assertAlmostEqual(ratio["value"], 1, 3)
         self.assertAlmostEqual(ratio["coverage"], cycles["running"] / cycles["enabled"], 6)
+
+    def test_a_preset_shares_the_counter_of_an_event_that_is_shown(self):
+        # A seventh counter for instructions would be one too many.
+        others = ",".join(["r3c:u"] * 5)
+        for name in "instructions:u", "inst_retired:u":
+            for events in f"PAPI_TOT_INS:u,{name}", f"{name},PAPI_TOT_INS:u":
+                first, second, *_ = self.stat(f"-e {events},{others} work spin={TURNS // 4}") \
+                    .rows("count")
+                self.assertEqual((first["state"], second["state"], first["value"]),
+                                 ("exact", "exact", second["value"]))
+
+    def test_a_preset_is_not_misled_by_a_name(self):
+        done = self.stat("-e cpu/r3c,name=instructions/,PAPI_TOT_INS work spin=1000000")
+        self.assertGreater(done.row("count", name="PAPI_TOT_INS")["value"], 3e6)
 
     def test_text_explains_and_scripts_see_nothing(self):
         arguments = f"-e cycles:u,{','.join(['r3c:u'] * 9)},instructions:u work spin={TURNS}"
@@ -72,13 +92,6 @@ class EveryKernel:
         self.assertEqual([(row["value"], row["state"]) for row in done.rows("count")],
                          [(None, "not_counted")] * 2)
 
-    def test_a_pinned_event_that_loses_its_counter_is_not_exact(self):
-        command = f"pmutab stat --format json -e r08:uD work spin={TURNS} cpu=1 spin={TURNS}"
-        self.assertEqual(self.guest.run(command).row("count")["state"], "exact")
-        done = self.guest.run(f"pmutab stat --quiet -C 1 -e {','.join(['r08:D'] * 6)} "
-                              f"taskset -c 0 {command}")
-        self.assertEqual(done.row("count")["state"], "scaled")
-
     def test_passes_give_the_exact_answer_for_two_phases(self):
         # The first phase is in the kernel, so a sample of the time misjudges user instructions.
         command = f"work touch=10000 spin={TURNS // 10}"
@@ -97,31 +110,12 @@ class EveryKernel:
         self.assertRegex(text, r"the passes differed by \d+% in instructions")
         self.assertIn("counted in 2 passes", text)
 
-    def test_a_task_that_moves_is_not_scaled_up(self):
-        done = self.stat("-A -e instructions:u work cpu=0 spin=3000000 cpu=1 spin=1000000")
-        for scope, expected in (("cpu0", 9e6), ("cpu1", 3e6)):
-            row = done.row("count", scope=scope)
-            self.assertEqual(row["state"], "exact")
-            self.assertAlmostEqual(row["value"], expected, delta=2e5)
-
-    def test_a_cpu_that_goes_offline_keeps_its_count(self):
-        self.addCleanup(self.guest.run, f"echo 1 >{HOTPLUG}")
-        done = self.stat("-a -A -e instructions:u,cycles:u,faults sh -c "
-                         f"'work cpu=1 spin=1000000; echo 0 >{HOTPLUG}; work spin={TURNS}'")
-        for name in ("instructions:u", "cycles:u"):
-            row = done.row("count", name=name, scope="cpu1")
-            self.assertEqual(row["state"], "exact")
-            self.assertAlmostEqual(row["value"], 3e6, delta=1e6)
-
-    def test_a_cpu_that_comes_back_is_counted_again(self):
-        done = self.stat("-a -A -I 50 --summary -e instructions:u sh -c "
-                         f"'echo 0 >{HOTPLUG}; sleep 0.2; echo 1 >{HOTPLUG}; sleep 0.2;"
-                         "work cpu=1 spin=1000000'")
-        rows = [row for row in done.rows("count") if row["scope"] == "cpu1"]
-        self.assertIn("the CPU was offline", [row["reason"] for row in rows])
-        self.assertEqual(rows[-1]["state"], "scaled")
-        self.assertIn("came back", rows[-1]["reason"])
-        self.assertAlmostEqual(rows[-1]["value"], 3e6, delta=1e6)
+    def test_a_cgroups_time_is_that_of_the_run(self):
+        # Not on the host: any task with counters of its own can put a cgroup's clock forward.
+        self.guest.run("grep -q cgroup2 /proc/mounts || mount -t cgroup2 none /sys/fs/cgroup")
+        command = f"pmutab stat --format json -C 0 -e faults,cs -G /, work spin={TURNS}"
+        row = self.guest.run(f"{command} 2>/dev/null; sleep 1; {command}").rows("count")[0]
+        self.assertAlmostEqual(row["enabled"] / row["elapsed"], 1, delta=0.1)
 
     def test_an_ordinary_user_counts_user_space_and_is_told(self):
         self.guest.run("echo 2 >/proc/sys/kernel/perf_event_paranoid")
@@ -132,7 +126,55 @@ class EveryKernel:
         self.assertEqual(done.row("metric", name="insn_per_cycle")["state"], "exact")
         self.assertIn("paranoid", done.row("count", name="cycles:k")["reason"])
         self.assertIn("whole CPUs", self.stat("-a true", user=True, status=125).stderr)
-        self.assertIn("another user", self.stat("-p 1 true", user=True, status=125).stderr)
+        roots = self.guest.run("sleep 600 >/dev/null 2>&1 & echo $!").stdout.strip()
+        self.addCleanup(self.guest.run, f"kill {roots}")
+        self.assertIn("another user", self.stat(f"-p {roots} true", user=True, status=125).stderr)
+
+
+class TwoCpus(Counting):
+    """A count here may include turns that QEMU gave the other CPU, so it has only a lower bound."""
+
+    def assert_unscaled(self, row, at_least):
+        self.assertEqual(row["value"], row["raw"])
+        self.assertGreaterEqual(row["value"], at_least)
+
+    def test_a_task_that_moves_is_not_scaled_up(self):
+        done = self.stat(f"-A -e instructions:u work cpu=0 spin={TURNS} cpu=1 spin=1000000")
+        first, second = done.rows("count")
+        self.assertEqual((first["state"], second["state"]), ("exact", "exact"))
+        self.assert_unscaled(first, 3 * TURNS)
+        self.assert_unscaled(second, 3e6)
+        self.assertLess(second["value"], 3 * TURNS)
+
+    def test_a_cpu_that_goes_offline_keeps_its_count(self):
+        self.addCleanup(self.guest.run, f"echo 1 >{HOTPLUG}")
+        done = self.stat("-a -A -e instructions:u,cycles:u,faults sh -c "
+                         f"'work cpu=1 spin=1000000; echo 0 >{HOTPLUG}; work spin={TURNS}'")
+        for name in ("instructions:u", "cycles:u"):
+            row = done.row("count", name=name, scope="cpu1")
+            self.assertEqual(row["state"], "exact")
+            self.assert_unscaled(row, 3e6)
+            self.assertLess(row["value"], 3 * TURNS)
+
+    def test_a_cpu_that_comes_back_is_counted_again(self):
+        self.addCleanup(self.guest.run, f"echo 1 >{HOTPLUG}")
+        script = ('await() { until grep -q "$1" /tmp/rows; do sleep 0.05; done; };'
+                  f'echo 0 >{HOTPLUG}; await "was offline"; echo 1 >{HOTPLUG}; await "came back";'
+                  f"work cpu=1 spin={TURNS}")
+        self.stat(f"-a -A -I 50 --summary -o /tmp/rows -e instructions:u sh -c '{script}'",
+                  timeout=300)
+        [total] = [row for row in parse_rows(self.guest.run("cat /tmp/rows").stdout, "count")
+                   if (row["scope"], row["time"]) == ("cpu1", None)]
+        self.assertEqual(total["state"], "scaled")
+        self.assertIn("came back", total["reason"])
+        self.assert_unscaled(total, 3 * TURNS)
+
+    def test_a_pinned_event_that_loses_its_counter_is_not_exact(self):
+        command = f"pmutab stat --format json -e r08:uD work spin={TURNS} cpu=1 spin={TURNS}"
+        self.assertEqual(self.guest.run(command).row("count")["state"], "exact")
+        done = self.guest.run(f"pmutab stat --quiet -C 1 -e {','.join(['r08:D'] * 6)} "
+                              f"taskset -c 0 {command}")
+        self.assertEqual(done.row("count")["state"], "scaled")
 
     def test_reading_while_children_come_and_go(self):
         done = self.stat("-I 1 -e cycles,instructions,faults,cs sh -c "
@@ -140,11 +182,19 @@ class EveryKernel:
         self.assertGreater(len(done.rows("count")), 8)
 
 
-class Linux61(EveryKernel, GuestCase):
+class OneCpuLinux61(OneCpu, GuestCase):
     NAME = "arm64-6.1"
 
 
-class Linux73(EveryKernel, GuestCase):
+class OneCpuLinux73(OneCpu, GuestCase):
+    NAME = "arm64-7.3"
+
+
+class TwoCpusLinux61(TwoCpus, GuestCase):
+    NAME = "arm64-6.1"
+
+
+class TwoCpusLinux73(TwoCpus, GuestCase):
     NAME = "arm64-7.3"
 
 

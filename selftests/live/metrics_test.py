@@ -146,12 +146,12 @@ class Perf(unittest.TestCase):
                 path = scratch() / "saved"
                 run(self.perf, "stat", style, "-o", path, "-e", "task-clock,page-faults", *mode,
                     "sleep", "0.02")
-                theirs = re.findall(r'(\d+)(?:,,|\.0+", "unit" : "", "event" : ")page-faults',
+                theirs = re.findall(r'([\d.]+)(?:,,|", "unit" : "", "event" : ")page-faults',
                                     path.read_text())
                 result = pmutab("report", "--format", "json", path)
                 ours = [row["value"] for row in result.rows("count")
                         if row["name"].startswith("page-faults") and row["value"] is not None]
-                self.assertEqual(sorted(ours), sorted(map(int, theirs)), result.stdout)
+                self.assertEqual(sorted(ours), sorted(map(float, theirs)), result.stdout)
                 self.assertIn("page_faults_per_second", values(result))
                 self.assertNotIn("skipped", result.stderr)
 

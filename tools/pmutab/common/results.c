@@ -312,6 +312,14 @@ static int print_layout(struct results *results, const struct pt_tally *tally)
 	return err;
 }
 
+/* Later intervals may have longer numbers than the first, and are not to allocate for them. */
+static void add_headroom(struct results *results)
+{
+	struct pt_strbuf *buf = results->style == RESULTS_ROWS ? &results->rows.buf : &results->buf;
+
+	results->has_headroom = pt_buf_reserve(buf, buf->len);
+}
+
 int results_print(struct results *results, const struct pt_tally *tally,
 		  const struct pt_cell *common)
 {
@@ -320,7 +328,11 @@ int results_print(struct results *results, const struct pt_tally *tally,
 	results->region = common && common[PT_COL_REGION].type ? common[PT_COL_REGION].text : NULL;
 	err = results->style == RESULTS_ROWS ? print_rows(results, tally, common) :
 					       print_layout(results, tally);
-	return err || !layout_is_interval(tally) ? err : results_flush(results);
+	if (err || !layout_is_interval(tally))
+		return err;
+	if (!results->has_headroom)
+		add_headroom(results);
+	return results_flush(results);
 }
 
 int results_flush(struct results *results)

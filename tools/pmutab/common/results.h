@@ -43,7 +43,7 @@ struct results {
 	struct footnote *footnotes;
 	int nr_footnotes, nr_explained;
 	int nr_intervals, unit_width;
-	bool has_cgroups, has_tree;
+	bool has_cgroups, has_tree, has_headroom;
 	const char *region; /* of the tally being printed, or NULL */
 	int *chains, chains_size;
 	char line_start[64]; /* the same on every line of a tally */

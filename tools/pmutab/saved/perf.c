@@ -289,7 +289,7 @@ static void read_suffix(struct saved_file *file, const struct layout *layout,
 {
 	int width = 1 + layout->split_decimals;
 	int end = layout->running, metric = layout->running + 1 + width;
-	int region = metric + width + 1;
+	int region = metric + width + 1, last = layout->fields->nr - 1;
 	struct number running;
 
 	if (end - width >= layout->event_end && strchr(field(layout, end - 1), '%')) {
@@ -303,9 +303,11 @@ static void read_suffix(struct saved_file *file, const struct layout *layout,
 	saved->percent = figure_at(layout, layout->running + 1);
 	if (strcasestr(field(layout, metric + width), "CPUs") && figure_at(layout, metric) > 0)
 		row->utilized = figure_at(layout, metric);
+	/* A spreadsheet pads a line with empty fields. */
+	while (last > region && !*field(layout, last))
+		last--;
 	if (pt_starts_with(field(layout, region), REGION_FIELD))
-		row->region = join(layout, region, layout->fields->nr, &file->region) +
-			      strlen(REGION_FIELD);
+		row->region = join(layout, region, last + 1, &file->region) + strlen(REGION_FIELD);
 }
 
 static int read_layout(struct saved_file *file, const struct layout *layout, struct saved_row *row)

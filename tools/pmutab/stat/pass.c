@@ -58,6 +58,7 @@ static int take_snapshot(struct pass *pass)
 
 	account_time(pass, now);
 	pass->job->wall_time = now - pass->start;
+	pt_counters_update_cgroups(&pass->counters);
 	return pt_counters_read(&pass->counters);
 }
 

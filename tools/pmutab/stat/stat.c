@@ -85,7 +85,8 @@ static int set_up(struct stat_job *job, struct pmutab_catalog *catalog)
 	if (options->verbose && !options->quiet)
 		describe_events(&job->plan);
 	err = stat_open_views(job) ?: workload_watch_signals();
-	return err || !options->smi_cost ? err : freeze_on_smi(true);
+	/* A copy of another machine is no reason to change this one. */
+	return err || !options->smi_cost || catalog->root ? err : freeze_on_smi(true);
 }
 
 static int exit_status(const struct stat_job *job, int err)

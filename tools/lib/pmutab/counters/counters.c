@@ -214,6 +214,35 @@ static int enable_group(const struct pt_group *group, bool on)
 	return 0;
 }
 
+static bool is_cpus_first_in_cgroup(const struct pt_counters *counters,
+				    const struct pt_group *group)
+{
+	return event_of(counters, group->members)->cgroup &&
+	       (group == counters->groups || group[-1].cpu != group->cpu ||
+		!event_of(counters, group[-1].members)->cgroup);
+}
+
+/* Adding an event to a CPU brings its cgroups' times up to date. */
+static void nudge_cpu(int cpu)
+{
+	union pt_attr attr;
+	int fd;
+
+	pt_event_attr(&pt_dummy_event, &pt_dummy_encoding, &attr);
+	fd = pt_perf_open(&attr.attr, -1, cpu, -1, 0);
+	if (fd >= 0)
+		close(fd);
+}
+
+void pt_counters_update_cgroups(const struct pt_counters *counters)
+{
+	const struct pt_group *group;
+
+	pt_for_each(group, counters->groups, counters->nr_groups)
+		if (is_cpus_first_in_cgroup(counters, group))
+			nudge_cpu(group->cpu);
+}
+
 /*
  * When the first cgroup event of a CPU starts, newer kernels add to its times all that has passed
  * since that cgroup was last counted. That would spoil scaling, so counting begins just after it.
@@ -226,6 +255,8 @@ static int start_group(const struct pt_counters *counters, struct pt_group *grou
 	if (group->fds[0] < 0 || !event_of(counters, group->members)->cgroup)
 		return enable_group(group, true);
 	err = read_group(counters, group) ?: enable_group(group, true);
+	if (!err && is_cpus_first_in_cgroup(counters, group))
+		nudge_cpu(group->cpu);
 	if (err || read_words(counters, group->fds[0], group->nr_members) <= 0 ||
 	    words[PT_READ_NR] != (uint64_t)group->nr_members)
 		return err;

@@ -102,6 +102,12 @@ void pt_counters_close(struct pt_counters *counters);
 /* With @on_exec, the first call starts only what cannot wait for the exec: uncore PMUs. */
 int pt_counters_enable(struct pt_counters *counters, bool on);
 
+/*
+ * In newer kernels, a cgroup's times stand still for read() until its CPU has once switched cgroups.
+ * Where the first moments matter, call this before reading.
+ */
+void pt_counters_update_cgroups(const struct pt_counters *counters);
+
 /* Takes a snapshot into each group's @now. Reopens the groups of a CPU that came back online. */
 int pt_counters_read(struct pt_counters *counters);
 /* Copies @now to @mark: the start of the next interval. */
