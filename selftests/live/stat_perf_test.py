@@ -33,7 +33,8 @@ def work():
 
 def shape(text, layout):
     """What a script relies on: everything but the figures themselves."""
-    text = re.sub(r"[KMG]/sec", "/sec", text)
+    # perf prints a null pointer where an event has no ratio.
+    text = re.sub(r"[KMG]/sec", "/sec", text).replace('"(null)"', '""')
     if layout:
         return re.sub(r" *\d+(\.\d+)?(?![\w/])", lambda m: "N" + "." * len(m[1] or ""),
                       text).splitlines()
@@ -91,6 +92,10 @@ class Layouts(RootCase):
     def test_every_aggregation(self):
         for aggregation in AGGREGATIONS:
             self.assert_same(*aggregation, "-e", EVENTS, "sleep", "0.01")
+
+    def test_events_with_no_clock_and_short_units(self):
+        self.assert_same("-e", "faults,cs", "true")
+        self.assert_same("-a", "-A", "-e", "duration_time,cs", "true")
 
     def test_intervals(self):
         for aggregation in AGGREGATIONS[1:]:

@@ -13,6 +13,7 @@
 #define HEADING_EVERY 25
 #define CLEAR_SCREEN "\033[H\033[2J\n"
 #define SECONDS_WIDTH 18
+#define LEAST_UNIT_WIDTH 4
 #define MAX_FOOTNOTES 999
 
 struct footnote {
@@ -227,7 +228,7 @@ static void survey(struct results *results, const struct pt_plan *plan)
 {
 	const struct pt_event *event;
 
-	results->unit_width = 0;
+	results->unit_width = LEAST_UNIT_WIDTH;
 	results->has_cgroups = false;
 	results->has_tree = false;
 	pt_for_each(event, plan->events.items, plan->events.nr) {
