@@ -250,6 +250,8 @@ class Stat(RegionCase):
                          r"\na +1 +1 ")
         self.assertEqual([row["run"] for row in parse_rows(path.read_text()) if "region" in row],
                          [1, 2])
+        apart = pmutab("report", "--format", "json", "--per-thread", path).rows("region")
+        self.assertEqual([row["run"] for row in apart], [1, 2])
 
     def test_the_side_is_passed_on(self):
         script = ["-e", "minor-faults", self.program, *"+a touch 100 -a".split()]

@@ -44,6 +44,18 @@ class ShortThreads(unittest.TestCase):
                                       "short-5": 6, "short-6": 3})
 
 
+class Sums(unittest.TestCase):
+    def test_peaks_do_not_add_up(self):
+        text = "".join(own("peak_memory", peak, run=run) + own("cs", peak, run=run)
+                       for run, peak in enumerate((5, 9, 7), 1))
+        self.assertEqual(values(report(text, "--sum"), "count"), {"peak_memory": 9, "cs": 21})
+
+    def test_a_whole_and_parts_are_not_printed_as_alike(self):
+        text = own("cs", 1, run=1) + own("cs", 2, run=2, scope="cpu0")
+        self.assertIn("--global", report(text, "--sum", status=1).stderr)
+        self.assertEqual(values(report(text, "--sum", "--global"), "count"), {"cs": 3})
+
+
 class Counts(unittest.TestCase):
     def test_scaling_keeps_the_raw_count_and_does_not_overflow(self):
         text = own("a", 1000, 300, 100) + own("b", 2**50, 2**41, 2**40) + own("c", 0, 10**6, 0)

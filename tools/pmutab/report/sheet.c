@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "catalog/event.h"
 #include "names.h"
 #include "sheet.h"
@@ -68,6 +69,7 @@ static int find_series(struct sheet *sheet, struct series model, int tag)
 	if (!added)
 		return -ENOMEM;
 	*added = model;
+	added->is_peak = !pt_casecmp(model.name, "peak_memory");
 	added->twin = -1;
 	added->sum = -1;
 	added->next_share = -1;
@@ -241,19 +243,25 @@ int sheet_fill(struct sheet *sheet, const struct entry *entries, int nr)
 	return err;
 }
 
+static void accumulate(const struct series *series, struct cell *cell)
+{
+	if (series->is_peak && cell->total.value > 0 && cell->count.value <= cell->total.value)
+		return;
+	if (series->is_peak)
+		cell->total = (struct pt_count){ 0 };
+	/* They are the same counters, at another time. */
+	pt_count_add(&cell->total, &cell->count);
+	cell->total.sources = cell->count.sources;
+}
+
 void sheet_accumulate(struct sheet *sheet)
 {
 	for (int i = 0; i < sheet->nr_present; i++) {
 		struct place *place = present_place(sheet, i);
-		struct cell *cell;
 
-		pt_for_each(cell, place->cells, place->nr_cells) {
-			int sources = cell->count.sources ?: cell->total.sources;
-
-			/* They are the same counters, at another time. */
-			pt_count_add(&cell->total, &cell->count);
-			cell->total.sources = sources;
-		}
+		for (int j = 0; j < place->nr_cells; j++)
+			if (place->cells[j].count.sources)
+				accumulate(&sheet->series[j], &place->cells[j]);
 	}
 }
 

@@ -15,6 +15,7 @@ struct series {
 	const char *name, *unit, *cgroup, *note;
 	double scale; /* as its rows show it; 0 if they do not */
 	bool has_raw;
+	bool is_peak; /* its total is the largest, not the sum */
 	int twin; /* the series for its next occurrence in the same place, or -1 */
 
 	/* A hybrid CPU's event is saved as one share for each PMU. Their sum is a series too. */

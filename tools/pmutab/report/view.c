@@ -244,6 +244,16 @@ static int regroup(struct report *report, struct pt_scope **scopes)
 	return ret;
 }
 
+/* The totals of stat --regions are for no thread, and it is the regions after them that are meant. */
+static bool stays_as_saved(const struct report *report, enum pt_aggregation saved)
+{
+	if (!report->options.regroup)
+		return true;
+	return report->options.aggregation == PT_AGGR_THREAD &&
+	       (saved == PT_AGGR_THREAD ||
+		(saved == PT_AGGR_GLOBAL && report->sheet.series->has_raw));
+}
+
 /* Gives their number. */
 static int make_scopes(struct report *report, struct pt_scope **scopes)
 {
@@ -252,17 +262,22 @@ static int make_scopes(struct report *report, struct pt_scope **scopes)
 	struct view *view = &report->view;
 	enum pt_aggregation saved = scope_kind(&sheet->places->scope);
 
-	view->aggregation = options->regroup ? options->aggregation : saved;
+	view->aggregation = stays_as_saved(report, saved) ? saved : options->aggregation;
 	view->scope_of = pt_alloc(&view->scopes_arena, sheet->nr_present, sizeof(int));
 	if (!view->scope_of)
 		return -ENOMEM;
-	if (options->regroup && (saved != PT_AGGR_THREAD || view->aggregation != saved))
+	if (!stays_as_saved(report, saved))
 		return regroup(report, scopes);
 	*scopes = pt_alloc(&view->scopes_arena, sheet->nr_present, sizeof(**scopes));
 	if (!*scopes)
 		return -ENOMEM;
 	for (int i = 0; i < sheet->nr_present; i++) {
 		(*scopes)[i] = present_place(sheet, i)->scope;
+		if (options->sum &&
+		    (scope_kind(&(*scopes)[i]) == PT_AGGR_GLOBAL) != (saved == PT_AGGR_GLOBAL))
+			return pt_fail(
+				-EINVAL,
+				"only some of the counts were saved by scope; add --global to sum them all");
 		view->scope_of[i] = i;
 	}
 	return sheet->nr_present;

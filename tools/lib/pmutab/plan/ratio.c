@@ -413,9 +413,12 @@ static int add_rate(struct pairing *p, bool extra)
 	return name_rate(p, known, metric);
 }
 
-static bool is_tool_event(const struct pt_event *event)
+/* perf gives even its own times one. */
+static bool has_rate(const struct pt_plan *plan, const struct pt_event *event)
 {
-	return event->nr_encodings && event->encodings->type == PT_TYPE_TOOL;
+	if (!event->nr_encodings || event->encodings->type != PT_TYPE_TOOL)
+		return true;
+	return plan->perf_layout && !pt_event_is(event, PT_TYPE_TOOL, PT_TOOL_PEAK_MEMORY);
 }
 
 /* Where perf has a ratio for an event but lacks an operand, it leaves a blank and not a rate. */
@@ -437,7 +440,7 @@ static int add_ratios_beside(struct pairing *p, int index)
 	}
 	if (err || !has_clock || (reserved && (player->asked || p->plan->nr_metrics > nr_before)))
 		return err;
-	if (is_tool_event(&p->plan->events.items[index]) && !p->plan->perf_layout)
+	if (!has_rate(p->plan, &p->plan->events.items[index]))
 		return 0;
 	return add_rate(p, reserved);
 }
