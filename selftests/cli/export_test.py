@@ -17,6 +17,7 @@ class Refusals(unittest.TestCase):
         self.refuses(2, "page-faults", "-e", "page-fauls")
         self.refuses(2, "does not add up", "-e", "duration_time")
         self.refuses(2, "empty name", "-G", "a,,b")
+        self.refuses(2, "empty list", "-e", "")
         self.refuses(2, "--interval", "-I", "0")
         self.refuses(2, "unexpected argument", "sleep")
 

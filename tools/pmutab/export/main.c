@@ -81,6 +81,8 @@ static struct exporter {
 
 static int add_names(struct pt_strbuf *list, const char *names)
 {
+	if (!*names)
+		return pt_fail(-EINVAL, "-e and -M take names, not an empty list");
 	pt_buf_printf(list, "%s%s", list->len ? "," : "", names);
 	return list->failed ? pt_nomem() : 0;
 }
