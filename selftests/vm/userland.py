@@ -58,7 +58,9 @@ def _build_busybox(spec: Spec, root: Path) -> None:
     note(f"building busybox for {spec.name}")
     tree = work / "busybox"
     call("dpkg-source", "-x", next(path for path in sources if path.suffix == ".dsc"), tree)
-    shutil.copy(tree / "debian/config/pkg/static", tree / ".config")
+    # Its tc needs definitions that left the kernel's headers in Linux 6.8.
+    config = (tree / "debian/config/pkg/static").read_text()
+    (tree / ".config").write_text(config.replace("CONFIG_TC=y", "# CONFIG_TC is not set"))
     flags = ("-s", "-C", tree, f"CROSS_COMPILE={spec.triplet}-")
     call("make", *flags, "oldconfig", input="\n" * 1000)
     make(*flags, "busybox")
