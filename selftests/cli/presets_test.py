@@ -123,6 +123,12 @@ class Formulas(unittest.TestCase):
                       "-e", "PAPI_L2_LDM", "true")
         self.assertIn("config=0x4129 ", done.stderr)
 
+    def test_a_precision_on_zen_5_counts_every_operation(self):
+        done = pmutab("stat", "-v", "--sysroot", make_sysroot(ZEN3), "--model", "amdzen5",
+                      "-e", "PAPI_SP_OPS,PAPI_DP_OPS", "true")
+        self.assertEqual(set(re.findall(r"config=(0x\w+) ", done.stderr)),
+                         {"0x4f03", "0x6f03", "0x8f03", "0xaf03"})
+
     def test_a_hybrid_cpu_sums_its_cores(self):
         found = presets("--sysroot", make_sysroot("doctor/alderlake.txt"))
         self.assertEqual(found["PAPI_L1_DCM"]["formula"],
