@@ -19,7 +19,7 @@ PAGES = 2000
 
 @functools.cache
 def work():
-    return compile_c("stat/work.c")
+    return compile_c("stat/work.c", "-no-pie")
 
 
 @functools.cache
@@ -124,6 +124,19 @@ class Counting(StatCase):
         row = counts("-D", "-1", "--control", "fifo:ctl,ack", "-e", "faults", "sh", "-c", script,
                      cwd=folder)["faults"]
         self.assertTrue(PAGES <= row["value"] < 3000, row)
+
+    def test_control_holds_for_a_child_that_is_being_forked(self):
+        folder = scratch()
+        os.mkfifo(folder / "ctl")
+        os.mkfifo(folder / "ack")
+        script = ("say() { echo $1 >ctl; head -c 5 ack >/dev/null; }; for i in $(seq 50); do "
+                  f"say enable; {work()} write=1; say disable; {work()} write=2; done")
+        event = f"mem:{run(work(), 'address').stdout.strip()}/4:w:u"
+        row = stat("-D", "-1", "--control", "fifo:ctl,ack", "-e", event, "sh", "-c", script,
+                   cwd=folder).row("count")
+        if row["state"] == "unsupported":
+            self.skipTest(row["reason"])
+        self.assertEqual(row["value"], 50)
 
     def test_never_enabled_is_not_zero(self):
         row = counts("-D", "-1", "-e", "faults", "true")["faults"]

@@ -144,8 +144,10 @@ class Perf(unittest.TestCase):
         for mode in modes:
             for style in ("-x,", "-j"):
                 path = scratch() / "saved"
+                # perf prints no interval for a command that has ended before it first looks.
+                until_printed = f"until grep -q page-faults {path}; do sleep 0.01; done"
                 run(self.perf, "stat", style, "-o", path, "-e", "task-clock,page-faults", *mode,
-                    "sleep", "0.02")
+                    "sh", "-c", until_printed if "-I" in mode else "true")
                 theirs = re.findall(r'([\d.]+)(?:,,|", "unit" : "", "event" : ")page-faults',
                                     path.read_text())
                 result = pmutab("report", "--format", "json", path)

@@ -103,7 +103,8 @@ class Layouts(RootCase):
 
     def test_summaries(self):
         for options in (["-A"], ["--no-csv-summary"]):
-            self.assert_same("-a", "-e", EVENTS, "-I", "600000", "--summary", *options, "true")
+            self.assert_same("-a", "-e", EVENTS, "-I", "100", "--interval-count", "1", "--summary",
+                             *options)
 
     def test_repeats(self):
         self.assert_same("-r", "2", "-e", EVENTS, "true")

@@ -45,10 +45,18 @@ static void account_time(struct pass *pass, uint64_t now)
 	pass->on_since = now;
 }
 
+/* Such counters run from the start, and are only paused. */
+static bool follows_children(const struct pass *pass)
+{
+	return pass->counters.target.nr_tids && pass->counters.target.inherit;
+}
+
 static int switch_counters(struct pass *pass, bool on, uint64_t now)
 {
 	account_time(pass, now);
 	pass->on_since = on ? now : NEVER;
+	if (follows_children(pass))
+		return pt_counters_pause(&pass->counters, !on);
 	return pt_counters_enable(&pass->counters, on);
 }
 
@@ -146,8 +154,10 @@ static int begin(struct pass *pass)
 	start_clock(pass);
 	if (delay)
 		stat_tell(job, "Events disabled\n");
-	else
-		err = switch_counters(pass, true, pass->start);
+	if (!delay || follows_children(pass))
+		err = switch_counters(pass, !delay, pass->start);
+	if (!err && follows_children(pass))
+		err = pt_counters_enable(&pass->counters, true);
 	if (delay > 0) {
 		pass->enable_at = after(pass->start, delay);
 		pass->next_tick = NEVER;

@@ -170,7 +170,7 @@ static int choose_threads(struct stat_target *target, const struct stat_options 
 		target->is_workload = true;
 		target->counted.tids = &target->workload_pid;
 		target->counted.nr_tids = 1;
-		target->counted.on_exec = !options->delay;
+		target->counted.on_exec = !options->delay || target->counted.inherit;
 		return 0;
 	}
 	if (options->aggregation != PT_AGGR_THREAD)

@@ -154,10 +154,26 @@ void pt_counters_close(struct pt_counters *counters)
 	*counters = (struct pt_counters){ 0 };
 }
 
-static void store(struct pt_group *group, int member, const uint64_t *words, uint64_t raw)
+/* Takes the kernel's figures as a new start, from which the snapshot goes on as it is. */
+static void discard(struct pt_group *group, int member, const uint64_t *words, uint64_t raw)
+{
+	const struct pt_reading *now = &group->now[member];
+
+	group->carried[member] = (struct pt_reading){
+		.raw = now->raw - raw,
+		.enabled = now->enabled - words[PT_READ_ENABLED],
+		.running = now->running - words[PT_READ_RUNNING],
+	};
+}
+
+static void store(const struct pt_counters *counters, struct pt_group *group, int member,
+		  uint64_t raw)
 {
 	const struct pt_reading *carried = &group->carried[member];
+	const uint64_t *words = counters->buffer;
 
+	if (counters->paused)
+		discard(group, member, words, raw);
 	group->now[member] = (struct pt_reading){
 		.raw = carried->raw + raw,
 		.enabled = carried->enabled + words[PT_READ_ENABLED],
@@ -174,7 +190,7 @@ static bool read_broken_group(const struct pt_counters *counters, struct pt_grou
 		return false;
 	for (int i = 0; i < group->nr_members; i++)
 		if (read_words(counters, group->fds[i], group->nr_members) > 0)
-			store(group, i, words, words[PT_READ_COUNTS]);
+			store(counters, group, i, words[PT_READ_COUNTS]);
 	return true;
 }
 
@@ -202,7 +218,7 @@ static int read_group(const struct pt_counters *counters, struct pt_group *group
 		return 0;
 	}
 	for (int i = 0; i < group->nr_members; i++)
-		store(group, i, words, words[PT_READ_COUNTS + i]);
+		store(counters, group, i, words[PT_READ_COUNTS + i]);
 	return 0;
 }
 
@@ -261,11 +277,7 @@ static int start_group(const struct pt_counters *counters, struct pt_group *grou
 	    words[PT_READ_NR] != (uint64_t)group->nr_members)
 		return err;
 	for (int i = 0; i < group->nr_members; i++)
-		group->carried[i] = (struct pt_reading){
-			.raw = group->now[i].raw - words[PT_READ_COUNTS + i],
-			.enabled = group->now[i].enabled - words[PT_READ_ENABLED],
-			.running = group->now[i].running - words[PT_READ_RUNNING],
-		};
+		discard(group, i, words, words[PT_READ_COUNTS + i]);
 	return 0;
 }
 
@@ -326,6 +338,14 @@ int pt_counters_read(struct pt_counters *counters)
 		revived = counters->groups[i].place;
 		err = revive_place(counters, i);
 	}
+	return err;
+}
+
+int pt_counters_pause(struct pt_counters *counters, bool paused)
+{
+	int err = paused == counters->paused ? 0 : pt_counters_read(counters);
+
+	counters->paused = paused;
 	return err;
 }
 

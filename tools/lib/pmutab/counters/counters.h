@@ -85,7 +85,7 @@ struct pt_counters {
 	uint64_t *buffer;
 	struct pt_reading *joined; /* an event each */
 	int pass;
-	bool enabled, awaiting_exec;
+	bool enabled, awaiting_exec, paused;
 };
 
 /*
@@ -101,6 +101,12 @@ void pt_counters_close(struct pt_counters *counters);
 
 /* With @on_exec, the first call starts only what cannot wait for the exec: uncore PMUs. */
 int pt_counters_enable(struct pt_counters *counters, bool on);
+
+/*
+ * Leaves out of the snapshots what is counted while @paused. Stopping and starting inherited counters
+ * would not do: a child that is being forked just then can miss it, and so can all that it starts.
+ */
+int pt_counters_pause(struct pt_counters *counters, bool paused);
 
 /*
  * In newer kernels, a cgroup's times stand still for read() until its CPU has once switched cgroups.
