@@ -102,6 +102,16 @@ class Hybrid(unittest.TestCase):
             self.assertEqual(values(report(text, "--no-merge"), "count"),
                              {"cpu_core/cycles/": 980, "cpu_atom/cycles/": 10})
 
+    def test_a_pmu_in_brackets_after_the_name(self):
+        text = self.PERF.replace("cpu_core/cycles/", "cycles [cpu_core]")
+        text = text.replace("cpu_atom/cycles/", "cycles [cpu_atom]")
+        self.assertEqual(cells(report(text), "count", "name", "value"), [("cycles", 990)])
+        plain = {"task-clock:u": 20, "page-faults:u": 64, "cycles": 900, "instructions": 450}
+        pmus = ("software", "software", "cpu", "cpu")
+        named = {f"{name} [{pmu}]": value for (name, value), pmu in zip(plain.items(), pmus)}
+        self.assertEqual(values(report(named)), values(report(plain)))
+        self.assertEqual(values(report(named))["insn_per_cycle"], 0.5)
+
     def test_percentages_that_perf_rounded_down(self):
         text = "1000,,cpu_core/cycles:u/,99500,99.00,,\n2000,,cpu_atom/cycles:u/,500,0.00,,\n"
         self.assertEqual(cells(report(text), "count", "name", "value", "state"),

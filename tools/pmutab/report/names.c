@@ -29,6 +29,19 @@ static const char *cut_letters(char *text, char mark)
 	return letters;
 }
 
+/* Cuts " [PMU]" off @text. Gives that PMU if it takes part in naming the event, or else "". */
+static const char *cut_bracketed_pmu(char *text)
+{
+	char *open = strrchr(text, '['), *close = open ? strchr(open, ']') : NULL;
+	const char *pmu;
+
+	if (!close || close[1] || open == text || open[-1] != ' ')
+		return "";
+	open[-1] = *close = '\0';
+	pmu = open + 1;
+	return pt_casecmp(pmu, "software") && pt_casecmp(pmu, "tracepoint") ? pmu : "";
+}
+
 int split_name(struct pt_arena *arena, const char *name, struct event_name *parts)
 {
 	char *body = pt_strdup(arena, name);
@@ -37,7 +50,7 @@ int split_name(struct pt_arena *arena, const char *name, struct event_name *part
 
 	if (!body)
 		return -ENOMEM;
-	parts->pmu = "";
+	parts->pmu = cut_bracketed_pmu(body);
 	slash = strchr(body, '/');
 	if (slash)
 		outer = cut_letters(slash + 1, '/');

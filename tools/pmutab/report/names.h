@@ -5,7 +5,7 @@
 
 #include "plan/plan.h"
 
-/* PMU/BODY/LETTERS, PMU/BODY:LETTERS/ or BODY:LETTERS */
+/* PMU/BODY/LETTERS, PMU/BODY:LETTERS/, BODY:LETTERS or, where perf does not merge, that and [PMU] */
 struct event_name {
 	const char *pmu, *body, *letters; /* "" for a part that it lacks */
 	const char *without_pmu; /* the same event on every kind of core */
