@@ -99,9 +99,11 @@ class Settings(unittest.TestCase):
     def test_four_ranks_are_merged(self):
         folder = scratch()
         script = (f"exec {self.program} +solve touch $((100 + 100 * OMPI_COMM_WORLD_RANK)) -solve")
+        # Open MPI 4 stays on loopback and needs no ssh with these. Version 5 passes over them.
+        local = {"OMPI_MCA_plm_rsh_agent": "false", "OMPI_MCA_oob_tcp_if_include": "lo"}
         run(require("mpirun.openmpi"), "--allow-run-as-root", "--oversubscribe", "-np", "4",
-            "--mca", "plm", "isolated", "--mca", "oob_tcp_if_include", "lo", "sh", "-c", script,
-            env={"PMUTAB_OUTPUT": folder / "rank%r.json", "PMUTAB_EVENTS": "page-faults:u"})
+            "sh", "-c", script,
+            env=local | {"PMUTAB_OUTPUT": folder / "rank%r.json", "PMUTAB_EVENTS": "page-faults:u"})
         files = sorted(folder.iterdir())
         self.assertEqual([path.name for path in files], [f"rank{n}.json" for n in range(4)])
         each = [parse_rows(path.read_text())[0]["value"] for path in files]

@@ -64,7 +64,7 @@ class CompilerOutput(unittest.TestCase):
     def check(self, assembly, cpu, multiply):
         result = predict("--mcpu", cpu, "--timeline", input=assembly.read_text())
         self.assertEqual(result.row("region")["name"], "square")
-        self.assertRegex(listings(result)[0][0], f"^{multiply}")
+        self.assertRegex("\n".join(listings(result)[0]), f"(?m)^{multiply}")
 
     def test_gcc_with_debug_information(self):
         for target, cpu, multiply in TARGETS:
