@@ -159,9 +159,10 @@ def _tidy_kernel_object(kernel: Kernel, inputs: list[Path], record: Path) -> str
     command = record.read_text().partition(":=")[2].partition("\n")[0].partition(";")[0]
     *words, source = shlex.split(command.replace("-include ", "-include"))
     flags = [word for word in words if re.match(r"-(D|I|include|nostdinc|std=|fshort)", word)]
-    # READ_ONCE() takes the size of pointers on purpose.
+    # READ_ONCE() takes the size of pointers on purpose, and per_cpu() casts through void.
+    unwanted = "-bugprone-sizeof-expression,-bugprone-casting-through-void"
     return _check(["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy",
-                   "--checks=-bugprone-sizeof-expression", "--header-filter=/module-", source, "--",
+                   f"--checks={unwanted}", "--header-filter=/module-", source, "--",
                    "-w", "-O2", f"--target={kernel.spec.triplet}", *flags], inputs, kernel.kdir)
 
 

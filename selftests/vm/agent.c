@@ -79,9 +79,13 @@ static void forward(int pipe_fd, char type)
 
 static void exec_shell(const char *command, int as_user, int out, int error)
 {
+	int input = open(INPUT_FILE, O_RDONLY | O_CLOEXEC);
+
+	if (input < 0)
+		err(125, INPUT_FILE);
 	sigprocmask(SIG_SETMASK, &no_signals, NULL);
 	setsid();
-	dup2(open(INPUT_FILE, O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	dup2(input, STDIN_FILENO);
 	dup2(out, STDOUT_FILENO);
 	dup2(error, STDERR_FILENO);
 	if (as_user && (setgroups(0, NULL) || setgid(USER_ID) || setuid(USER_ID)))

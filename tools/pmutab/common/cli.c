@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -116,6 +117,16 @@ int cli_next_option(int argc, char **argv, const char *short_options, const stru
 			return option;
 		}
 	}
+}
+
+void cli_silence(int fd)
+{
+	int null = open("/dev/null", O_RDWR);
+
+	if (null < 0 || null == fd)
+		return;
+	dup2(null, fd);
+	close(null);
 }
 
 int cli_make_parents(const char *path)

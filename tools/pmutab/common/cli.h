@@ -83,6 +83,9 @@ struct cli_options {
 int cli_next_option(int argc, char **argv, const char *short_options, const struct option *options,
 		    struct cli_options *shared);
 
+/* Points a descriptor at /dev/null. */
+void cli_silence(int fd);
+
 /* Makes the folders that lead to @path. */
 int cli_make_parents(const char *path);
 /* Opens @path, or gives @fallback if that is NULL; "-" is standard output. */

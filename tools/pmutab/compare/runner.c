@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -26,19 +25,14 @@ struct runner {
 
 static void silence(void)
 {
-	int null = open("/dev/null", O_RDWR);
-
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		dup2(null, fd);
-	if (null > STDERR_FILENO)
-		close(null);
+		cli_silence(fd);
 }
 
 /* Every run must get the same input, and standard output is for the results. */
 static void show_output(void)
 {
-	close(STDIN_FILENO);
-	open("/dev/null", O_RDONLY);
+	cli_silence(STDIN_FILENO);
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 

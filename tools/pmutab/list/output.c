@@ -205,13 +205,19 @@ static bool overflows_terminal(FILE *stream, const char *text)
 	return nr_lines >= size.ws_row;
 }
 
+/* A shell command, or "" for none. */
+static const char *pager(void)
+{
+	return getenv("PAGER") ?: DEFAULT_PAGER;
+}
+
 /* A reader who quits the pager early has lost nothing, so only its exit status counts. */
-static int page(const char *pager, struct pt_strbuf *text)
+static int page(struct pt_strbuf *text)
 {
 	FILE *pipe;
 
 	setenv("LESS", "FRSX", 0);
-	pipe = popen(pager, "we"); /* NOLINT(cert-env33-c): PAGER is a shell command. */
+	pipe = popen(pager(), "we");
 	if (!pipe)
 		return pt_fail_errno("cannot run the pager");
 	signal(SIGINT, SIG_IGN);
@@ -223,16 +229,15 @@ static int page(const char *pager, struct pt_strbuf *text)
 static int print_table(struct list *list)
 {
 	struct list_output *output = list->output;
-	const char *pager = getenv("PAGER") ?: DEFAULT_PAGER;
 	struct pt_strbuf text = { 0 };
 	int err;
 
 	if (output->prose.failed)
 		return pt_nomem();
 	interleave(output, &text);
-	if (!list->no_pager && *pager && output->stream == stdout && text.len && !text.failed &&
+	if (!list->no_pager && *pager() && output->stream == stdout && text.len && !text.failed &&
 	    overflows_terminal(stdout, pt_buf_str(&text)))
-		err = page(pager, &text);
+		err = page(&text);
 	else
 		err = pt_buf_write(&text, output->stream);
 	pt_buf_free(&text);

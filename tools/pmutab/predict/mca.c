@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dirent.h>
+#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -36,7 +37,8 @@ static char *read_back(FILE *file)
 	char *text = NULL;
 	size_t size = 0;
 
-	rewind(file);
+	if (fseek(file, 0, SEEK_SET))
+		return NULL;
 	if (getdelim(&text, &size, '\0', file) >= 0)
 		return text;
 	free(text);
@@ -104,13 +106,17 @@ static int newest_in_folder(const char *folder, int newest)
 {
 	DIR *dir = opendir(folder);
 	struct dirent *entry;
+	char path[PATH_MAX];
 
 	if (!dir)
 		return newest;
 	while ((entry = readdir(dir))) {
 		int version = version_in_name(entry->d_name);
 
-		if (version > newest && !faccessat(dirfd(dir), entry->d_name, X_OK, 0))
+		if (version <= newest)
+			continue;
+		snprintf(path, sizeof(path), "%s/%s", folder, entry->d_name);
+		if (!access(path, X_OK))
 			newest = version;
 	}
 	closedir(dir);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -10,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/cli.h"
 #include "measure.h"
 #include "scratch.h"
 #include "stopwatch.h"
@@ -83,15 +83,14 @@ static void take_timing(const struct timing *timing, struct measurement *measure
 static _Noreturn void be_child(const struct loop_arch *arch, const struct region *region,
 			       unsigned int guess, int timeout_seconds, struct measurement *shared)
 {
-	int null = open("/dev/null", O_RDWR);
 	struct timing timing;
 	sigset_t none;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	/* A fault is an answer here, and no reason for a core file. */
 	prctl(PR_SET_DUMPABLE, 0);
-	dup2(null, STDIN_FILENO);
-	dup2(null, STDOUT_FILENO);
+	cli_silence(STDIN_FILENO);
+	cli_silence(STDOUT_FILENO);
 	signal(SIGALRM, SIG_DFL);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);

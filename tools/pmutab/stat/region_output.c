@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Passing on what the command's processes wrote: as it is, or through "pmutab report". */
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -106,7 +105,7 @@ static const char **add_style(const struct results *results, const char **argv)
 /* Its notes would land among the rows. */
 static void silence_report(void)
 {
-	dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+	cli_silence(STDERR_FILENO);
 }
 
 static int print_by_report(struct regions *regions, struct results *results)

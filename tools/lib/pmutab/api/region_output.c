@@ -93,7 +93,7 @@ static int choose_path(struct pt_region_output *output, struct pt_arena *arena, 
 		       bool forked)
 {
 	/* The program may change its folder before it exits. */
-	char *folder = *pattern == '/' ? NULL : getcwd(NULL, 0);
+	char *folder = *pattern == '/' ? NULL : realpath(".", NULL);
 	struct pt_strbuf path = {};
 	int used;
 

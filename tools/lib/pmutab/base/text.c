@@ -104,13 +104,14 @@ static int read_stream(FILE *file, const char *path, size_t limit, struct pt_str
 
 int pt_read_file(const char *path, size_t limit, struct pt_strbuf *buf)
 {
-	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	bool is_stdin = !strcmp(path, "-");
+	FILE *file = is_stdin ? stdin : fopen(path, "re");
 	int err;
 
 	if (!file)
 		return pt_fail_errno("%s", path);
 	err = read_stream(file, path, limit, buf);
-	if (file != stdin)
+	if (!is_stdin)
 		fclose(file);
 	if (err)
 		pt_buf_free(buf);
