@@ -50,6 +50,20 @@ class Sums(unittest.TestCase):
                        for run, peak in enumerate((5, 9, 7), 1))
         self.assertEqual(values(report(text, "--sum"), "count"), {"peak_memory": 9, "cs": 21})
 
+    def test_an_event_that_some_runs_lack_is_suspect(self):
+        for times in ([""], ["1.0,", "2.0,"]):
+            text = "".join("# started on Mon\n" +
+                           "".join(perf_lines({"cycles": 100, **more}, time) for time in times)
+                           for more in ({"instructions": 200}, {"branches": 50}))
+            self.assertEqual({row["name"]: row["state"] for row in report(text, "--sum").rows()},
+                             {"cycles": "exact", "instructions": "suspect", "branches": "suspect",
+                              "insn_per_cycle": "suspect"})
+
+    def test_an_interval_may_leave_out_its_zeros(self):
+        text = perf_lines({"cs": 1}, "1.0,a-1,") + perf_lines({"cs": 2, "faults": 3}, "2.0,a-1,")
+        self.assertEqual(cells(report(text, "--sum"), "count", "value", "state"),
+                         [(3, "exact"), (3, "exact")])
+
     def test_a_whole_and_parts_are_not_printed_as_alike(self):
         text = own("cs", 1, run=1) + own("cs", 2, run=2, scope="cpu0")
         self.assertIn("--global", report(text, "--sum", status=1).stderr)

@@ -241,7 +241,7 @@ static int merge(struct report *report, const struct share *shares, int nr, stru
 		if (err)
 			return err;
 		add_share(merged, tally, &shares[i]);
-		sheet_accumulate(&report->sheet);
+		sheet_accumulate(&report->sheet, false);
 	}
 	sheet_take_totals(&report->sheet);
 	err = view_evaluate(report, merged->elapsed);

@@ -145,7 +145,7 @@ static int take_entries(struct report *report, const struct entry *entries, int 
 			report,
 			"time that the task spent on another kind of core is not scaled up, as it was in the file");
 	if (options->sum || (options->summary && interval)) {
-		sheet_accumulate(&report->sheet);
+		sheet_accumulate(&report->sheet, report->last_time == 0);
 		report->total_elapsed += elapsed;
 		report->elapsed_unknown |= !elapsed;
 		report->has_totals = true;

@@ -74,6 +74,8 @@ static int find_series(struct sheet *sheet, struct series model, int tag)
 	added->sum = -1;
 	added->next_share = -1;
 	added->nr_shares = 0;
+	added->nr_runs = 0;
+	added->last_run = 0;
 	return check_size(sheet) ?: number;
 }
 
@@ -243,8 +245,10 @@ int sheet_fill(struct sheet *sheet, const struct entry *entries, int nr)
 	return err;
 }
 
-static void accumulate(const struct series *series, struct cell *cell)
+static void accumulate(struct series *series, struct cell *cell, int run)
 {
+	series->nr_runs += series->last_run != run;
+	series->last_run = run;
 	if (series->is_peak && cell->total.value > 0 && cell->count.value <= cell->total.value)
 		return;
 	if (series->is_peak)
@@ -254,25 +258,39 @@ static void accumulate(const struct series *series, struct cell *cell)
 	cell->total.sources = cell->count.sources;
 }
 
-void sheet_accumulate(struct sheet *sheet)
+void sheet_accumulate(struct sheet *sheet, bool new_run)
 {
+	sheet->nr_runs += new_run;
 	for (int i = 0; i < sheet->nr_present; i++) {
 		struct place *place = present_place(sheet, i);
 
 		for (int j = 0; j < place->nr_cells; j++)
 			if (place->cells[j].count.sources)
-				accumulate(&sheet->series[j], &place->cells[j]);
+				accumulate(&sheet->series[j], &place->cells[j], sheet->nr_runs);
 	}
+}
+
+/* A total of fewer runs than the rest would spoil every ratio that it is in. */
+static struct pt_count total_of(const struct sheet *sheet, const struct place *place, int series)
+{
+	struct pt_count total = place->cells[series].total;
+
+	if (total.sources && pt_has_value(total.state) &&
+	    sheet->series[series].nr_runs < sheet->nr_runs) {
+		total.state = PMUTAB_SUSPECT;
+		total.reason = "some of the runs that were summed have no count of it";
+	}
+	return total;
 }
 
 void sheet_take_totals(struct sheet *sheet)
 {
 	for (int i = 0; i < sheet->nr_places; i++) {
 		struct place *place = &sheet->places[i];
-		struct cell *cell;
 
-		pt_for_each(cell, place->cells, place->nr_cells)
-			*cell = (struct cell){ .count = cell->total, .spread = NAN };
+		for (int j = 0; j < place->nr_cells; j++)
+			place->cells[j] =
+				(struct cell){ .count = total_of(sheet, place, j), .spread = NAN };
 		place->is_present = true;
 		sheet->present[i] = i;
 	}

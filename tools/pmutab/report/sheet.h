@@ -17,6 +17,7 @@ struct series {
 	bool has_raw;
 	bool is_peak; /* its total is the largest, not the sum */
 	int twin; /* the series for its next occurrence in the same place, or -1 */
+	int nr_runs, last_run; /* how many of the summed runs have it, and the last that does */
 
 	/* A hybrid CPU's event is saved as one share for each PMU. Their sum is a series too. */
 	bool is_sum;
@@ -55,6 +56,7 @@ struct sheet {
 	unsigned int turnover; /* goes up when they change */
 
 	/* Private. */
+	int nr_runs; /* in the totals */
 	struct index series_keys, place_labels, reasons;
 	struct pt_arena arena;
 	struct pt_strbuf key;
@@ -66,8 +68,9 @@ int sheet_enter(struct sheet *sheet, const struct saved_row *row, struct entry *
 /* Replaces the cells' counts. */
 int sheet_fill(struct sheet *sheet, const struct entry *entries, int nr);
 
-/* Adds each count to its total; moves the totals into the counts. */
-void sheet_accumulate(struct sheet *sheet);
+/* Adds each count to its total. A run's later intervals are not a @new_run. */
+void sheet_accumulate(struct sheet *sheet, bool new_run);
+/* Moves the totals into the counts. */
 void sheet_take_totals(struct sheet *sheet);
 
 /* Drops all places if most have no counts. Their totals, and any entries, go with them. */
