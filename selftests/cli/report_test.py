@@ -221,6 +221,23 @@ class Reading(unittest.TestCase):
             self.assertEqual(cells(report(between.join(runs)), "metric", "run", "value"),
                              [(1, 1), (2, 3)])
 
+    def test_appended_rows_with_other_events_are_kept_apart(self):
+        text = (own("cycles", 100, elapsed=10) + own("instructions", 200, elapsed=10) +
+                own("cycles", 900, elapsed=70) + own("branches", 5, elapsed=70))
+        self.assertEqual(cells(report(text), "metric", "run", "value"), [(1, 2)])
+        self.assertEqual(cells(report(text), "count", "run", "elapsed"),
+                         [(1, 10), (1, 10), (2, 70), (2, 70)])
+
+    def test_an_event_that_is_counted_twice_is_not_a_second_run(self):
+        text = own("a:b", 1, elapsed=10) + own("a:b", 7, elapsed=10)
+        self.assertEqual(cells(report(text, "--sum"), "count", "value", "elapsed"),
+                         [(1, 10), (7, 10)])
+
+    def test_a_run_that_is_appended_to_repeats_is_not_one_of_their_means(self):
+        text = (own("cs", 2, run=1, elapsed=10) + own("cs", 4, run=2, elapsed=30) +
+                own("cs", 3, elapsed=20) + own("cs", 50, elapsed=70))
+        self.assertEqual(values(report(text, "--sum"), "count"), {"cs": 56})
+
     def test_a_workloads_own_output_is_skipped_with_a_warning(self):
         result = report("hello\n" + CLEAN + "12,apples\n")
         self.assertEqual(result.rows(), report(CLEAN).rows())

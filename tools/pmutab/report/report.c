@@ -172,6 +172,9 @@ static bool repeats_every(const struct frame *frame, int period)
 /* Runs that were appended to one file with 2>> have nothing between them, but they repeat. */
 static int run_length(const struct frame *frame)
 {
+	/* With one saved elapsed time, it is one run that counted its events twice. */
+	if (frame->nr_entries && frame->entries->elapsed)
+		return frame->nr_entries;
 	for (int period = 1; isnan(frame->time) && period <= frame->nr_entries / 2; period++)
 		if (frame->nr_entries % period == 0 && repeats_every(frame, period))
 			return period;
@@ -211,16 +214,27 @@ static int end_output(struct report *report, bool more_outputs)
 	return err;
 }
 
+/* Our JSON has nothing between appended outputs, but each has its own elapsed time. */
+static bool is_of_next_output(const struct frame *frame, const struct saved_row *row)
+{
+	uint64_t elapsed = frame->nr_entries ? frame->entries->elapsed : 0;
+
+	return isnan(frame->time) && isnan(row->time) && frame->run == row->run && elapsed &&
+	       row->elapsed && elapsed != row->elapsed;
+}
+
 static bool is_in_frame(const struct frame *frame, const struct saved_row *row)
 {
 	return (frame->time == row->time || (isnan(frame->time) && isnan(row->time))) &&
-	       frame->run == row->run && frame->block == row->block;
+	       frame->run == row->run && frame->block == row->block &&
+	       !is_of_next_output(frame, row);
 }
 
 static int start_frame(struct report *report, const struct saved_row *row)
 {
 	struct frame *frame = &report->frame;
-	bool restarts = !isnan(row->time) && !(row->time >= frame->time);
+	bool restarts =
+		(!isnan(row->time) && !(row->time >= frame->time)) || is_of_next_output(frame, row);
 	int err = 0;
 
 	if (frame->nr_entries && (frame->block != row->block || restarts))
