@@ -200,6 +200,23 @@ class Reading(unittest.TestCase):
                          cells(report(text), "metric", "scope", "value"))
         self.assertEqual(cells(report(text), "metric", "scope", "value"), [("cpu3", 0.2505)])
 
+    def test_a_clock_with_no_unit(self):
+        for clock in ("2000000000", "2000.000000"):
+            for text in (f"{clock},,task-clock:u,2000000000,100.00,0.500,CPUs utilized\n",
+                         json.dumps({"counter-value": clock, "unit": "", "event": "task-clock:u",
+                                     "event-runtime": 2000000000, "metric-value": 0.5,
+                                     "metric-unit": "CPUs utilized"}) + "\n"):
+                result = report(text + perf_lines({"cycles": 6 * 10**9}))
+                self.assertEqual(cells(result, "count", "value", "unit", "elapsed")[0],
+                                 (2000, "msec", 4 * 10**9), text)
+                self.assertEqual(values(result), {"CPUs_utilized": 0.5, "cycles_frequency": 3})
+
+    def test_only_a_clock_gives_the_elapsed_time(self):
+        for text in ("5000,,cpu_clk_unhalted.ref_tsc,9,100.00,1.5,tma_info_system_cpus_utilized\n",
+                     json.dumps({"counter-value": "5000", "unit": "", "event": "a",
+                                 "metric-value": 1.5, "metric-unit": "%  tma_ports_utilized_0"})):
+            self.assertEqual(cells(report(text), "count", "elapsed"), [(None,)], text)
+
     def test_own_rows_come_back_unchanged(self):
         text = CLEAN + own('=a,"b"\nc', 5, 100, 50, note="n") + own("d", 0, 9, 0, cgroup="/x")
         first = report(text)

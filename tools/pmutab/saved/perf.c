@@ -18,6 +18,8 @@
 #define TIME_DECIMALS 9
 /* perf rounds to two decimals. */
 #define ROUNDING 0.005
+/* Halfway, as a factor, between the 1 of nanoseconds and the million of milliseconds. */
+#define MIN_RUNNING_PER_MSEC 1e3
 
 /* The parts of a line or object that make the count. */
 struct perf_count {
@@ -43,6 +45,25 @@ static bool is_digits(const char *text)
 	return *text && !text[strspn(text, "0123456789")];
 }
 
+static bool is_clock(const struct saved_row *row)
+{
+	return !pt_casecmp(row->unit, "msec") || strcasestr(row->name, "task-clock") ||
+	       strcasestr(row->name, "cpu-clock");
+}
+
+/*
+ * A clock with no unit is in milliseconds from an old perf, and in nanoseconds from some new ones,
+ * such as 6.17. Its running time, always in nanoseconds, tells which.
+ */
+static void settle_clock(struct number *value, uint64_t running, struct saved_row *row)
+{
+	if (*row->unit || !is_clock(row))
+		return;
+	row->unit = "msec";
+	if (value->is_whole && value->real * MIN_RUNNING_PER_MSEC > (double)running)
+		*value = number_of(value->real / NSEC_PER_MSEC);
+}
+
 /* perf has scaled the value already, so the raw count and enabled time are worked back. */
 static int set_count(const struct perf_count *saved, struct saved_row *row)
 {
@@ -51,6 +72,9 @@ static int set_count(const struct perf_count *saved, struct saved_row *row)
 	struct number value;
 
 	row->from_perf = true;
+	/* Vendors' metrics have names such as tma_ports_utilized_0, beside other events. */
+	if (!is_clock(row))
+		row->utilized = 0;
 	if (is_placeholder(saved->value)) {
 		*count = strcasestr(saved->value, "supported") ?
 				 pt_count_missing(PMUTAB_UNSUPPORTED, "perf could not open it") :
@@ -65,6 +89,7 @@ static int set_count(const struct perf_count *saved, struct saved_row *row)
 		return pt_fail(-EINVAL,
 			       "the count '%s' is ambiguous; save it without grouped digits",
 			       saved->value);
+	settle_clock(&value, saved->running, row);
 	/* A clock's running time is the same figure before it was rounded. */
 	if (row->utilized > 0 && !pt_casecmp(row->unit, "msec") &&
 	    fabs((double)saved->running / NSEC_PER_MSEC - value.real) <= ROUNDING &&
