@@ -280,6 +280,11 @@ class Running(StatCase):
         self.assertEqual(counts("--timeout", "20", "-e", "faults", "sleep", "600",
                                 timeout=60)["faults"]["state"], "exact")
 
+    def test_zero_leaves_an_option_off_as_in_perf(self):
+        for option in "--timeout", "--log-fd", "-I", "-D", "--interval-count":
+            self.assertIsNone(counts(option, "0", "-e", "faults", "true")["faults"]["time"])
+        self.assert_refused("10 ms or more", "--timeout", "9", "true")
+
     def test_a_reader_that_the_shell_started_outlives_the_workload(self):
         script = 'exec "$0" stat --timeout 20 -e faults sleep 600 2> >(cat)'
         self.assertIn("faults", run("bash", "-c", script, PMUTAB, timeout=60).stdout)

@@ -230,12 +230,12 @@ static int take_argument(struct stat_options *options, int option, const char *w
 		return cli_parse_int("--interval-count", optarg, 0, INT_MAX,
 				     &options->interval_count);
 	case OPT_LOG_FD:
-		return cli_parse_int("--log-fd", optarg, 1, INT_MAX, &options->log_fd);
+		return cli_parse_int("--log-fd", optarg, 0, INT_MAX, &options->log_fd);
 	case OPT_TD_LEVEL:
 		return cli_parse_int("--td-level", optarg, 0, MAX_TOPDOWN_LEVEL,
 				     &options->topdown_level);
 	case OPT_TIMEOUT:
-		return cli_parse_int("--timeout", optarg, MIN_TIMEOUT, INT_MAX, &options->timeout);
+		return cli_parse_int("--timeout", optarg, 0, INT_MAX, &options->timeout);
 	case 'b':
 	case OPT_BPF:
 		return pt_fail(-EOPNOTSUPP, "%s is not supported: pmutab has no BPF counters",
@@ -358,6 +358,8 @@ static const char *conflict_in(const struct stat_options *options)
 		return "--all-user and --all-kernel cannot be used together";
 	if (options->table && options->runs < 2)
 		return "--table needs -r with 2 runs or more";
+	if (options->timeout && options->timeout < MIN_TIMEOUT)
+		return "--timeout needs 10 ms or more, or 0 for none";
 	if (options->interval_count && !options->interval)
 		return "--interval-count needs -I";
 	if (passes && (!options->command || options->pids || options->tids))
