@@ -264,6 +264,7 @@ class Reading(unittest.TestCase):
         for text, words in (
             ("", "empty"),
             (" Performance counter stats for 'a':\n\n  1,234,567      cycles\n", "-x"),
+            ('{"cpu" : "0", {"metric-value" : "1.5"}\n', "--metric-only"),
             (b"PERFILE2h\0\0", "perf.data"),
             (CLEAN.encode("utf-16"), "UTF-16"),
             (own("a", 1) + own("b", 1)[:30], ":2: .*cut short"),

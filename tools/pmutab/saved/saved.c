@@ -133,7 +133,7 @@ static int read_json(struct saved_file *file, char *line, struct saved_row *row)
 			       feof(file->stream) ? "the last row is cut short" : "bad JSON",
 			       error.text);
 	if (!file->object) {
-		file->hint = "JSON must have one row a line";
+		file->hint = "JSON must have one row a line, and not be from perf's --metric-only";
 		return LINE_FOREIGN;
 	}
 	ret = read_own_row(file, row);
