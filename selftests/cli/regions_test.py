@@ -216,6 +216,14 @@ class Stat(RegionCase):
         rows = parse_rows(self.stat("--format", "json", "sh", "-c", script, status=7))
         self.assertEqual({row.get("region") for row in rows}, {None, "a", "b"})
 
+    def test_each_of_several_tables_names_its_process(self):
+        script = "; ".join(f"sh -c 'echo {name} is $$ >&2; exec {self.program} +{name} -{name}'"
+                           for name in "ab")
+        text = self.stat("sh", "-c", script)
+        for name in "ab":
+            self.assertRegex(text, rf"(?s){name} is (\d+)\n.*# process \1\nREGION[^\n]*\n{name} ")
+        self.assertNotIn("# process", self.stat(self.program, "+a", "-a"))
+
     def test_a_command_without_regions_is_pointed_out(self):
         self.assertIn("reported no regions", self.stat("true"))
 

@@ -64,8 +64,13 @@ static int take_files(struct regions *regions, const char **names, int nr, int r
 	if (err)
 		return err;
 	qsort(names, nr, sizeof(*names), by_rank);
-	for (int i = 0; !err && i < nr; i++)
+	for (int i = 0; !err && i < nr; i++) {
+		/* Rows name their process, and a table does not. The file is RANK.HOST.PID. */
+		if (nr > 1 && regions->format == PT_FORMAT_TEXT)
+			fprintf(gathered, "# process %ld\n",
+				strtol((strrchr(names[i], '.') ?: ".") + 1, NULL, 10));
 		err = take_file(regions, names[i], gathered, regions->options->runs == 1 ? 0 : run);
+	}
 	regions->any_gathered |= ftello(gathered) > 0;
 	if (!err)
 		return cli_close_output(gathered);
