@@ -59,6 +59,12 @@ class Sums(unittest.TestCase):
                              {"cycles": "exact", "instructions": "suspect", "branches": "suspect",
                               "insn_per_cycle": "suspect"})
 
+    def test_a_sum_of_means_claims_no_spread(self):
+        text = "CPU0,10,,cs,5.00%,9,100.00,,\nCPU1,20,,cs,7.00%,9,100.00,,\n"
+        self.assertIn(",cs,7.00%,", pmutab("report", "-x,", "-", input=text).stdout)
+        self.assertEqual(pmutab("report", "-x,", "--global", "-", input=text).stdout,
+                         "30,,cs,18,100.00,,\n")
+
     def test_an_interval_may_leave_out_its_zeros(self):
         text = perf_lines({"cs": 1}, "1.0,a-1,") + perf_lines({"cs": 2, "faults": 3}, "2.0,a-1,")
         self.assertEqual(cells(report(text, "--sum"), "count", "value", "state"),
@@ -254,6 +260,13 @@ class Reading(unittest.TestCase):
         text = (own("cs", 2, run=1, elapsed=10) + own("cs", 4, run=2, elapsed=30) +
                 own("cs", 3, elapsed=20) + own("cs", 50, elapsed=70))
         self.assertEqual(values(report(text, "--sum"), "count"), {"cs": 56})
+
+    def test_a_run_that_is_appended_to_intervals_is_not_their_summary(self):
+        first = own("cs", 2, time=1, elapsed=10**9)
+        second = own("cs", 4, time=2.5, elapsed=10**9)
+        for elapsed, total in (2 * 10**9, 6), (25 * 10**8, 6), (777, 12):
+            text = first + second + own("cs", 6, elapsed=elapsed)
+            self.assertEqual(values(report(text, "--sum"), "count"), {"cs": total})
 
     def test_a_workloads_own_output_is_skipped_with_a_warning(self):
         result = report("hello\n" + CLEAN + "12,apples\n")

@@ -153,8 +153,10 @@ static int take_entries(struct report *report, const struct entry *entries, int 
 	report->had_runs |= frame->run > 0;
 	if (!err && !options->sum)
 		err = print_frame(report, elapsed, one_of_many);
-	if (interval)
+	if (interval) {
 		report->last_time = frame->time;
+		report->intervals_elapsed += elapsed;
+	}
 	return err;
 }
 
@@ -210,31 +212,45 @@ static int end_output(struct report *report, bool more_outputs)
 	}
 	report->nr_outputs++;
 	report->last_time = 0;
+	report->intervals_elapsed = 0;
 	report->had_runs = false;
 	return err;
 }
 
-/* Our JSON has nothing between appended outputs, but each has its own elapsed time. */
-static bool is_of_next_output(const struct frame *frame, const struct saved_row *row)
+/* A summary lasts as long as its intervals together, or else until the end of the last. */
+static bool can_be_summary(const struct report *report, const struct saved_row *row)
 {
-	uint64_t elapsed = frame->nr_entries ? frame->entries->elapsed : 0;
+	const struct frame *frame = &report->frame;
 
-	return isnan(frame->time) && isnan(row->time) && frame->run == row->run && elapsed &&
-	       row->elapsed && elapsed != row->elapsed;
+	return row->elapsed == report->intervals_elapsed + frame->entries->elapsed ||
+	       row->elapsed == to_nanoseconds(frame->time * PT_NSEC_PER_SEC);
 }
 
-static bool is_in_frame(const struct frame *frame, const struct saved_row *row)
+/* Our JSON has nothing between appended outputs, but each has its own elapsed time. */
+static bool is_of_next_output(const struct report *report, const struct saved_row *row)
 {
+	const struct frame *frame = &report->frame;
+	uint64_t elapsed = frame->nr_entries ? frame->entries->elapsed : 0;
+
+	if (!isnan(row->time) || frame->run != row->run || !elapsed || !row->elapsed)
+		return false;
+	return isnan(frame->time) ? elapsed != row->elapsed : !can_be_summary(report, row);
+}
+
+static bool is_in_frame(const struct report *report, const struct saved_row *row)
+{
+	const struct frame *frame = &report->frame;
+
 	return (frame->time == row->time || (isnan(frame->time) && isnan(row->time))) &&
 	       frame->run == row->run && frame->block == row->block &&
-	       !is_of_next_output(frame, row);
+	       !is_of_next_output(report, row);
 }
 
 static int start_frame(struct report *report, const struct saved_row *row)
 {
 	struct frame *frame = &report->frame;
-	bool restarts =
-		(!isnan(row->time) && !(row->time >= frame->time)) || is_of_next_output(frame, row);
+	bool restarts = (!isnan(row->time) && !(row->time >= frame->time)) ||
+			is_of_next_output(report, row);
 	int err = 0;
 
 	if (frame->nr_entries && (frame->block != row->block || restarts))
@@ -279,7 +295,7 @@ static int read_rows(struct report *report, struct saved_file *file)
 			return pt_fail_within(ret, "%s:%ld", report->path, saved_line(file));
 		if (ret)
 			continue;
-		if (!report->frame.nr_entries || !is_in_frame(&report->frame, &row)) {
+		if (!report->frame.nr_entries || !is_in_frame(report, &row)) {
 			ret = start_frame(report, &row);
 			if (ret)
 				return ret;

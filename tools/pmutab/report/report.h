@@ -63,6 +63,7 @@ struct report {
 	int nr_notes_told;
 	int nr_outputs; /* whole runs of perf or pmutab so far */
 	double last_time; /* of an interval in this output; else 0 */
+	uint64_t intervals_elapsed; /* of those so far in this output */
 	bool had_runs;
 	uint64_t total_elapsed;
 	bool has_totals, elapsed_unknown;

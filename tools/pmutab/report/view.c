@@ -319,13 +319,22 @@ static void add_cell(struct view *view, int scope, int index, const struct cell 
 	}
 	/* The spread of a sum cannot be had from its parts'. */
 	view->spreads[total - view->tally.counts] = total->sources ? NAN : cell->spread;
-	if (!isnan(cell->spread))
-		view->tally.spreads = view->spreads;
 	/* The elapsed time is one figure, however many scopes it was printed in. */
 	if (event->encodings->type != PT_TYPE_TOOL)
 		pt_count_add(total, &count);
 	else if (!total->sources || !pt_has_value(total->state))
 		*total = count;
+}
+
+/* With none left, perf's layouts must lose the field, or it would read as 0%. */
+static bool has_spreads(const struct view *view)
+{
+	size_t nr = (size_t)view->tally.nr_scopes * view->plan.events.nr;
+
+	for (size_t i = 0; i < nr; i++)
+		if (view->tally.counts[i].sources && !isnan(view->spreads[i]))
+			return true;
+	return false;
 }
 
 int view_evaluate(struct report *report, uint64_t elapsed)
@@ -337,7 +346,6 @@ int view_evaluate(struct report *report, uint64_t elapsed)
 	if (err)
 		return err;
 	pt_tally_clear(&view->tally);
-	view->tally.spreads = NULL;
 	view->tally.elapsed = elapsed;
 	for (int i = 0; i < sheet->nr_present; i++) {
 		const struct place *place = present_place(sheet, i);
@@ -347,6 +355,7 @@ int view_evaluate(struct report *report, uint64_t elapsed)
 				add_cell(view, view->scope_of[i], view->event_of[j],
 					 &place->cells[j]);
 	}
+	view->tally.spreads = has_spreads(view) ? view->spreads : NULL;
 	pt_tally_evaluate(&view->tally);
 	return 0;
 }
