@@ -166,7 +166,7 @@ class Measure(unittest.TestCase):
 
     def test_a_multiply_takes_three_cycles(self):
         cpu = predict(input="nop\n").row("region")["cpu"]
-        if re.search("^b[dt]ver|mont|forest|ridge$|^kn[lm]$", cpu):
+        if re.search("^b[dt]ver|mont|forest|grandridge|^kn[lm]$", cpu):
             self.skipTest(f"a 64-bit multiply takes longer on {cpu}")
         row = self.result.row("region", name="multiply")
         diagnostic(f"{row['measured_cycles_per_iteration'] / 4:.3f} cycles, {row['state']}")
