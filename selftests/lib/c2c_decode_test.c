@@ -206,6 +206,42 @@ TEST(a_loops_test_follows_its_body_unless_other_jumps_lead_there)
 	decoder_close(&decoder);
 }
 
+TEST(a_thread_stays_in_a_loop_once_seen_in_its_body_and_long_unseen_outside)
+{
+	enum {
+		ENTRY = START,
+		BODY = START + 2,
+		FOOT = START + 7,
+		BACK = START + 8,
+		EXIT = START + 10
+	};
+	static const struct {
+		uint64_t address;
+		int times;
+		bool stays;
+	} steps[] = {
+		{ FOOT, 100, false }, { BACK, 1, false }, { BODY, 1, true },   { FOOT, 1, true },
+		{ BACK, 1, true },    { EXIT, 1, false }, { FOOT, 1, false },  { BODY, 99, false },
+		{ FOOT, 30, false },  { FOOT, 1, true },  { ENTRY, 1, false }, { FOOT, 100, false },
+	};
+	struct stop stop = usual_stop();
+	struct decoder decoder;
+	struct stay stay = {};
+	struct function f;
+	uint8_t code[16];
+	size_t size = assemble("eb 05 90 f0 48 ff 07 | 90 75 f8 c3", code, &stop);
+
+	ASSERT_EQ(0, decoder_open(&decoder, &isa_x86_64));
+	f = decode_function(&decoder, code, size, START);
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		stop.address = steps[i].address;
+		for (int turn = 0; turn < steps[i].times; turn++)
+			EXPECT_EQ(steps[i].stays, stays_in_loop(&stay, &f, &stop));
+	}
+	free(f.instructions);
+	decoder_close(&decoder);
+}
+
 TEST(a_narrow_index_is_extended_and_a_tag_removed)
 {
 	const struct example example = { "", "3864c862 | d503201f", 0, R(3) - 2, 1, 'r' };

@@ -17,6 +17,8 @@
 #define FRAME_SIZE 4096
 /* The most instructions from an update's load to its store. */
 #define UPDATE_LENGTH 8
+/* A thread that kept entering a loop would be seen outside it among so many samples of its test. */
+#define SAMPLES_OF_A_STAY 32
 
 const struct isa *native_isa(void)
 {
@@ -86,13 +88,21 @@ static void mark_loop_entries(struct function *f)
 {
 	for (size_t i = 0; i < f->count; i++) {
 		const struct instruction *back = &f->instructions[i];
-		struct instruction *body = instruction_at(f, back->jump_target), *entry;
+		struct instruction *body = instruction_at(f, back->jump_target), *entry, *test;
 
 		if (!back->jump_target || !body || body == f->instructions)
 			continue;
 		entry = body - 1;
-		entry->enters_loop |= entry->leaves && entry->jump_target > body->address &&
-				      entry->jump_target <= back->address;
+		if (!entry->leaves || entry->jump_target <= body->address ||
+		    entry->jump_target > back->address)
+			continue;
+		entry->enters_loop = true;
+		test = instruction_at(f, entry->jump_target);
+		/* Of loops that share a test, only the innermost holds no entry. */
+		if (test && body->address >= test->loop_first) {
+			test->loop_first = body->address;
+			test->loop_last = back->address;
+		}
 	}
 }
 
@@ -256,4 +266,19 @@ bool recover_in_loop(const struct isa *isa, const struct function *f, const stru
 
 	return test && test->is_loop_test && !test[-1].leaves && !may_have_jumped(f, test, stop) &&
 	       evaluate(isa, test - 1, stop, true, access) && !is_local(isa, stop, access->addr);
+}
+
+bool stays_in_loop(struct stay *stay, const struct function *f, const struct stop *stop)
+{
+	const struct instruction *insn = instruction_at(f, stop->address);
+	uint64_t ip = stop->address + stop->bias;
+
+	if (insn && insn->is_loop_test && ip != stay->test)
+		*stay = (struct stay){ insn->loop_first + stop->bias, ip,
+				       insn->loop_last + stop->bias };
+	else if (ip < stay->first || ip > stay->last)
+		*stay = (struct stay){};
+	stay->in_body |= ip < stay->test;
+	stay->at_test += ip == stay->test;
+	return stay->in_body && stay->at_test >= SAMPLES_OF_A_STAY;
 }

@@ -33,6 +33,7 @@ struct operand {
 struct instruction {
 	uint64_t address;
 	uint64_t jump_target; /* of a direct jump, or 0 */
+	uint64_t loop_first, loop_last; /* of the loop whose test this is */
 	struct operand memory;
 	uint32_t overwritten; /* a bit for each register; all of them if it is not known */
 	uint8_t size;
@@ -81,6 +82,13 @@ struct recovered {
 	const struct operand *operand;
 };
 
+/* A thread's latest samples, which all lay in one loop. */
+struct stay {
+	uint64_t first, test, last; /* addresses in the process */
+	unsigned int at_test;
+	bool in_body;
+};
+
 /* NULL where timer samples cannot be decoded. */
 const struct isa *native_isa(void);
 int decoder_open(struct decoder *d, const struct isa *isa);
@@ -94,10 +102,12 @@ enum drop recover_access(const struct isa *isa, const struct function *function,
 			 const struct stop *stop, struct recovered *access);
 /*
  * For a thread at a loop's test, the access that ends the loop's body. The thread may
- * only be entering the loop, so the caller must have seen it make this very access.
+ * only be entering the loop, so the caller needs proof that it is not.
  */
 bool recover_in_loop(const struct isa *isa, const struct function *function,
 		     const struct stop *stop, struct recovered *access);
+/* Takes each of a thread's samples, and tells whether they show it going round one loop. */
+bool stays_in_loop(struct stay *stay, const struct function *function, const struct stop *stop);
 
 /* Whether a mnemonic is one of, or starts with one of, a list of words. */
 bool mnemonic_is(const char *mnemonic, const char *words);

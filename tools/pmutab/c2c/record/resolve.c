@@ -32,12 +32,17 @@ struct witness {
 	uint64_t addr;
 };
 
+struct known_thread {
+	uint64_t key;
+	struct stay stay;
+};
+
 struct resolver {
 	struct reader reader;
 	struct tasks tasks;
 	struct objects objects;
 	struct decoder decoder;
-	struct table functions, witnesses;
+	struct table functions, witnesses, threads;
 	struct writer writer;
 	struct pt_strbuf body;
 	struct resolution result;
@@ -100,22 +105,29 @@ static enum drop find_access(struct resolver *r, struct sample *s, struct recove
 {
 	struct image *image = tasks_image(&r->tasks, s->pid, s->ip, s->time);
 	struct witness wanted = { .key.tid = s->tid }, *witness;
-	const struct function *function;
+	struct known_thread *thread = table_get(&r->threads, &wanted.key.tid);
+	const struct function *function = NULL;
 	struct location at;
 	struct stop stop;
 	enum drop drop;
+	bool stays;
 
-	if (s->regs_abi != PERF_SAMPLE_REGS_ABI_64 ||
-	    !objects_locate(&r->objects, image_mapping(image, s->ip, s->time), s->ip, &at))
+	if (s->regs_abi == PERF_SAMPLE_REGS_ABI_64 &&
+	    objects_locate(&r->objects, image_mapping(image, s->ip, s->time), s->ip, &at))
+		function = function_at(r, &at);
+	if (!function) {
+		thread->stay = (struct stay){};
 		return DROP_NO_CODE;
-	function = function_at(r, &at);
-	if (!function)
-		return DROP_NO_CODE;
+	}
 	stop.address = at.address;
 	stop.bias = s->ip - at.address;
 	for (int i = 0; i < MAX_REGISTERS; i++)
 		stop.registers[i] = take_u64(&s->regs);
+	stays = stays_in_loop(&thread->stay, function, &stop);
 	if (recover_in_loop(r->decoder.isa, function, &stop, access)) {
+		/* Some CPUs take no sample just before an atomic update, so it has no witness. */
+		if (stays && access->operand->locked)
+			return DROP_NONE;
 		wanted.key.ip = access->ip;
 		witness = table_find(&r->witnesses, &wanted.key);
 		if (witness && witness->addr == access->addr)
@@ -221,6 +233,7 @@ static int rewrite(struct resolver *r, int to, struct written_event event)
 		free(((struct known_function *)table_at(&r->functions, i))->function.instructions);
 	table_free(&r->functions);
 	table_free(&r->witnesses);
+	table_free(&r->threads);
 	pt_buf_free(&r->body);
 	objects_free(&r->objects);
 	decoder_close(&r->decoder);
@@ -232,6 +245,7 @@ int resolve_timer_samples(int from, int to, const struct sampling *s, struct res
 	struct resolver r = {
 		.functions = TABLE_OF(struct known_function),
 		.witnesses = TABLE_OF(struct witness),
+		.threads = TABLE_OF(struct known_thread),
 	};
 	int err = reader_open_fd(&r.reader, from) ?: tasks_read(&r.tasks, &r.reader);
 
