@@ -76,6 +76,14 @@ class Names(unittest.TestCase):
         self.assertEqual(access["function"], "app::push(app::Queue&)")
         self.assertEqual(access["source"], f"shapes.cc:{number}")
 
+    def test_classes_that_another_unit_describes(self):
+        for cc, *flags in (["g++"], ["g++", "-gsplit-dwarf"], ["g++", "-fdebug-types-section"],
+                           ["clang++"]):
+            with self.subTest(cc=cc, flags=flags):
+                methods = compile_c("c2c/classes.cc", "-c", "-DMETHODS", *flags, cc=require(cc))
+                traced = Traced("c2c/classes.cc", methods, *flags, cc=cc)
+                self.assertEqual(traced.names(), traced.members)
+
     def test_picture(self):
         text = Traced().report().stdout
         self.assertRegex(text, r"\n +1 +W\.{63}\n +2 +\.{40}W{8}\.{16}\n +3 +\.{56}W{8}\n")

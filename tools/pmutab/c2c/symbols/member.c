@@ -20,6 +20,7 @@ struct variable {
 
 /* A type, and an offset into a value of it. */
 struct descent {
+	struct object *object;
 	Dwarf_Die type;
 	uint64_t offset;
 	FILE *path;
@@ -121,7 +122,7 @@ static struct variable *find_variable(struct object *object, const struct symbol
 }
 
 /* The type of a variable, member or array element, without typedefs and qualifiers. */
-static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
+static bool type_of(struct object *object, Dwarf_Die *die, Dwarf_Die *type)
 {
 	Dwarf_Attribute attribute;
 
@@ -129,8 +130,10 @@ static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
 	    dwarf_peel_type(type, type) < 0)
 		return false;
 	/* With -fdebug-types-section, this is a stub that points at the real type. */
-	return !dwarf_attr(type, DW_AT_signature, &attribute) ||
-	       dwarf_formref_die(&attribute, type);
+	if (dwarf_attr(type, DW_AT_signature, &attribute))
+		return dwarf_formref_die(&attribute, type);
+	complete_class(object, type);
+	return true;
 }
 
 static uint64_t size_of(Dwarf_Die *type)
@@ -165,15 +168,33 @@ static size_t read_dimensions(Dwarf_Die *array, uint64_t *lengths)
 	return count;
 }
 
+/* libdw has no size for an array of a class that another unit defines. */
+static uint64_t complete_size(struct object *object, Dwarf_Die *type)
+{
+	uint64_t lengths[MAX_DIMENSIONS], size = size_of(type), elements = 1;
+	Dwarf_Die inner = *type;
+
+	for (int depth = 0; !size && depth < MAX_NESTING; depth++) {
+		if (dwarf_tag(&inner) != DW_TAG_array_type)
+			break;
+		for (size_t i = read_dimensions(&inner, lengths); i--;)
+			elements *= lengths[i];
+		if (!type_of(object, &inner, &inner))
+			break;
+		size = size_of(&inner);
+	}
+	return elements * size;
+}
+
 static bool enter_element(struct descent *d)
 {
 	uint64_t lengths[MAX_DIMENSIONS], strides[MAX_DIMENSIONS], stride;
 	size_t count = read_dimensions(&d->type, lengths);
 	Dwarf_Die element;
 
-	if (!count || !type_of(&d->type, &element))
+	if (!count || !type_of(d->object, &d->type, &element))
 		return false;
-	stride = size_of(&element);
+	stride = complete_size(d->object, &element);
 	for (size_t i = count; i--; stride *= lengths[i]) {
 		if (!stride)
 			return false;
@@ -189,11 +210,6 @@ static bool enter_element(struct descent *d)
 	return true;
 }
 
-static bool is_record(Dwarf_Die *type)
-{
-	return dwarf_tag(type) == DW_TAG_structure_type || dwarf_tag(type) == DW_TAG_class_type;
-}
-
 static bool is_empty_class(Dwarf_Die *type)
 {
 	return is_record(type) && size_of(type) == 1;
@@ -206,14 +222,14 @@ static bool is_big_endian(Dwarf_Die *die)
 	return ident && ident[EI_DATA] == ELFDATA2MSB;
 }
 
-/* Whether a read of the storage unit at @offset would include some of this bit-field. */
-static bool bit_field_follows(Dwarf_Die *member, uint64_t offset)
+/* Whether a read of the storage unit at the offset would include some of this bit-field. */
+static bool bit_field_follows(const struct descent *d, Dwarf_Die *member)
 {
 	Dwarf_Word first = 0, bits, unit, start = 0, from_top;
 	Dwarf_Die type;
 
 	if (!dwarf_diename(member) || !number_of(member, DW_AT_bit_size, &bits) ||
-	    !type_of(member, &type))
+	    !type_of(d->object, member, &type))
 		return false;
 	if (!number_of(member, DW_AT_byte_size, &unit))
 		unit = size_of(&type);
@@ -223,7 +239,7 @@ static bool bit_field_follows(Dwarf_Die *member, uint64_t offset)
 		first = 8 * start + (is_big_endian(member) ? from_top : 8 * unit - from_top - bits);
 	else
 		number_of(member, DW_AT_data_bit_offset, &first);
-	return unit && offset >= first / 8 / unit * unit && 8 * offset < first + bits;
+	return unit && d->offset >= first / 8 / unit * unit && 8 * d->offset < first + bits;
 }
 
 /* An instruction reaches several bit-fields at once, and may be after any of them: ".{a,b}". */
@@ -236,7 +252,7 @@ static void name_bit_fields(struct descent *d)
 	if (dwarf_child(&d->type, &member))
 		return;
 	do {
-		if (bit_field_follows(&member, d->offset))
+		if (bit_field_follows(d, &member))
 			pt_buf_printf(&names, "%s%s", count++ ? "," : "", dwarf_diename(&member));
 	} while (!dwarf_siblingof(&member, &member));
 	if (count) {
@@ -253,7 +269,7 @@ static bool member_covers(Dwarf_Die *member, uint64_t offset, struct descent *in
 
 	if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
 	    dwarf_hasattr(member, DW_AT_declaration) || dwarf_hasattr(member, DW_AT_bit_size) ||
-	    !type_of(member, &inner->type) ||
+	    !type_of(inner->object, member, &inner->type) ||
 	    (tag == DW_TAG_inheritance && is_empty_class(&inner->type)))
 		return false;
 	/* A virtual base has no fixed place. */
@@ -261,7 +277,7 @@ static bool member_covers(Dwarf_Die *member, uint64_t offset, struct descent *in
 	    !number_of(member, DW_AT_data_member_location, &start))
 		return false;
 	inner->offset = offset - start;
-	return inner->offset < size_of(&inner->type);
+	return inner->offset < complete_size(inner->object, &inner->type);
 }
 
 /* The insides of std::atomic and std::array, in libstdc++ and libc++, are not the user's. */
@@ -315,11 +331,11 @@ char *member_path(struct object *object, const struct symbol *symbol, uint64_t o
 		  const char **name, uint64_t *size)
 {
 	struct variable *variable = find_variable(object, symbol);
-	struct descent d = { .offset = offset, .past_path = offset };
+	struct descent d = { .object = object, .offset = offset, .past_path = offset };
 	size_t path_size;
 	char *path;
 
-	if (!variable || !type_of(&variable->die, &d.type))
+	if (!variable || !type_of(object, &variable->die, &d.type))
 		return NULL;
 	*name = dwarf_diename(&variable->die);
 	d.path = must(open_memstream(&path, &path_size));

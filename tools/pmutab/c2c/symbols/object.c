@@ -41,6 +41,8 @@ void objects_free(struct objects *objects)
 		free(object->functions.list);
 		free(object->data.list);
 		free(object->variables);
+		table_free(&object->declarations);
+		table_free(&object->definitions);
 		free(object);
 	}
 	table_free(&objects->table);

@@ -32,6 +32,8 @@ struct object {
 	struct variable *variables;
 	size_t nr_variables;
 	bool variables_read;
+	struct table declarations, definitions; /* of classes */
+	bool classes_read;
 };
 
 struct objects {
@@ -60,6 +62,10 @@ bool object_contains(const struct object *object, uint64_t address);
 const uint8_t *object_bytes(const struct object *object, uint64_t address, size_t *size);
 /* Finds a function's bounds from its symbol or, in a stripped file, its unwind table. */
 bool object_function_bounds(const struct object *object, uint64_t address, struct symbol *bounds);
+
+bool is_record(Dwarf_Die *type);
+/* Replaces a class that is only declared with its definition, if another unit has one. */
+void complete_class(struct object *object, Dwarf_Die *type);
 
 bool read_build_id(const char *path, struct build_id *id);
 bool read_kernel_build_id(struct build_id *id);
