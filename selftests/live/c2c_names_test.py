@@ -84,6 +84,12 @@ class Names(unittest.TestCase):
                 traced = Traced("c2c/classes.cc", methods, *flags, cc=cc)
                 self.assertEqual(traced.names(), traced.members)
 
+    def test_fortran_subscripts(self):
+        traced = Traced("c2c/shapes.f90", "-J", scratch(), cc="gfortran")
+        self.assertEqual(traced.names(), traced.members)
+        path = traced.record(["row[1,1]", "row[1,2]", "row[1,3]"])
+        self.assertIn("each element of row ", pmutab("c2c", "report", "-i", path).stdout)
+
     def test_picture(self):
         text = Traced().report().stdout
         self.assertRegex(text, r"\n +1 +W\.{63}\n +2 +\.{40}W{8}\.{16}\n +3 +\.{56}W{8}\n")

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -81,7 +80,7 @@ static int indexed_array(const struct data_name *name, size_t at)
 {
 	size_t variable = strlen(name->variable);
 
-	while (at > variable && isdigit((unsigned char)name->member[at - 1]))
+	while (at > variable && strchr("0123456789-,", name->member[at - 1]))
 		at--;
 	return at > variable && name->member[at - 1] == '[' ? (int)at - 1 : 0;
 }

@@ -18,6 +18,10 @@ struct variable {
 	Dwarf_Die die;
 };
 
+struct dimension {
+	uint64_t first, length;
+};
+
 /* A type, and an offset into a value of it. */
 struct descent {
 	struct object *object;
@@ -150,20 +154,24 @@ static bool number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word *value)
 	return !dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), value);
 }
 
-static size_t read_dimensions(Dwarf_Die *array, uint64_t *lengths)
+static size_t read_dimensions(Dwarf_Die *array, struct dimension *dimensions)
 {
+	Dwarf_Sword usual_first = 0;
+	Dwarf_Die unit, range;
 	size_t count = 0;
-	Dwarf_Die range;
 
 	if (dwarf_child(array, &range))
 		return 0;
+	dwarf_default_lower_bound(dwarf_srclang(dwarf_diecu(array, &unit, NULL, NULL)),
+				  &usual_first);
 	do {
-		Dwarf_Word length = 0;
+		Dwarf_Word first = usual_first, length = 0, last;
 
+		number_of(&range, DW_AT_lower_bound, &first);
 		if (!number_of(&range, DW_AT_count, &length) &&
-		    number_of(&range, DW_AT_upper_bound, &length))
-			length++;
-		lengths[count++] = length;
+		    number_of(&range, DW_AT_upper_bound, &last))
+			length = last - first + 1;
+		dimensions[count++] = (struct dimension){ first, length };
 	} while (count < MAX_DIMENSIONS && !dwarf_siblingof(&range, &range));
 	return count;
 }
@@ -171,14 +179,15 @@ static size_t read_dimensions(Dwarf_Die *array, uint64_t *lengths)
 /* libdw has no size for an array of a class that another unit defines. */
 static uint64_t complete_size(struct object *object, Dwarf_Die *type)
 {
-	uint64_t lengths[MAX_DIMENSIONS], size = size_of(type), elements = 1;
+	uint64_t size = size_of(type), elements = 1;
+	struct dimension dimensions[MAX_DIMENSIONS];
 	Dwarf_Die inner = *type;
 
 	for (int depth = 0; !size && depth < MAX_NESTING; depth++) {
 		if (dwarf_tag(&inner) != DW_TAG_array_type)
 			break;
-		for (size_t i = read_dimensions(&inner, lengths); i--;)
-			elements *= lengths[i];
+		for (size_t i = read_dimensions(&inner, dimensions); i--;)
+			elements *= dimensions[i].length;
 		if (!type_of(object, &inner, &inner))
 			break;
 		size = size_of(&inner);
@@ -186,24 +195,39 @@ static uint64_t complete_size(struct object *object, Dwarf_Die *type)
 	return elements * size;
 }
 
+/* Fortran's first subscript varies fastest, and its subscripts share one bracket: "[2,1]". */
 static bool enter_element(struct descent *d)
 {
-	uint64_t lengths[MAX_DIMENSIONS], strides[MAX_DIMENSIONS], stride;
-	size_t count = read_dimensions(&d->type, lengths);
+	bool by_column = dwarf_arrayorder(&d->type) == DW_ORD_col_major;
+	struct dimension dimensions[MAX_DIMENSIONS];
+	size_t count = read_dimensions(&d->type, dimensions);
+	uint64_t subscripts[MAX_DIMENSIONS], size, rest;
 	Dwarf_Die element;
 
 	if (!count || !type_of(d->object, &d->type, &element))
 		return false;
-	stride = complete_size(d->object, &element);
-	for (size_t i = count; i--; stride *= lengths[i]) {
-		if (!stride)
+	size = complete_size(d->object, &element);
+	if (!size)
+		return false;
+	rest = d->offset / size;
+	for (size_t n = 0; n < count; n++) {
+		size_t i = by_column ? n : count - 1 - n;
+		/* The slowest dimension's length may be unknown. */
+		uint64_t length = n + 1 < count ? dimensions[i].length : UINT64_MAX;
+
+		if (!length)
 			return false;
-		strides[i] = stride;
+		subscripts[i] = dimensions[i].first + rest % length;
+		rest /= length;
 	}
-	for (size_t i = 0; i < count; i++) {
-		fprintf(d->path, "[%" PRIu64 "]", d->offset / strides[i]);
-		d->offset %= strides[i];
-	}
+	for (size_t i = 0; i < count; i++)
+		fprintf(d->path, "%s%" PRId64,
+			!i	  ? "[" :
+			by_column ? "," :
+				    "][",
+			(int64_t)subscripts[i]);
+	fputc(']', d->path);
+	d->offset %= size;
 	d->type = element;
 	d->past_path = d->offset;
 	d->anonymous = false;
