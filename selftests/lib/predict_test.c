@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <endian.h>
+
 #include "kselftest_harness.h"
 
 #include "base/text.h"
@@ -212,6 +214,35 @@ TEST(branches_are_inverted_and_aimed_at_the_next_instruction)
 		cases[i].arch->place(&branch, code, NULL);
 		EXPECT_EQ(0, memcmp(cases[i].after, code, branch.size));
 	}
+}
+
+/* The displacement that is given to an instruction whose encoding has one at byte @at. */
+static int32_t placed(const char *text, const char *bytes, size_t size, size_t at)
+{
+	struct instruction instruction = { .text = text, .size = size };
+	uint8_t code[INSTRUCTION_BYTES];
+	int32_t displacement;
+
+	memcpy(instruction.bytes, bytes, size);
+	loop_x86_64.place(&instruction, code, NULL);
+	memcpy(&displacement, code + at, sizeof(displacement));
+	memcpy(code + at, bytes + at, sizeof(displacement));
+	return memcmp(code, bytes, size) ? INT32_MIN : (int32_t)le32toh(displacement);
+}
+
+TEST(arrays_lie_apart_and_their_elements_together)
+{
+	int32_t g = placed("movl G(%rax), %eax", "\x8b\x80\0\0\0\0", 6, 2);
+	int32_t linked = placed("movl 4210752(%rax), %eax", "\x8b\x80\x40\x40\x40\0", 6, 2);
+
+	EXPECT_GT(g, 0);
+	EXPECT_EQ(g - 32, placed("movl $0, G-32(%rax)", "\xc7\x80\0\0\0\0\0\0\0\0", 10, 2));
+	EXPECT_EQ(g + 8, placed("movl 8+G(%rax,%rax), %eax", "\x8b\x84\0\0\0\0\0", 7, 3));
+	EXPECT_EQ(g + 4, placed("movl G+4(,%rax,4), %eax", "\x8b\x04\x85\0\0\0\0", 7, 3));
+	EXPECT_GT(abs(g - placed("movl H(%rax), %eax", "\x8b\x80\0\0\0\0", 6, 2)), 4096);
+	EXPECT_TRUE(linked >= 0 && linked < SCRATCH_BYTES / 4);
+	EXPECT_EQ(linked - 32, placed("movl 4210720(%rax), %eax", "\x8b\x80\x20\x40\x40\0", 6, 2));
+	EXPECT_EQ(-512, placed("movl -512(%rax), %eax", "\x8b\x80\0\xfe\xff\xff", 6, 2));
 }
 
 TEST_HARNESS_MAIN

@@ -114,6 +114,16 @@ class Binary(unittest.TestCase):
         path = self.assemble("js 2f; 1: ret; 2: neg %rax; jmp 1b")
         self.assertIn("'f' has no loop", self.loops(path, "f", status=1).stderr)
 
+    def test_an_objects_addresses_are_filled_in(self):
+        path = self.assemble("1: incq x(%rip); incq y(%rip); decq x(%rip); incq a+8(%rax);"
+                             "incq a(%rax); jns 2f; jmp away; 2: jne 1b; ret; .lcomm x, 8")
+        [loop] = listings(self.loops(path, "f"))
+        x, y, x_again, second, first = (re.split("[ (]", text)[1] for text in loop[:5])
+        self.assertEqual(x, x_again)
+        self.assertNotEqual(x, y)
+        self.assertEqual(int(second) - int(first), 8)
+        self.assertEqual([text.split()[0] for text in loop[5:]], ["jns", "jne"])
+
     def test_refusals(self):
         path = build(TARGETS[0][0], "-c")
         for file, symbol, message in [
@@ -139,6 +149,7 @@ class Measure(unittest.TestCase):
         "stride": "add (%rsi), %rdx; add %rcx, %rsi",
         "globals": "movaps constant(%rip), %xmm0; movl $5, counter(%rip); incq 8(%rip)",
         "table": "movzbl %al, %edx; xor table(,%rdx,4), %eax; cmpl $5, 4210752(,%rdx,8)",
+        "array": "movaps table(%rax), %xmm0; add $16, %rax; movaps %xmm0, 4210752(%rax)",
         "stack": "push %rbx; push %rbp",
         "divide": "div %rcx",
         "every_register": "mov (%rsp), %r15; mov %r15, %rsp; xor %ebx, %ebx; xor %ebp, %ebp; std",

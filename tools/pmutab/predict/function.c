@@ -8,6 +8,7 @@
 
 #include "base/base.h"
 #include "function.h"
+#include "relocate.h"
 
 struct search {
 	const char *name;
@@ -126,6 +127,8 @@ static int copy_function(Elf *elf, const char *path, struct function *function)
 	if (!function->code)
 		return pt_nomem();
 	memcpy(function->code, (const uint8_t *)data->d_buf + offset, function->size);
+	if (header.e_type == ET_REL && header.e_machine == EM_X86_64)
+		relocate_x86_64(function, elf, search.section);
 	return 0;
 }
 

@@ -18,6 +18,16 @@ enum {
 #define MODRM_BASE_BITS 0xc7
 #define SIB_BASE_BITS 0x07
 #define NO_BASE 0x05
+#define HAS_SIB 0x04
+#define MODRM_MODE_BITS 0xc0
+#define LONG_DISPLACEMENT 0x80
+
+/*
+ * Arrays' addresses are folded into this much memory: whole pages, but no power of two, which their
+ * sizes often are. Like names are spread out, lest a loop read what it has just written to another.
+ */
+#define ARRAYS_BYTES 0x9e000
+#define ARRAY_SPREAD 133
 
 static const char *mnemonic(const struct instruction *instruction)
 {
@@ -96,15 +106,50 @@ static void put_le32(uint8_t *code, uint32_t value)
 	memcpy(code, &value, sizeof(value));
 }
 
+/* The displacement follows the ModRM or SIB byte, and an immediate may follow it. */
+static bool precedes_displacement(const uint8_t *byte, const char *registers)
+{
+	if (pt_starts_with(registers, "(%rip)"))
+		return (*byte & MODRM_BASE_BITS) == NO_BASE;
+	if (registers[1] == ',')
+		return (*byte & SIB_BASE_BITS) == NO_BASE;
+	return (byte[-1] & MODRM_BASE_BITS) == (LONG_DISPLACEMENT | HAS_SIB) ||
+	       ((*byte & MODRM_MODE_BITS) == LONG_DISPLACEMENT &&
+		(*byte & SIB_BASE_BITS) != HAS_SIB);
+}
+
+/* The value of a sum such as "table+32", with an address made up for the name. */
+static uint32_t array_address(const char *term, const char *end)
+{
+	uint32_t address = 0;
+
+	while (term < end) {
+		size_t length = 1 + strcspn(term + 1, "+-(");
+		char *number_end;
+		long long number = strtoll(term, &number_end, 0);
+
+		if (number_end == term) {
+			size_t sign = *term == '+';
+			size_t hash = loop_symbol_offset(term + sign, length - sign, 64);
+
+			number = (long long)(ARRAYS_BYTES + hash * ARRAY_SPREAD);
+		}
+		address += (uint32_t)number;
+		term += length;
+	}
+	return address;
+}
+
 /*
  * A branch is encoded with a displacement of zero, so it already goes to the next instruction.
- * A symbol is in "name(%rip)" or, if the code is not position-independent, "name(,%rax,4)".
+ * A symbol is in "name(%rip)" or, if the code is not position-independent, in "name(,%rax,4)" or
+ * "name-32(%rax)". In that last form the register has been given a pointer.
  */
 static void x86_place(const struct instruction *instruction, uint8_t *code, const uint8_t *symbols)
 {
-	const char *relative = strstr(instruction->text, "(%rip)");
-	const char *end = relative ?: strstr(instruction->text, "(,"), *name = end;
-	uint8_t displacement[4], base_bits = relative ? MODRM_BASE_BITS : SIB_BASE_BITS;
+	const char *end = strrchr(instruction->text, '('), *name = end;
+	bool relative = end && pt_starts_with(end, "(%rip)");
+	uint8_t displacement[4];
 	uintptr_t address;
 	char *number_end;
 	long long number;
@@ -117,13 +162,18 @@ static void x86_place(const struct instruction *instruction, uint8_t *code, cons
 		name--;
 	number = strtoll(name, &number_end, 0);
 	put_le32(displacement, number_end == end ? (uint32_t)number : 0);
-	address = (uintptr_t)symbols + loop_symbol_offset(name, (size_t)(end - name), 64);
 	if (relative)
-		address -= (uintptr_t)code + instruction->size;
+		address = (uintptr_t)symbols + loop_symbol_offset(name, (size_t)(end - name), 64) -
+			  ((uintptr_t)code + instruction->size);
+	else if (end[1] == ',')
+		address = (uintptr_t)symbols + array_address(name, end) % ARRAYS_BYTES;
+	else if (end[1] == '%' && *name != '%' && (number_end != end || number > ARRAYS_BYTES))
+		address = array_address(name, end) % ARRAYS_BYTES;
+	else
+		return;
 
-	/* The displacement follows the ModRM or SIB byte, and an immediate may follow it. */
 	for (size_t at = 2; at + sizeof(displacement) <= instruction->size; at++) {
-		if ((code[at - 1] & base_bits) == NO_BASE &&
+		if (precedes_displacement(code + at - 1, end) &&
 		    !memcmp(code + at, displacement, sizeof(displacement))) {
 			put_le32(code + at, (uint32_t)address);
 			return;
