@@ -206,6 +206,32 @@ TEST(a_loops_test_follows_its_body_unless_other_jumps_lead_there)
 	decoder_close(&decoder);
 }
 
+TEST(padding_may_part_a_loops_entry_from_its_body)
+{
+	static const struct {
+		const struct isa *isa;
+		const char *code;
+	} loops[] = {
+		{ &isa_x86_64, "eb 09 0f 1f 40 00 66 90 0f 11 07 | 90 75 fa" },
+		{ &isa_arm64, "14000003 d503201f f9000020 | d503201f 54ffffc1" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(loops); i++) {
+		struct stop stop = usual_stop();
+		struct recovered access;
+		struct decoder decoder;
+		struct function f;
+		uint8_t code[32];
+		size_t size = assemble(loops[i].code, code, &stop);
+
+		ASSERT_EQ(0, decoder_open(&decoder, loops[i].isa));
+		f = decode_function(&decoder, code, size, START);
+		EXPECT_TRUE(recover_in_loop(loops[i].isa, &f, &stop, &access));
+		free(f.instructions);
+		decoder_close(&decoder);
+	}
+}
+
 TEST(a_thread_stays_in_a_loop_once_seen_in_its_body_and_long_unseen_outside)
 {
 	enum {

@@ -92,7 +92,9 @@ static void mark_loop_entries(struct function *f)
 
 		if (!back->jump_target || !body || body == f->instructions)
 			continue;
-		entry = body - 1;
+		/* The body may have been aligned. */
+		for (entry = body - 1; entry->is_nop && entry > f->instructions; entry--)
+			;
 		if (!entry->leaves || entry->jump_target <= body->address ||
 		    entry->jump_target > back->address)
 			continue;

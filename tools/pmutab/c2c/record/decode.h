@@ -37,7 +37,7 @@ struct instruction {
 	struct operand memory;
 	uint32_t overwritten; /* a bit for each register; all of them if it is not known */
 	uint8_t size;
-	bool accesses_memory;
+	bool accesses_memory, is_nop;
 	bool leaves; /* the next instruction does not run straight after this one */
 	bool jumps_by_register, jumps_by_table;
 	bool enters_loop; /* it jumps over a loop's body, to the test at its foot */

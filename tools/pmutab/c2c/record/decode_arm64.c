@@ -181,6 +181,7 @@ static bool decode(csh capstone, cs_insn *cs, const uint8_t *code, size_t size,
 	if (decode_atomic(code[0] | code[1] << 8 | code[2] << 16 | (uint32_t)code[3] << 24, insn) ||
 	    !cs_disasm_iter(capstone, &code, &size, &address, cs))
 		return true;
+	insn->is_nop = !strcmp(cs->mnemonic, "nop");
 	read_flow(cs, insn);
 	if (mnemonic_is(cs->mnemonic, ARITHMETIC) && first->type == ARM64_OP_REG) {
 		int number = register_number(capstone, first->reg);

@@ -150,6 +150,7 @@ static bool decode(csh capstone, cs_insn *cs, const uint8_t *code, size_t size,
 		return false;
 	name = cs_insn_name(capstone, cs->id) ?: "nop";
 	insn->size = cs->size;
+	insn->is_nop = cs->id == X86_INS_NOP;
 	read_flow(capstone, cs, name, insn);
 	if (mnemonic_is(name, ARITHMETIC))
 		insn->overwritten = overwritten_registers(cs, name);
