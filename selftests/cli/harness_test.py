@@ -34,6 +34,19 @@ class Unready(unittest.TestCase):
 main()
 """
 
+SIGNALLED = """
+import unittest
+from support import main, run
+
+class Cases(unittest.TestCase):
+    def test_each_ends_a_command(self):
+        for name in "INT", "HUP", "QUIT":
+            done = run("sh", "-c", f"ulimit -c 0; kill -{name} $$", status=None)
+            self.assertNotEqual(done.status, 0, name)
+
+main()
+"""
+
 
 class Verdicts(unittest.TestCase):
     def test_unittest_outcomes_are_counted(self):
@@ -41,6 +54,11 @@ class Verdicts(unittest.TestCase):
         tally = judge(done.stdout, done.status)
         self.assertEqual(str(tally), "1 passed, 3 failed, 1 skipped")
         self.assertEqual(tally.skipped, ["Cases.test_skips # SKIP no such thing"])
+
+    def test_ignored_signals_do_not_reach_the_tests(self):
+        done = run("sh", "-c", 'trap "" INT HUP QUIT; exec "$@"', "sh", sys.executable, "-c",
+                   SIGNALLED, env={"PYTHONPATH": SELFTESTS})
+        self.assertEqual(str(judge(done.stdout, done.status)), "1 passed, 0 failed, 0 skipped")
 
     def test_a_whole_plan_passes(self):
         self.assertEqual(str(judge("1..2\nok 1 a\nok 2 b # SKIP why\n", 0)),

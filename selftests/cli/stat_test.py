@@ -268,8 +268,11 @@ class Running(StatCase):
 
     def test_an_interrupt_prints_the_last_interval_and_leaves_no_child(self):
         tool = start("--format", "json", "-I", "100000", "-e", "faults:u", "sh", "-c",
-                     f"{work()} touch={PAGES} ready sleep=60000 & exec sleep 60")
+                     f"{work()} sleep=60000 & echo $!;"
+                     f"exec {work()} touch={PAGES} ready sleep=60000")
         grandchild = int(tool.stdout.readline())
+        # The shell could lose a signal that came just before its exec.
+        tool.stdout.readline()
         tool.send_signal(signal.SIGINT)
         [row] = parse_rows(tool.communicate()[1], "count")
         self.assertEqual(tool.returncode, 130)

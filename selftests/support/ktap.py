@@ -2,6 +2,7 @@
 """Run unittest cases and print KTAP; count the results in a program's KTAP."""
 
 import re
+import signal
 import sys
 import traceback
 import unittest
@@ -80,6 +81,10 @@ class KtapResult(unittest.TestResult):
 
 def main() -> NoReturn:
     """Run the calling program's tests; arguments keep those whose names contain one."""
+    # nohup and a script's "&" ignore these, and so would every command that a test starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in signal.SIGHUP, signal.SIGQUIT:
+        signal.signal(number, signal.SIG_DFL)
     loader = unittest.TestLoader()
     if sys.argv[1:]:
         loader.testNamePatterns = [f"*{word}*" for word in sys.argv[1:]]
