@@ -32,8 +32,10 @@ class Export(Benchmark):
             scrape(ours, 100)
             memory = int(ours.status("RssAnon")[0])
             scrape(ours, 10000)
+            # The heap settles a page or three higher, at 2% each. Losing the smallest block
+            # at every scrape would add 150%.
             self.report("memory after 10,000 scrapes", int(ours.status("RssAnon")[0]),
-                        "100 scrapes", memory, "KiB", at_most=1.02)
+                        "100 scrapes", memory, "KiB", at_most=1.1)
             eventually(lambda: ours.descriptors() <= descriptors, "connections to close", 5)
             self.report("descriptors after them", ours.descriptors(), "the start", descriptors,
                         at_most=1)

@@ -14,6 +14,17 @@ EVENTS = {"PMUTAB_EVENTS": "task-clock,page-faults",
           "PAPI_EVENTS": "perf::TASK-CLOCK,perf::PAGE-FAULTS"}
 ORDINARY_NAME = 32
 NAME_LENGTHS = 16, ORDINARY_NAME, 64
+WHY_PAPI_IS_OFF = """
+#include <papi.h>
+#include <stdio.h>
+int main(void)
+{
+    if (PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT)
+        return 1;
+    if (PAPI_get_component_info(0)->disabled)
+        puts(PAPI_get_component_info(0)->disabled_reason);
+}
+"""
 
 
 def figures(program, *arguments, runs=5):
@@ -32,13 +43,23 @@ class Regions(Benchmark):
         _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
+    def require_papi(self):
+        """On a CPU that its libpfm4 does not know, PAPI counts not even software events."""
+        if reason := run(compile_c(WHY_PAPI_IS_OFF, "-lpapi")).stdout.strip():
+            self.skipTest(f"PAPI cannot count here: {reason}")
+
     def test_pair_by_read(self):
         pair, reads = figures(self.ours, "time", "1", "1")
         self.report("region pair", pair, "two bare reads", reads, "ns", at_most=1.15)
+
+    def test_pair_beside_papi(self):
+        self.require_papi()
+        pair, _ = figures(self.ours, "time", "1", "1")
         papi, _ = figures(self.papi, "time", "1", "1", runs=1)
         self.report("region pair", pair, "PAPI's", papi, "ns")
 
     def test_first_count(self):
+        self.require_papi()
         [ours], [papi] = (figures(program, "first", runs=31) for program in (self.ours, self.papi))
         self.report("first count", ours / 1e3, "PAPI", papi / 1e3, "us", at_most=0.2)
 
