@@ -276,6 +276,9 @@ class Reading(unittest.TestCase):
     def test_bad_input_names_its_cause(self):
         for text, words in (
             ("", "empty"),
+            ("name,scope,value,state\ncs,all,1,exact\n", ":1: .*no kind column"),
+            ("kind,scope,value,state\ncount,all,1,exact\n", ":1: .*no name column"),
+            ("kind,name,scope\ncount,cs,all\n", ":1: .*no value column"),
             (" Performance counter stats for 'a':\n\n  1,234,567      cycles\n", "-x"),
             ('{"cpu" : "0", {"metric-value" : "1.5"}\n', "--metric-only"),
             (b"PERFILE2h\0\0", "perf.data"),

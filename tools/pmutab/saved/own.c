@@ -217,24 +217,39 @@ int read_own_row(struct saved_file *file, struct saved_row *row)
 	return cursor.err ?: LINE_ROW;
 }
 
+static bool has_columns(const struct fields *header, const char *one, const char *other)
+{
+	return place_of(header, one) >= 0 && place_of(header, other) >= 0;
+}
+
+static const char *missing_column(const struct fields *header)
+{
+	if (place_of(header, "kind") < 0)
+		return "kind";
+	if (place_of(header, "name") < 0)
+		return "name";
+	return place_of(header, "value") < 0 && place_of(header, "raw") < 0 ? "value" : NULL;
+}
+
 /* A spreadsheet may have changed the separator, the order of the columns or their letter case. */
 int read_own_header(struct saved_file *file, const char *line)
 {
 	static const char separators[][2] = { ",", ";", "\t", "|" };
 	struct fields *fields = &file->fields;
 
-	if (!strcasestr(line, "kind") || !strcasestr(line, "name"))
+	if (!strcasestr(line, "kind") && !strcasestr(line, "state"))
 		return LINE_FOREIGN;
 	for (size_t i = 0; i < ARRAY_SIZE(separators); i++) {
 		int err = split_fields(fields, line, separators[i]);
 
 		if (err)
 			return err;
-		if (place_of(fields, "kind") < 0 || place_of(fields, "name") < 0)
+		/* Rows that have lost a column must not pass for perf's. */
+		if (!has_columns(fields, "kind", "name") && !has_columns(fields, "scope", "state"))
 			continue;
-		if (place_of(fields, "value") < 0 && place_of(fields, "raw") < 0)
-			return pt_fail(-EINVAL,
-				       "the header has no value column, so these are not counts");
+		if (missing_column(fields))
+			return pt_fail(-EINVAL, "the header has no %s column, which counts need",
+				       missing_column(fields));
 		snprintf(file->separator, SEPARATOR_MAX, "%s", separators[i]);
 		for (int column = 0; column < PT_NR_RESULT_COLUMNS; column++)
 			file->places[column] = place_of(fields, pt_result_columns[column].name);
