@@ -9,6 +9,7 @@ from support import diagnostic, main
 
 DEBUGFS = "/sys/kernel/debug"
 TIMEOUT = 6000
+MAX_ROUNDS = 20
 # Each file is slow to make on this kernel, and all are made alike.
 FEW = "events=ld_spec,l2d_tlb_*"
 # It has no events/, so that the module also creates and removes the directory.
@@ -45,14 +46,18 @@ class Debug(Machine):
         self.assertRegex(self.sh("cat /proc/lockdep_stats"), r"debug_locks: +1")
 
     def cycle_beside(self, cycles, **jobs):
-        script = "rm -f /tmp/stop\n"
+        """A job meets a loaded module only by chance, so the cycles repeat until each has."""
+        script = "rm -f " + " ".join(f"/tmp/{name}" for name in ["stop", *jobs]) + "\n"
         for name, job in jobs.items():
             script += f"while [ ! -e /tmp/stop ]; do {job}; done >/tmp/{name} &\n"
-        self.sh(f"{script}reload '{FEW}' {cycles}; status=$?; touch /tmp/stop; wait; exit $status",
-                timeout=TIMEOUT)
+        all_met = " && ".join(f"[ -s /tmp/{name} ]" for name in jobs)
+        rounds = self.sh(f"""{script}for round in $(seq {MAX_ROUNDS}); do
+            reload '{FEW}' {cycles}; status=$?
+            if [ $status != 0 ] || {{ {all_met}; }}; then break; fi
+        done; touch /tmp/stop; wait; echo $round; exit $status""", timeout=TIMEOUT).split()[-1]
         for name in jobs:
             times = int(self.sh(f"wc -l </tmp/{name}"))
-            diagnostic(f"{times} {name} in {cycles} cycles")
+            diagnostic(f"{times} {name} in {int(rounds) * cycles} cycles")
             self.assertGreater(times, 0, name)
 
     def test_200_cycles_with_readers_and_counters(self):
