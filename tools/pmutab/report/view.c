@@ -329,9 +329,7 @@ static void add_cell(struct view *view, int scope, int index, const struct cell 
 /* With none left, perf's layouts must lose the field, or it would read as 0%. */
 static bool has_spreads(const struct view *view)
 {
-	size_t nr = (size_t)view->tally.nr_scopes * view->plan.events.nr;
-
-	for (size_t i = 0; i < nr; i++)
+	for (size_t i = 0; i < pt_tally_nr_counts(&view->tally); i++)
 		if (view->tally.counts[i].sources && !isnan(view->spreads[i]))
 			return true;
 	return false;

@@ -104,22 +104,17 @@ void view_complete(struct view *view, const struct workload *ended)
 	pt_tally_evaluate(tally);
 }
 
-static size_t nr_counts(const struct view *view)
-{
-	return (size_t)view->tally.nr_scopes * view->tally.plan->events.nr;
-}
-
 int view_add_run(struct view *view)
 {
 	const struct pt_tally *tally = &view->tally;
 
 	if (!view->moments) {
-		view->moments = calloc(nr_counts(view) ?: 1, sizeof(*view->moments));
+		view->moments = calloc(pt_tally_nr_counts(tally) ?: 1, sizeof(*view->moments));
 		if (!view->moments ||
 		    pt_tally_init(&view->sum, tally->plan, tally->scopes, tally->nr_scopes))
 			return pt_nomem();
 	}
-	for (size_t i = 0; i < nr_counts(view); i++) {
+	for (size_t i = 0; i < pt_tally_nr_counts(tally); i++) {
 		const struct pt_count *count = &tally->counts[i];
 
 		pt_count_add(&view->sum.counts[i], count);
@@ -137,10 +132,10 @@ int view_take_mean(struct view *view)
 	struct pt_tally *tally = &view->tally;
 	int runs = view->nr_runs;
 
-	tally->spreads = calloc(nr_counts(view) ?: 1, sizeof(*tally->spreads));
+	tally->spreads = calloc(pt_tally_nr_counts(tally) ?: 1, sizeof(*tally->spreads));
 	if (!tally->spreads)
 		return pt_nomem();
-	for (size_t i = 0; i < nr_counts(view); i++) {
+	for (size_t i = 0; i < pt_tally_nr_counts(tally); i++) {
 		const struct moments *moments = &view->moments[i];
 		struct pt_count *count = &tally->counts[i];
 

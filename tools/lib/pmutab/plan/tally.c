@@ -70,8 +70,7 @@ int pt_tally_init(struct pt_tally *tally, const struct pt_plan *plan, const stru
 
 void pt_tally_clear(struct pt_tally *tally)
 {
-	memset(tally->counts, 0,
-	       (size_t)tally->nr_scopes * tally->plan->events.nr * sizeof(*tally->counts));
+	memset(tally->counts, 0, pt_tally_nr_counts(tally) * sizeof(*tally->counts));
 }
 
 void pt_tally_free(struct pt_tally *tally)

@@ -41,6 +41,11 @@ static inline struct pt_count *pt_tally_counts(const struct pt_tally *tally, int
 	return &tally->counts[(size_t)scope * tally->plan->events.nr];
 }
 
+static inline size_t pt_tally_nr_counts(const struct pt_tally *tally)
+{
+	return (size_t)tally->nr_scopes * tally->plan->events.nr;
+}
+
 /* By metric index. */
 static inline struct pt_value *pt_tally_values(const struct pt_tally *tally, int scope)
 {
