@@ -217,6 +217,11 @@ int read_own_row(struct saved_file *file, struct saved_row *row)
 	return cursor.err ?: LINE_ROW;
 }
 
+static bool mentions(const char *line, const char *one, const char *other)
+{
+	return strcasestr(line, one) && strcasestr(line, other);
+}
+
 static bool has_columns(const struct fields *header, const char *one, const char *other)
 {
 	return place_of(header, one) >= 0 && place_of(header, other) >= 0;
@@ -237,19 +242,21 @@ int read_own_header(struct saved_file *file, const char *line)
 	static const char separators[][2] = { ",", ";", "\t", "|" };
 	struct fields *fields = &file->fields;
 
-	if (!strcasestr(line, "kind") && !strcasestr(line, "state"))
+	if (!mentions(line, "kind", "name") && !mentions(line, "scope", "state"))
 		return LINE_FOREIGN;
 	for (size_t i = 0; i < ARRAY_SIZE(separators); i++) {
 		int err = split_fields(fields, line, separators[i]);
+		const char *missing;
 
 		if (err)
 			return err;
 		/* Rows that have lost a column must not pass for perf's. */
 		if (!has_columns(fields, "kind", "name") && !has_columns(fields, "scope", "state"))
 			continue;
-		if (missing_column(fields))
+		missing = missing_column(fields);
+		if (missing)
 			return pt_fail(-EINVAL, "the header has no %s column, which counts need",
-				       missing_column(fields));
+				       missing);
 		snprintf(file->separator, SEPARATOR_MAX, "%s", separators[i]);
 		for (int column = 0; column < PT_NR_RESULT_COLUMNS; column++)
 			file->places[column] = place_of(fields, pt_result_columns[column].name);
