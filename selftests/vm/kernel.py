@@ -119,7 +119,8 @@ def _build_from_source(spec: Spec, options: list[str], flags: list[str], folder:
     else:
         make("-s", "-C", tree, *flags, "modules_prepare")
         (tree / "Module.symvers").touch()
-    call("rm", "-rf", *(path for path in tree.iterdir() if path.name not in KEPT_OF_TREE))
+    if not spec.keeps_tree:
+        call("rm", "-rf", *(path for path in tree.iterdir() if path.name not in KEPT_OF_TREE))
 
 
 @dataclass

@@ -44,6 +44,7 @@ class Spec:
     machine_config: list[str] = field(default_factory=list)
     config: list[str] = field(default_factory=list)
     image: str = ""
+    keeps_tree: bool = False  # so that the kernel can be linked again with the module in it
 
     @property
     def cc(self) -> str:
