@@ -3,7 +3,7 @@
 # all       everything
 # core      bin/pmutab and the libraries, which need libc alone
 # internal  the library with its pt_ symbols visible, for tests
-# NAME      one program of libexec/pmutab
+# NAME      one program of libexec/pmutab, or one library of lib/pmutab/compat
 #
 # O=, CROSS_COMPILE=, CC=, CFLAGS=, EXTRA_CFLAGS=, LDFLAGS= and PKG_CONFIG= work as usual.
 
@@ -127,5 +127,7 @@ $(O)/libexec/pmutab/pmutab-$(1): $$($(1)-objects) $(common-library) $(internal-l
 endef
 
 $(foreach name,$(programs),$(eval $(call program,$(name))))
+
+include lib/compat.mk
 
 -include $(sort $(all-objects:.o=.d))

@@ -20,6 +20,13 @@ dkmsdir := $(DKMSDIR)/pmutab-$(version)
 program-names := $(patsubst tools/pmutab/%/build.mk,%,$(wildcard tools/pmutab/*/build.mk))
 manuals := $(patsubst Documentation/%.rst,$(O)/%,$(wildcard Documentation/man/*.rst))
 manual-dir = $(datadir)/man/man$(subst .,,$(suffix $(1)))
+# Other tools' interfaces; see tools/lib/compat.mk.
+layer-soname = $(shell sed -n 's/^$(1)-soname := //p' tools/lib/$(1)/build.mk)
+layer-link = $(firstword $(subst ., ,$(call layer-soname,$(1)))).so
+layer-headers = $(shell find tools/lib/$(1)/include -type f -printf '%P\n')
+layers = $(foreach name,$(patsubst tools/lib/%/build.mk,%,$(wildcard tools/lib/*/build.mk)),\
+	$(if $(call layer-soname,$(name)),$(name)))
+compat := pmutab/compat
 unit := pmutab-export.service
 
 # `man FUNCTION` finds the page whose synopsis declares it.
@@ -39,6 +46,13 @@ $(call $(1),data,$(O)/lib/libpmutab.a,$(LIBDIR)/libpmutab.a)
 $(call $(1),template,tools/lib/pmutab/pmutab.pc.in,$(LIBDIR)/pkgconfig/pmutab.pc)
 $(foreach file,$(wildcard tools/lib/pmutab/include/pmutab/*),
 $(call $(1),data,$(file),$(PREFIX)/include/pmutab/$(notdir $(file))))
+$(foreach name,$(layers),
+$(foreach file,$(compat)/$(call layer-soname,$(name)),
+$(call $(1),data,$(O)/lib/$(file),$(LIBDIR)/$(file))
+$(call $(1),link,$(notdir $(file)),$(LIBDIR)/$(compat)/$(call layer-link,$(name))))
+$(call $(1),template,$(O)/generated/pmutab-$(name).pc.in,$(LIBDIR)/pkgconfig/pmutab-$(name).pc)
+$(foreach file,$(call layer-headers,$(name)),
+$(call $(1),data,tools/lib/$(name)/include/$(file),$(PREFIX)/include/$(compat)/$(file))))
 $(foreach file,$(manuals),
 $(call $(1),data,$(file),$(call manual-dir,$(file))/$(notdir $(file))))
 $(foreach page,$(filter %.3,$(notdir $(manuals))),$(foreach alias,$(call aliases,$(page)),
@@ -76,8 +90,8 @@ install: tools man
 
 uninstall:
 	$(call installed-files,remove)
-	@for folder in $(libexecdir) $(PREFIX)/include/pmutab $(datadir)/pmutab; do \
-		[ ! -d '$(DESTDIR)'"$$folder" ] || rmdir --ignore-fail-on-non-empty '$(DESTDIR)'"$$folder"; \
+	@for folder in $(libexecdir) $(LIBDIR)/pmutab $(PREFIX)/include/pmutab $(datadir)/pmutab; do \
+		[ ! -d '$(DESTDIR)'"$$folder" ] || find '$(DESTDIR)'"$$folder" -type d -empty -delete; \
 	done
 	$(update-linker-cache)
 
