@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-perfdata_fuzz-srcs := $(patsubst $(ROOT)/%,%,$(wildcard $(addprefix $(ROOT)/tools/pmutab/c2c/, \
-	containers.c perfdata/*.c analysis/*.c symbols/*.c \
-	report/describe.c report/line.c report/rows.c report/text.c)))
+perfdata_fuzz-srcs := $(patsubst $(ROOT)/%,%,$(wildcard $(addprefix $(ROOT)/tools/pmutab/, \
+	util/*.c perfdata/*.c symbols/*.c c2c/analysis/*.c c2c/symbols/*.c \
+	c2c/report/describe.c c2c/report/line.c c2c/report/rows.c c2c/report/text.c)))
 perfdata_fuzz-pkgs := libzstd libdw libelf
 perfdata_fuzz-flags := -l:libstdc++.so.6 -Wno-unused-command-line-argument

@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-only
-c2c_decode_test-srcs := $(addprefix tools/pmutab/c2c/, \
-	containers.c record/decode.c record/decode_x86.c record/decode_arm64.c)
+c2c_decode_test-srcs := $(addprefix tools/pmutab/, \
+	util/containers.c c2c/record/decode.c c2c/record/decode_x86.c c2c/record/decode_arm64.c)
 c2c_decode_test-pkgs := capstone

@@ -4,8 +4,8 @@
 #define C2C_ANALYSIS_ANALYSIS_H
 
 #include "c2c/analysis/counts.h"
-#include "c2c/analysis/tasks.h"
 #include "c2c/analysis/verdict.h"
+#include "perfdata/tasks.h"
 
 /* The idle task has id 0 on every CPU, so it is told apart as this bit and its CPU. */
 #define IDLE_THREAD (1U << 31)

@@ -3,7 +3,7 @@
 #ifndef C2C_ANALYSIS_VERDICT_H
 #define C2C_ANALYSIS_VERDICT_H
 
-#include "c2c/analysis/tasks.h"
+#include "perfdata/tasks.h"
 
 struct touch_key {
 	uint32_t line, thread;

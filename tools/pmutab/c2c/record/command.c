@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
-#include "base/sysroot.h"
-#include "base/text.h"
 #include "c2c/commands.h"
-#include "c2c/containers.h"
 #include "c2c/record/recorder.h"
 #include "common/cli.h"
-
-#define DEFAULT_FREQUENCY 4000
+#include "util/containers.h"
 
 static const char help[] =
 	"Usage: pmutab c2c record [OPTION]... -- COMMAND [ARGUMENT]...\n"
@@ -59,29 +54,13 @@ struct arguments {
 	bool dry_run, help;
 };
 
-static int parse_pids(char *text, struct record_options *o)
-{
-	while (text) {
-		int pid, err = cli_parse_int("-p", pt_trim(strsep(&text, ",")), 1, INT_MAX, &pid);
-		bool repeated = false;
-
-		if (err)
-			return err;
-		for (size_t i = 0; i < o->nr_pids; i++)
-			repeated |= o->pids[i] == pid;
-		if (!repeated)
-			*APPEND(o->pids, o->nr_pids) = pid;
-	}
-	return 0;
-}
-
 static int parse_option(int option, struct arguments *a)
 {
 	struct record_options *o = &a->request.options;
 
 	switch (option) {
 	case 'p':
-		return parse_pids(optarg, o);
+		return record_parse_pids(optarg, o);
 	case 'F':
 		return cli_parse_int("-F", optarg, 1, INT_MAX, &o->frequency);
 	case 'l':
@@ -101,18 +80,6 @@ static int parse_option(int option, struct arguments *a)
 	}
 }
 
-/* The kernel lowers its limit by itself when interrupts take too long. */
-static int allowed_frequency(int asked)
-{
-	int64_t limit = INT_MAX;
-
-	pt_sys_read_int(NULL, &limit, "/proc/sys/kernel/perf_event_max_sample_rate");
-	if (asked > limit)
-		cli_message("lowering -F to kernel.perf_event_max_sample_rate, which is %d",
-			    (int)limit);
-	return (int)MIN(limit, asked ?: DEFAULT_FREQUENCY);
-}
-
 static int parse_arguments(int argc, char **argv, struct arguments *a)
 {
 	struct record_options *o = &a->request.options;
@@ -124,7 +91,7 @@ static int parse_arguments(int argc, char **argv, struct arguments *a)
 		if (err)
 			return err;
 	}
-	o->frequency = allowed_frequency(o->frequency);
+	o->frequency = record_allowed_frequency(o->frequency);
 	a->request.path = a->cli.output ?: "perf.data";
 	a->request.command = optind < argc ? argv + optind : NULL;
 	if (o->system_wide && o->nr_pids)

@@ -9,8 +9,8 @@
 #include <sys/param.h>
 
 #include "base/base.h"
-#include "c2c/containers.h"
 #include "c2c/record/decode.h"
+#include "util/containers.h"
 
 /* Near the stack pointer lie the thread's own locals, which are seldom what it waited for. */
 #define RED_ZONE 128

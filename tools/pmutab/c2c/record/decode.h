@@ -6,7 +6,7 @@
 #include <capstone.h>
 #include <string.h>
 
-#include "c2c/perfdata/format.h"
+#include "perfdata/format.h"
 
 /* Registers are numbered by their place in a sample. */
 #define MAX_REGISTERS 32

@@ -2,10 +2,10 @@
 /* The events and attrs follow what perf c2c record asks for on each kind of CPU. */
 #include <stdlib.h>
 
-#include "c2c/containers.h"
 #include "c2c/record/decode.h"
 #include "c2c/record/record.h"
 #include "catalog/event.h"
+#include "util/containers.h"
 
 #define DEFAULT_LOAD_LATENCY 30
 #define IBS_MIN_LATENCY 128
@@ -16,46 +16,14 @@
  */
 #define EXACT_INSTRUCTION 2
 
-#define COMMON_FIELDS                                                                   \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
-	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
 #define MEMORY_FIELDS \
 	(PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR)
 
-static struct perf_event_attr *add_event(struct sampling *s, const struct record_options *o,
-					 const char *name, uint64_t fields)
-{
-	struct written_event *event = &s->events[s->count++];
-
-	event->name = name;
-	event->attr = (struct perf_event_attr){
-		.size = sizeof(event->attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.sample_type =
-			COMMON_FIELDS | fields | (o->call_chains ? PERF_SAMPLE_CALLCHAIN : 0),
-		.read_format = PERF_FORMAT_ID,
-		.sample_freq = o->frequency,
-		.freq = 1,
-		.disabled = 1,
-		.sample_id_all = 1,
-		.exclude_kernel = o->user_only,
-		.exclude_user = o->kernel_only,
-		/* Newer kernels want privilege for kernel frames, even if none could occur. */
-		.exclude_callchain_kernel = o->user_only,
-	};
-	return &event->attr;
-}
-
-/* Data mappings tell shared memory from private, and build ids tell if a file has changed. */
+/* Data mappings tell shared memory from private. */
 static void track_mappings(struct perf_event_attr *attr)
 {
-	attr->mmap = 1;
-	attr->mmap2 = 1;
+	sampling_track_code(attr);
 	attr->mmap_data = 1;
-	attr->build_id = 1;
-	attr->comm = 1;
-	attr->comm_exec = 1;
-	attr->task = 1;
 }
 
 int choose_timer(const struct record_options *o, struct sampling *s)
@@ -68,7 +36,7 @@ int choose_timer(const struct record_options *o, struct sampling *s)
 		return pt_fail(-ENOTSUP, "timer samples can be decoded only on x86-64 and arm64");
 	if (o->kernel_only)
 		return pt_fail(-ENOTSUP, "timer samples can be decoded only in user code");
-	attr = add_event(s, o, "cpu-clock:u", PERF_SAMPLE_REGS_USER);
+	attr = sampling_add(s, o, "cpu-clock:u", PERF_SAMPLE_REGS_USER);
 	attr->config = PERF_COUNT_SW_CPU_CLOCK;
 	attr->sample_regs_user = isa->sampled_registers;
 	attr->exclude_kernel = 1;
@@ -85,9 +53,9 @@ static int add_on_pmu(struct pmutab_catalog *catalog, const struct record_option
 
 	if (s->count >= MAX_SAMPLERS - 1)
 		return pt_fail(-E2BIG, "this machine has too many kinds of core");
-	s->samplers[s->count].pmu = pmu;
-	attr = add_event(s, o, must(pt_sprintf(&catalog->arena, "%s/%s/", pmu->name, name)),
-			 MEMORY_FIELDS);
+	s->samplers[s->count].cpus = pmu->cpus;
+	attr = sampling_add(s, o, must(pt_sprintf(&catalog->arena, "%s/%s/", pmu->name, name)),
+			    MEMORY_FIELDS);
 	attr->type = pmu->type;
 	attr->config = config[0];
 	attr->config1 = config[1];
@@ -184,18 +152,11 @@ int choose_precise(struct pmutab_catalog *catalog, const struct record_options *
 		return pt_fail(-ENOENT, "this machine has no precise memory sampling");
 
 	/* A core PMU's events may not cover every CPU, so another tracks the mappings. */
-	tracker = add_event(s, o, "dummy", MEMORY_FIELDS);
+	tracker = sampling_add(s, o, "dummy", MEMORY_FIELDS);
 	tracker->config = PERF_COUNT_SW_DUMMY;
 	track_mappings(tracker);
 	/* Physical addresses need the same privilege as the kernel's samples. */
 	for (size_t i = 0; i < s->count && o->user_only; i++)
 		s->events[i].attr.sample_type &= ~(uint64_t)PERF_SAMPLE_PHYS_ADDR;
 	return 0;
-}
-
-void sampling_free(struct sampling *s)
-{
-	for (size_t i = 0; i < s->count; i++)
-		free(s->events[i].ids);
-	*s = (struct sampling){};
 }

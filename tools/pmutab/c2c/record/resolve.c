@@ -8,7 +8,7 @@
 
 #include "c2c/record/decode.h"
 #include "c2c/record/record.h"
-#include "c2c/symbols/object.h"
+#include "symbols/object.h"
 
 #define MAX_FUNCTION_SIZE (4 << 20)
 #define ALL_UNKNOWN \

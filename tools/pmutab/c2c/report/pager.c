@@ -8,8 +8,8 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "c2c/containers.h"
 #include "c2c/report/pager.h"
+#include "util/containers.h"
 
 #define SIDEWAYS_STEP 16
 

@@ -5,7 +5,7 @@
 
 #include "base/rows.h"
 #include "c2c/analysis/analysis.h"
-#include "c2c/symbols/names.h"
+#include "c2c/symbols/data.h"
 
 struct report {
 	struct analysis analysis;

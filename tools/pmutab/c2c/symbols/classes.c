@@ -5,7 +5,7 @@
  */
 #include <dwarf.h>
 
-#include "c2c/symbols/object.h"
+#include "c2c/symbols/data.h"
 
 #define MAX_NESTING 64
 
@@ -28,7 +28,7 @@ static const struct declaration *find_declaration(struct object *object, const D
 {
 	uint64_t key = (uintptr_t)die->addr;
 
-	return table_find(&object->declarations, &key);
+	return table_find(&types_of(object)->declarations, &key);
 }
 
 static uint64_t qualify(struct object *object, Dwarf_Die *die, uint64_t scope, const char *name)
@@ -50,9 +50,10 @@ static void add_class(struct object *object, Dwarf_Die *die, uint64_t name)
 	uint64_t key = (uintptr_t)die->addr;
 
 	if (dwarf_hasattr(die, DW_AT_declaration))
-		((struct declaration *)table_get(&object->declarations, &key))->name = name;
+		((struct declaration *)table_get(&types_of(object)->declarations, &key))->name =
+			name;
 	else
-		((struct definition *)table_get(&object->definitions, &name))->die = *die;
+		((struct definition *)table_get(&types_of(object)->definitions, &name))->die = *die;
 }
 
 /* What lies in a nameless namespace is no other unit's. */
@@ -82,11 +83,11 @@ static void read_classes(struct object *object)
 	Dwarf_CU *cu = NULL;
 	uint8_t kind;
 
-	object->declarations = TABLE_OF(struct declaration);
-	object->definitions = TABLE_OF(struct definition);
+	types_of(object)->declarations = TABLE_OF(struct declaration);
+	types_of(object)->definitions = TABLE_OF(struct definition);
 	while (!dwarf_get_units(object->dwarf, cu, &cu, NULL, &kind, &unit, &split))
 		collect_classes(object, kind == DW_UT_skeleton && split.cu ? &split : &unit, 0, 0);
-	object->classes_read = true;
+	types_of(object)->classes_read = true;
 }
 
 void complete_class(struct object *object, Dwarf_Die *type)
@@ -96,10 +97,11 @@ void complete_class(struct object *object, Dwarf_Die *type)
 
 	if (!is_record(type) || !dwarf_hasattr(type, DW_AT_declaration))
 		return;
-	if (!object->classes_read)
+	if (!types_of(object)->classes_read)
 		read_classes(object);
 	declaration = find_declaration(object, type);
-	definition = declaration ? table_find(&object->definitions, &declaration->name) : NULL;
+	definition =
+		declaration ? table_find(&types_of(object)->definitions, &declaration->name) : NULL;
 	if (definition)
 		*type = definition->die;
 }

@@ -7,7 +7,7 @@
 
 #include "base/strbuf.h"
 #include "base/text.h"
-#include "c2c/symbols/names.h"
+#include "c2c/symbols/data.h"
 
 #define MAX_NESTING 64
 #define MAX_DIMENSIONS 16
@@ -69,7 +69,7 @@ static void add_variable(struct object *object, Dwarf_Die *die)
 		variable.key = hash_symbol(symbol ?: dwarf_diename(die) ?: "");
 		variable.declared = true;
 	}
-	*APPEND(object->variables, object->nr_variables) = variable;
+	*APPEND(types_of(object)->variables, types_of(object)->nr_variables) = variable;
 }
 
 static void collect_variables(struct object *object, Dwarf_Die *scope, int depth)
@@ -104,8 +104,9 @@ static void read_variables(struct object *object)
 
 	while (!dwarf_get_units(object->dwarf, cu, &cu, NULL, &kind, &unit, &split))
 		collect_variables(object, kind == DW_UT_skeleton && split.cu ? &split : &unit, 0);
-	sort(object->variables, object->nr_variables, sizeof(struct variable), compare_variables);
-	object->variables_read = true;
+	sort(types_of(object)->variables, types_of(object)->nr_variables, sizeof(struct variable),
+	     compare_variables);
+	types_of(object)->variables_read = true;
 }
 
 /* The loader copies a library's variable into a program that uses it, and only declares it. */
@@ -117,11 +118,11 @@ static struct variable *find_variable(struct object *object, const struct symbol
 	};
 	struct variable *found = NULL;
 
-	if (!object->variables_read && object->dwarf)
+	if (!types_of(object)->variables_read && object->dwarf)
 		read_variables(object);
-	for (size_t i = 0; i < ARRAY_SIZE(wanted) && !found && object->nr_variables; i++)
-		found = bsearch(&wanted[i], object->variables, object->nr_variables,
-				sizeof(*wanted), compare_variables);
+	for (size_t i = 0; i < ARRAY_SIZE(wanted) && !found && types_of(object)->nr_variables; i++)
+		found = bsearch(&wanted[i], types_of(object)->variables,
+				types_of(object)->nr_variables, sizeof(*wanted), compare_variables);
 	return found;
 }
 

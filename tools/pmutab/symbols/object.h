@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The programs, libraries and kernel of a recording, opened when first needed. */
+#ifndef PMUTAB_SYMBOLS_OBJECT_H
+#define PMUTAB_SYMBOLS_OBJECT_H
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include "perfdata/tasks.h"
+
+struct symbol {
+	uint64_t start, size;
+	const char *name;
+};
+
+struct symbols {
+	struct symbol *list;
+	size_t count;
+};
+
+struct object {
+	const char *path;
+	const char *problem; /* why it has no names, or NULL */
+	bool is_kernel;
+	Elf *binary; /* NULL if only its debug file was found */
+	Elf *debug;
+	Dwarf *dwarf;
+	struct symbols functions, data;
+	uint64_t kernel_bias;
+	void *extra; /* what a command has learnt about it, such as its types */
+	void (*free_extra)(void *extra);
+};
+
+struct objects {
+	struct reader *reader;
+	const char *debug_dir; /* holds .build-id/, besides the usual places */
+	const char *vmlinux;
+	struct table table;
+};
+
+/* An address as the object's symbols and DWARF know it. */
+struct location {
+	struct object *object;
+	uint64_t address;
+};
+
+void objects_init(struct objects *objects, struct reader *reader);
+void objects_free(struct objects *objects);
+const struct object *objects_at(const struct objects *objects, size_t index);
+
+/* Translates an address by where this mapping of an object's code was loaded. */
+bool objects_locate(struct objects *objects, const struct mapping *code, uint64_t addr,
+		    struct location *location);
+/* Whether the address lies in one of the object's segments. */
+bool object_contains(const struct object *object, uint64_t address);
+/* The file's bytes from an address to the end of their segment, or NULL. */
+const uint8_t *object_bytes(const struct object *object, uint64_t address, size_t *size);
+/* Finds a function's bounds from its symbol or, in a stripped file, its unwind table. */
+bool object_function_bounds(const struct object *object, uint64_t address, struct symbol *bounds);
+
+bool read_build_id(const char *path, struct build_id *id);
+bool read_kernel_build_id(struct build_id *id);
+
+void symbols_read_elf(struct object *object, Elf *elf);
+void symbols_read_kallsyms(struct object *object, struct machine *m);
+const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
+/* The address of a symbol that marks a place, such as the kernel's _text, or 0. */
+uint64_t symbols_marker(Elf *elf, const char *name);
+uint64_t kallsyms_marker(const char *name);
+
+#endif
