@@ -6,6 +6,8 @@ from vm import GuestCase
 
 # Two sets of these need more counters than the guest's six.
 CROWD = "r8:u,r8:u,r8:u,r8:u"
+# The instructions in a turn of the fixture's loop, which is written in assembly.
+TURN = 2
 CPU1 = "/sys/devices/system/cpu/cpu1/online"
 
 
@@ -74,9 +76,8 @@ class Arm64(GuestCase):
             _, first, second = self.region("PAPI_TOT_INS:u", "+a spin 1000000 -a "
                                            "+b spin 2000000 -b +c spin 3000000 -c")
             self.assertEqual(second["state"], "exact")
-            turn = round((second["value"] - first["value"]) / 1e6)
-            self.assertIn(turn, (2, 3))
-            self.assertAlmostEqual(second["value"], 3e6 * turn, delta=2000)
+            self.assertAlmostEqual(first["value"], 2e6 * TURN, delta=2000)
+            self.assertAlmostEqual(second["value"], 3e6 * TURN, delta=2000)
             self.assertAlmostEqual(second["elapsed"] / second["enabled"], 1, delta=0.01)
 
     def test_regions_read_in_user_space_stay_out_of_the_kernel(self):
