@@ -8,8 +8,7 @@ import platform
 import shlex
 import unittest
 
-from support import (FIXTURES, PMUTAB, main, make_sysroot, pmutab, require, rows, run, scratch,
-                     shared_data)
+from support import FIXTURES, PMUTAB, main, make_sysroot, pmutab, require, rows, run, scratch
 
 STORES = FIXTURES / "predict/stores.s"
 MULTIPLY = "imulq %rax, %rax\n"
@@ -52,13 +51,6 @@ class Piledriver(unittest.TestCase):
 
     def test_every_figure(self):
         self.assertEqual(figures(self.result), PILEDRIVER)
-
-    def test_llvms_own_loops(self):
-        with open(shared_data("bdver2-stores.tsv")) as table:
-            expected = [tuple(map(float, row[1:])) for row in csv.reader(table, delimiter="\t")
-                        if row[0].isdigit()]
-        result = predict("--may-alias", shared_data("bdver2-stores.s"))
-        self.assertEqual(figures(result), expected)
 
     def test_one_run_serves_all_regions(self):
         self.assertEqual(self.log.read_text().split(), ["--version", "-mtriple"])

@@ -237,18 +237,18 @@ class AgainstLibpfm4(unittest.TestCase):
                              self.PMUS["amdfam15h"]).stdout,
                          (ROOT / "arch/x86/events/amdfam15h.h").read_text())
 
-    def reference(self, name):
+    def reference(self, path):
         return {row["name"].lower(): (int(row["config"], 16), int(row.get("config1", "0"), 16))
-                for row in models_page.read_tsv(shared_data(name))}
+                for row in models_page.read_tsv(path)}
 
     def test_power_and_arm(self):
-        self.compare({model: self.reference(f"libpfm4/{pmu}.tsv")
+        self.compare({model: self.reference(shared_data(f"libpfm4/{pmu}.tsv"))
                       for model, pmu in self.PMUS.items() if pmu.startswith(self.NOT_X86)}, False)
 
     def test_power7_and_core_duo_equal_their_sources(self):
         for model, name in (("power7", "power7.tsv"), ("coreduo", "intel-core-duo.tsv")):
             self.assertEqual({event: codes for (_, event), codes in built_in(model).items()},
-                             self.reference(name))
+                             self.reference(FIXTURES / "tables" / name))
 
 
 if __name__ == "__main__":
