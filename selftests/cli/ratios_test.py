@@ -258,7 +258,7 @@ class UserMetrics(unittest.TestCase):
         self.assertEqual(values(report(counts, "--model", "skylake", *options)),
                          {"terms": None, "either": None, "kernel": 3, "tracepoint": 4})
 
-    def test_literals_come_from_the_sysroot(self):
+    def test_machine_constants_come_from_the_sysroot(self):
         cpu = "sys/devices/system/cpu"
         root = make_sysroot(f"{cpu}/online = 0-3\n{cpu}/present = 0-7\n"
                             f"{cpu}/cpu{{0..3}}/topology/core_id = 0\n"

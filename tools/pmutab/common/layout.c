@@ -10,18 +10,22 @@
 #define TIME_WIDTH 16
 #define CPU_WIDTH 10
 #define MAX_DECIMALS 8
-#define COLOUR_OFF "\033[m"
 /* The digits of the largest double, and then some. */
 #define NUMBER_MAX 336
 
-struct shown_metric layout_show_metric(const struct pt_metric *metric, double value)
+struct shown_metric layout_show_metric(struct results *results, const struct metric_style *style,
+				       double value)
 {
 	static const char prefixes[][2] = { "", "K", "M", "G" };
 	size_t step = 0;
 
-	for (; metric->rate && value > 1000 && step < ARRAY_SIZE(prefixes) - 1; step++)
+	for (; style->rate && value > 1000 && step < ARRAY_SIZE(prefixes) - 1; step++)
 		value /= 1000;
-	return (struct shown_metric){ value, metric->label, prefixes[step] };
+	if (!style->unit)
+		return (struct shown_metric){ value, style->label, prefixes[step] };
+	results->label.len = 0;
+	pt_buf_printf(&results->label, "%s  %s", style->unit, style->label);
+	return (struct shown_metric){ value, pt_buf_str(&results->label), "" };
 }
 
 /* Whether a separator follows the digit that has @after whole digits to its right. */
@@ -86,10 +90,9 @@ void layout_integer(struct results *results, uint64_t value)
 }
 
 /* A user's own formula may be of any size, and a small one must not read as zero. */
-static int decimals_for(const struct results *results, const struct pt_metric *metric, double value)
+static int decimals_for(const struct results *results, const struct pt_metric *metric, int decimals,
+			double value)
 {
-	int decimals = metric->decimals;
-
 	if (results->style != RESULTS_TEXT || !metric->asked_for || decimals != 2 || value == 0)
 		return decimals;
 	for (double digits = fabs(value) * 100; digits < 1 && decimals < MAX_DECIMALS; digits *= 10)
@@ -98,33 +101,28 @@ static int decimals_for(const struct results *results, const struct pt_metric *m
 }
 
 void layout_metric_value(struct results *results, const struct pt_metric *metric,
-			 const struct pt_value *value, int width)
+			 const struct metric_style *style, const struct pt_value *value, int width)
 {
-	static const char colours[][6] = {
-		[PT_GREEN] = "\033[32m",
-		[PT_YELLOW] = "\033[33m",
-		[PT_MAGENTA] = "\033[35m",
-		[PT_RED] = "\033[31m",
-	};
-	bool coloured = results->colour && value->colour != PT_PLAIN;
+	const char *colour = results->colour ? metric_colour(metric, style, value) : NULL;
 	struct pt_strbuf *buf = &results->buf;
 	size_t start;
 
-	if (coloured)
-		pt_buf_puts(buf, colours[value->colour]);
+	if (colour)
+		pt_buf_puts(buf, colour);
 	start = buf->len;
 	if (pt_has_value(value->state)) {
-		double shown = layout_show_metric(metric, value->value).value;
+		double shown = layout_show_metric(results, style, value->value).value;
 
-		layout_number(results, shown, decimals_for(results, metric, shown), false);
+		layout_number(results, shown, decimals_for(results, metric, style->decimals, shown),
+			      false);
 		/* perf sets the sign apart in its one percentage with three decimals. */
-		if (metric->percent_sign)
-			pt_buf_puts(buf, metric->decimals == 3 ? " %" : "%");
+		if (style->percent_sign)
+			pt_buf_puts(buf, style->decimals == 3 ? " %" : "%");
 	} else {
 		pt_buf_putc(buf, '-');
 	}
 	pt_buf_align(buf, start, width);
-	if (coloured)
+	if (colour)
 		pt_buf_puts(buf, COLOUR_OFF);
 }
 

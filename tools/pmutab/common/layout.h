@@ -12,14 +12,16 @@ struct shown_metric {
 	const char *prefix; /* of the label: K, M or G */
 };
 
-struct shown_metric layout_show_metric(const struct pt_metric *metric, double value);
+/* The label lasts until the next call. */
+struct shown_metric layout_show_metric(struct results *results, const struct metric_style *style,
+				       double value);
 
 /* In the locale's notation for text. @grouped asks for thousands to be separated. */
 void layout_number(struct results *results, double value, int decimals, bool grouped);
 void layout_integer(struct results *results, uint64_t value);
 /* A metric's value and percent sign, in colour, right-aligned in @width columns. */
 void layout_metric_value(struct results *results, const struct pt_metric *metric,
-			 const struct pt_value *value, int width);
+			 const struct metric_style *style, const struct pt_value *value, int width);
 
 /* A user's name for something, made safe for the style. */
 void layout_text(struct results *results, const char *text);

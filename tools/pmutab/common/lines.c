@@ -58,7 +58,7 @@ static int chain_metrics(struct results *results, const struct pt_tally *tally)
 		const struct pt_metric *metric = plan->metrics[i];
 		int *first = &results->chains[host_of(plan, metric, last_shown)];
 
-		if (metric->extra || (metric->level && results->has_tree))
+		if (results->styles[i].hidden || (metric->level && results->has_tree))
 			continue;
 		next_metrics(results, plan)[i] = *first;
 		*first = i;
@@ -67,7 +67,7 @@ static int chain_metrics(struct results *results, const struct pt_tally *tally)
 }
 
 /* The next metric to print, from @index on in its chain. */
-static int printable_metric(const struct line *line, int index, bool fallbacks)
+static int printable_metric(const struct line *line, int index, bool rates)
 {
 	const struct pt_plan *plan = line->tally->plan;
 	const struct pt_value *values = pt_tally_values(line->tally, line->scope);
@@ -75,7 +75,7 @@ static int printable_metric(const struct line *line, int index, bool fallbacks)
 	for (; index != NO_METRIC; index = next_metrics(line->results, plan)[index]) {
 		const struct pt_metric *metric = plan->metrics[index];
 
-		if (metric->fallback == fallbacks && !values[index].absent &&
+		if (line->results->styles[index].rate == rates && !values[index].absent &&
 		    (pt_has_value(values[index].state) || metric->asked_for))
 			break;
 	}
@@ -147,15 +147,15 @@ static void add_json_count(const struct line *line)
 	pt_buf_puts(buf, ", ");
 }
 
-static void add_json_metric(struct results *results, const struct pt_metric *metric,
+static void add_json_metric(struct results *results, const struct metric_style *style,
 			    const struct pt_value *value)
 {
 	struct pt_strbuf *buf = &results->buf;
 	struct shown_metric shown = { 0, "", "" };
 	size_t quote;
 
-	if (metric && pt_has_value(value->state))
-		shown = layout_show_metric(metric, value->value);
+	if (style && pt_has_value(value->state))
+		shown = layout_show_metric(results, style, value->value);
 	pt_buf_puts(buf, "\"metric-value\" : ");
 	pt_buf_fixed(buf, shown.value, 6);
 	pt_buf_puts(buf, ", \"metric-unit\" : ");
@@ -196,16 +196,17 @@ static void add_csv_count(const struct line *line)
 	add_percent_running(buf, line->count);
 }
 
-static void add_csv_metric(struct results *results, const struct pt_metric *metric,
+static void add_csv_metric(struct results *results, const struct metric_style *style,
 			   const struct pt_value *value)
 {
-	struct shown_metric shown = { 0, metric ? metric->label : "", "" };
+	bool known = style && pt_has_value(value->state);
+	struct shown_metric shown = { 0, "", "" };
 
+	if (style)
+		shown = layout_show_metric(results, style, known ? value->value : 0);
 	layout_separator(results);
-	if (metric && pt_has_value(value->state)) {
-		shown = layout_show_metric(metric, value->value);
-		pt_buf_fixed(&results->buf, shown.value, metric->decimals);
-	}
+	if (known)
+		pt_buf_fixed(&results->buf, shown.value, style->decimals);
 	layout_separator(results);
 	pt_buf_puts(&results->buf, shown.prefix);
 	layout_text(results, shown.label + strspn(shown.label, " "));
@@ -236,7 +237,7 @@ static void add_text_count(const struct line *line)
 }
 
 static void add_text_metric(struct results *results, const struct pt_metric *metric,
-			    const struct pt_value *value)
+			    const struct metric_style *style, const struct pt_value *value)
 {
 	struct pt_strbuf *buf = &results->buf;
 	struct shown_metric shown;
@@ -245,14 +246,14 @@ static void add_text_metric(struct results *results, const struct pt_metric *met
 		pt_buf_pad(buf, METRIC_WIDTH);
 		return;
 	}
-	shown = layout_show_metric(metric, pt_has_value(value->state) ? value->value : 0);
+	shown = layout_show_metric(results, style, pt_has_value(value->state) ? value->value : 0);
 	pt_buf_puts(buf, " # ");
 	/* perf lines up the decimal points of its ratios, and leaves a column for the % sign. */
-	if (metric->decimals == 2 && !metric->percent_sign && !metric->asked_for) {
-		layout_metric_value(results, metric, value, METRIC_VALUE_WIDTH - 1);
+	if (style->decimals == 2 && !style->percent_sign && !metric->asked_for) {
+		layout_metric_value(results, metric, style, value, METRIC_VALUE_WIDTH - 1);
 		pt_buf_putc(buf, ' ');
 	} else {
-		layout_metric_value(results, metric, value, METRIC_VALUE_WIDTH);
+		layout_metric_value(results, metric, style, value, METRIC_VALUE_WIDTH);
 	}
 	pt_buf_putc(buf, ' ');
 	if (*shown.prefix)
@@ -312,6 +313,7 @@ static void add_line(const struct line *line, bool with_count, int index)
 	const struct pt_value *value =
 		metric ? &pt_tally_values(line->tally, line->scope)[index] : NULL;
 	struct results *results = line->results;
+	const struct metric_style *style = metric ? &results->styles[index] : NULL;
 
 	layout_line_start(results, line->tally, line->scope, line->event, line->nr_cpus);
 	if (!with_count)
@@ -319,15 +321,15 @@ static void add_line(const struct line *line, bool with_count, int index)
 	if (results->style == RESULTS_PERF_JSON) {
 		if (with_count)
 			add_json_count(line);
-		add_json_metric(results, metric, value);
+		add_json_metric(results, style, value);
 	} else if (results->style == RESULTS_PERF_CSV) {
 		if (with_count)
 			add_csv_count(line);
-		add_csv_metric(results, metric, value);
+		add_csv_metric(results, style, value);
 	} else {
 		if (with_count)
 			add_text_count(line);
-		add_text_metric(results, metric, value);
+		add_text_metric(results, metric, style, value);
 		if (with_count)
 			add_text_trailer(line);
 		if (value)

@@ -7,15 +7,19 @@
 #define MAX_HEADING 256
 
 /* Like perf, this leaves out rates and the use of CPUs unless they were asked for. */
-static bool has_column(const struct pt_metric *metric)
+static bool has_column(const struct results *results, const struct pt_plan *plan, int index)
 {
-	return metric->asked_for ||
-	       !(metric->extra || metric->rate || !strcmp(metric->label, "CPUs utilized"));
+	const struct metric_style *style = &results->styles[index];
+
+	return plan->metrics[index]->asked_for ||
+	       !(style->hidden || style->rate || !strcmp(style->label, "CPUs utilized"));
 }
 
-static const char *heading(const struct pt_plan *plan, const struct pt_metric *metric, char *buf)
+static const char *heading(struct results *results, const struct pt_plan *plan, int index,
+			   char *buf)
 {
-	const char *label = metric->label + strspn(metric->label, " ");
+	const char *label = layout_show_metric(results, &results->styles[index], 0).label;
+	const struct pt_metric *metric = plan->metrics[index];
 
 	if (!pt_starts_with(label, "of all") || metric->beside < 0)
 		return label;
@@ -61,9 +65,9 @@ void layout_metric_headings(struct results *results, const struct pt_tally *tall
 	for (int i = 0; i < plan->nr_metrics; i++) {
 		size_t start = results->buf.len;
 
-		if (!has_column(plan->metrics[i]))
+		if (!has_column(results, plan, i))
 			continue;
-		layout_text(results, heading(plan, plan->metrics[i], text));
+		layout_text(results, heading(results, plan, i, text));
 		pt_buf_align(&results->buf, start,
 			     results->style == RESULTS_TEXT ? COLUMN_WIDTH : 0);
 		layout_separator(results);
@@ -72,7 +76,7 @@ void layout_metric_headings(struct results *results, const struct pt_tally *tall
 }
 
 static void add_cell(struct results *results, const char *title, const struct pt_metric *metric,
-		     const struct pt_value *value)
+		     const struct metric_style *style, const struct pt_value *value)
 {
 	bool known = !value->absent && pt_has_value(value->state);
 	int width = pt_text_width(title, strlen(title));
@@ -87,9 +91,9 @@ static void add_cell(struct results *results, const char *title, const struct pt
 	if (results->style == RESULTS_TEXT && value->absent)
 		pt_buf_pad(buf, width);
 	else if (results->style == RESULTS_TEXT)
-		layout_metric_value(results, metric, value, width);
+		layout_metric_value(results, metric, style, value, width);
 	else if (known)
-		pt_buf_fixed(buf, value->value, metric->decimals);
+		pt_buf_fixed(buf, value->value, style->decimals);
 	pt_buf_puts(buf, results->style == RESULTS_PERF_JSON ? "\", " : results->separator);
 }
 
@@ -99,7 +103,7 @@ static void end_line(struct results *results, const struct pt_plan *plan,
 	struct pt_strbuf *buf = &results->buf;
 
 	for (int i = 0; i < plan->nr_metrics; i++)
-		if (has_column(plan->metrics[i]) && !values[i].absent)
+		if (has_column(results, plan, i) && !values[i].absent)
 			layout_mark_metric(results, &values[i]);
 	if (results->style == RESULTS_PERF_JSON && !buf->failed && buf->data[buf->len - 1] == ' ')
 		buf->len -= strlen(", ");
@@ -116,9 +120,9 @@ void layout_metric_lines(struct results *results, const struct pt_tally *tally)
 
 		layout_line_start(results, tally, scope, NULL, tally->scopes[scope].nr_cpus);
 		for (int i = 0; i < plan->nr_metrics; i++)
-			if (has_column(plan->metrics[i]))
-				add_cell(results, heading(plan, plan->metrics[i], text),
-					 plan->metrics[i], &values[i]);
+			if (has_column(results, plan, i))
+				add_cell(results, heading(results, plan, i, text), plan->metrics[i],
+					 &results->styles[i], &values[i]);
 		end_line(results, plan, values);
 	}
 }

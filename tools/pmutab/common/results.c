@@ -224,7 +224,7 @@ void results_footer(struct results *results, const struct results_times *times)
 	pt_buf_puts(buf, "\n\n");
 }
 
-static void survey(struct results *results, const struct pt_plan *plan)
+static int survey(struct results *results, const struct pt_plan *plan)
 {
 	const struct pt_event *event;
 
@@ -240,6 +240,15 @@ static void survey(struct results *results, const struct pt_plan *plan)
 	}
 	for (int i = 0; results->style == RESULTS_TEXT && i < plan->nr_metrics; i++)
 		results->has_tree |= plan->metrics[i]->level && !results->metric_only;
+	if (plan->nr_metrics > results->styles_size) {
+		results->styles =
+			pt_alloc(&results->arena, plan->nr_metrics, 2 * sizeof(*results->styles));
+		results->styles_size = results->styles ? 2 * plan->nr_metrics : 0;
+		if (!results->styles)
+			return -ENOMEM;
+	}
+	metric_styles(plan, results->styles);
+	return 0;
 }
 
 static void add_interval_heading(struct results *results, const struct pt_tally *tally)
@@ -296,9 +305,10 @@ static int print_rows(struct results *results, const struct pt_tally *tally,
 
 static int print_layout(struct results *results, const struct pt_tally *tally)
 {
-	int err = 0;
+	int err = survey(results, tally->plan);
 
-	survey(results, tally->plan);
+	if (err)
+		return err;
 	layout_spell_time(results, tally);
 	if (layout_is_interval(tally))
 		add_interval_heading(results, tally);
@@ -350,6 +360,7 @@ int results_finish(struct results *results)
 
 	pt_rows_free(&results->rows);
 	pt_buf_free(&results->buf);
+	pt_buf_free(&results->label);
 	pt_arena_free(&results->arena);
 	free(results->footnotes);
 	return err;

@@ -5,6 +5,7 @@
 
 #include <sys/resource.h>
 
+#include "common/metric_style.h"
 #include "plan/tally.h"
 
 /* What "stat record" writes, and "report" reads, if no file is named. */
@@ -46,6 +47,9 @@ struct results {
 	bool has_cgroups, has_tree, has_headroom;
 	const char *region; /* of the tally being printed, or NULL */
 	int *chains, chains_size;
+	struct metric_style *styles; /* of the metrics being printed */
+	int styles_size;
+	struct pt_strbuf label;
 	char line_start[64]; /* the same on every line of a tally */
 	size_t line_start_len;
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/escape.h"
+#include "metric_style.h"
 #include "topdown_tree.h"
 
 #define BAR_WIDTH 30
@@ -40,7 +41,7 @@ static bool is_usable(const struct pt_value *value)
 	return !value->absent && value->state < PMUTAB_SUSPECT;
 }
 
-/* The largest share of lost slots at @level, from @first on. Red means past its threshold. */
+/* The largest share of lost slots at @level, from @first on. */
 static int worst(const struct tree *tree, int first, int level)
 {
 	int found = -1;
@@ -52,26 +53,26 @@ static int worst(const struct tree *tree, int first, int level)
 			continue;
 		if (!is_usable(value))
 			return -1;
-		if (value->colour == PT_RED &&
+		if (value->threshold == PT_PAST_THRESHOLD &&
+		    !tree->plan->metrics[i]->more_is_better &&
 		    (found < 0 || value->value > tree->values[found].value))
 			found = i;
 	}
 	return found;
 }
 
-static void print_bar(struct pt_strbuf *buf, const struct pt_value *value, bool colour)
+static void print_bar(struct pt_strbuf *buf, const struct pt_value *value, const char *colour)
 {
 	double share = value->value < 0 ? 0 : value->value > 100 ? 1 : value->value / 100;
 	int filled = (int)(share * BAR_WIDTH + 0.5);
 
-	colour = colour && value->colour != PT_PLAIN;
 	pt_buf_puts(buf, " [");
 	if (colour)
-		pt_buf_puts(buf, value->colour == PT_GREEN ? "\033[32m" : "\033[31m");
+		pt_buf_puts(buf, colour);
 	for (int i = 0; i < filled; i++)
 		pt_buf_putc(buf, '#');
 	if (colour)
-		pt_buf_puts(buf, "\033[m");
+		pt_buf_puts(buf, COLOUR_OFF);
 	pt_buf_pad(buf, BAR_WIDTH - filled);
 	pt_buf_putc(buf, ']');
 }
@@ -87,7 +88,7 @@ static void print_node(struct pt_strbuf *buf, const struct tree *tree, int index
 	start = buf->len;
 	if (metric->level > 1)
 		pt_buf_puts(buf, last ? " `- " : " |- ");
-	pt_buf_puts(buf, metric->label);
+	pt_buf_puts(buf, metric->title);
 	pt_buf_align(buf, start, -LABEL_WIDTH);
 	if (!pt_has_value(value->state)) {
 		pt_buf_puts(buf, " <undefined> ");
@@ -96,10 +97,10 @@ static void print_node(struct pt_strbuf *buf, const struct tree *tree, int index
 		return;
 	}
 	start = buf->len;
-	pt_buf_fixed(buf, value->value, metric->decimals);
+	pt_buf_fixed(buf, value->value, 1);
 	pt_buf_putc(buf, '%');
 	pt_buf_align(buf, start, VALUE_WIDTH);
-	print_bar(buf, value, colour);
+	print_bar(buf, value, colour ? metric_colour(metric, NULL, value) : NULL);
 	if (value->state == PMUTAB_SCALED) {
 		pt_buf_printf(buf, " (scaled from %d%% of the time)", (int)(value->coverage * 100));
 	} else if (value->state == PMUTAB_SUSPECT) {

@@ -134,8 +134,8 @@ static void hide_shares(struct report *report)
 		struct pt_metric *metric = plan->metrics[i];
 		bool of_share = plan->events.items[metric->beside].hidden && !metric->asked_for;
 
-		metric->extra |= of_share;
-		if (!of_share || !metric->rate)
+		metric->minor |= of_share;
+		if (!of_share || !pt_metric_is_rate(metric))
 			plan->metrics[nr++] = metric;
 	}
 	plan->nr_metrics = nr;

@@ -221,14 +221,14 @@ static int bind_cpuid(struct pt_plan *plan, struct pt_node *node)
 	return pt_plan_note(plan, "a formula depends on the exact CPU, which --cpuid would give");
 }
 
-static int bind_literal(struct pt_plan *plan, struct pt_node *node)
+static int bind_machine_constant(struct pt_plan *plan, struct pt_node *node)
 {
 	const char *name = node->text;
 
-	if (!pt_is_literal(name))
-		return pt_fail(-EINVAL, "unknown literal '%s'", name);
+	if (!pt_is_machine_constant(name))
+		return pt_fail(-EINVAL, "'%s' is not a machine constant, such as #smt_on", name);
 	node->op = PT_OP_NUMBER;
-	node->number = pt_literal(plan, &plan->formulas->literals, name);
+	node->number = pt_machine_constant(plan, &plan->formulas->machine, name);
 	if (isnan(node->number)) {
 		node->op = PT_OP_MISSING;
 		node->text = pt_sprintf(&plan->arena, "%s is not known on this machine", name);
@@ -245,8 +245,8 @@ static int bind_constant(void *context, struct pt_node *node)
 {
 	const struct pt_binding *binding = context;
 
-	if (node->op == PT_OP_LITERAL)
-		return bind_literal(binding->plan, node);
+	if (node->op == PT_OP_MACHINE)
+		return bind_machine_constant(binding->plan, node);
 	if (node->op == PT_OP_CPUID)
 		return bind_cpuid(binding->plan, node);
 	node->op = PT_OP_NUMBER;
@@ -289,9 +289,7 @@ int pt_bind(struct pt_binding *binding, const char *name, const char *const form
 	made->name = pt_strdup(arena, name);
 	if (!made->name)
 		return -ENOMEM;
-	made->label = made->name;
 	made->unit = "";
-	made->decimals = 2;
 	err = pt_program_compile(arena, &names, formulas, made, program);
 	if (err)
 		return pt_fail_within(err, "%s", name);

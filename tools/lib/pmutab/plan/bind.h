@@ -3,13 +3,13 @@
 #ifndef PT_BIND_H
 #define PT_BIND_H
 
-#include "plan/literal.h"
+#include "plan/event_kind.h"
+#include "plan/machine.h"
 #include "plan/program.h"
-#include "plan/role.h"
 
 /* What the formulas of one plan share. */
 struct pt_formulas {
-	struct pt_literals literals;
+	struct pt_machine machine;
 	struct pt_alias_codes alias_codes;
 	/*
 	 * The plan's events were counted earlier, perhaps elsewhere. Formulas find them by name as
@@ -36,7 +36,7 @@ struct pt_binding {
 	const char *(*definition)(struct pt_binding *binding, const char *name);
 };
 
-/* Makes a metric with a name, no unit and two decimals, and does not add it to the plan. */
+/* Makes a metric with a name and no unit, and does not add it to the plan. */
 int pt_bind(struct pt_binding *binding, const char *name, const char *const formulas[PT_NR_ROOTS],
 	    struct pt_metric **metric, struct pt_program **program);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/strbuf.h"
 #include "base/text.h"
 #include "plan/topdown.h"
 
@@ -162,5 +163,125 @@ int pt_plan_definitions(struct pt_plan *plan, const struct pt_definitions **defi
 		free(all.items);
 	}
 	*definitions = plan->formulas->definitions;
+	return err;
+}
+
+/* Counters are not read at one instant, so a share may come out this far past its bounds. */
+#define SLACK "0.02"
+
+/* The scale "100%" multiplies by 100 and gives the unit %. */
+void pt_definition_describe(const struct pt_definition *definition, struct pt_metric *metric,
+			    struct pt_program *program)
+{
+	const char *scale_unit = definition->metric.scale_unit ?: "";
+	char *unit;
+
+	metric->definition = definition;
+	metric->asked_for = true;
+	metric->more_is_better = definition->useful;
+	program->doubt = "a share cannot lie outside 0 to 100%";
+	program->scale = pt_strtod(scale_unit, &unit);
+	if (unit == scale_unit)
+		program->scale = 1;
+	metric->unit = unit + strspn(unit, " ");
+}
+
+static bool is_share(const struct pt_definition *definition)
+{
+	const struct pt_imported_metric *metric = &definition->metric;
+
+	return metric->scale_unit && !strcmp(metric->scale_unit, "100%") &&
+	       (definition->origin >= PT_TOPDOWN || pt_is_listed(metric->groups, ';', "TopdownL1"));
+}
+
+int pt_definition_formulas(struct pt_plan *plan, const struct pt_definition *definition,
+			   const char **formulas)
+{
+	const char *name = definition->metric.name;
+
+	formulas[PT_ROOT_VALUE] = definition->metric.formula;
+	formulas[PT_ROOT_THRESHOLD] = definition->metric.threshold;
+	if (definition->level)
+		formulas[PT_ROOT_VALUE] = pt_sprintf(
+			&plan->arena, "%s if %s < -" SLACK " else max(%s, 0)", name, name, name);
+	if (is_share(definition) && definition->origin == PT_GENERIC)
+		formulas[PT_ROOT_DOUBT] = pt_sprintf(&plan->arena, "%s > 1", name);
+	else if (is_share(definition))
+		formulas[PT_ROOT_DOUBT] =
+			pt_sprintf(&plan->arena, "%s < -" SLACK " | %s > 1 + " SLACK, name, name);
+	if (!formulas[PT_ROOT_VALUE] || (is_share(definition) && !formulas[PT_ROOT_DOUBT]))
+		return -ENOMEM;
+	return 0;
+}
+
+static bool answers_to(const struct pt_definition *definition, const char *name)
+{
+	const struct pt_imported_metric *metric = &definition->metric;
+
+	if (definition->part)
+		return false;
+	if (!pt_casecmp(name, "No_group"))
+		return !metric->groups || !*metric->groups;
+	return !strcmp(name, "all") || !pt_casecmp(metric->name, name) ||
+	       pt_is_listed(metric->groups, ';', name);
+}
+
+static int fail_unknown_metric(const struct pt_definitions *all, const char *name)
+{
+	const struct pt_definition *item;
+
+	pt_for_each(item, all->items, all->nr) {
+		if (!item->part && strcasestr(item->metric.name, name))
+			return pt_fail(-ENOENT,
+				       "no metric or group is named '%s'; did you mean %s?", name,
+				       item->metric.name);
+	}
+	return pt_fail(-ENOENT, "no metric or group is named '%s'; %s", name,
+		       all->items->origin == PT_IMPORTED ?
+			       "see 'pmutab list --metrics'" :
+			       "a vendor's metrics for this CPU come from 'pmutab import'");
+}
+
+static int add_named(struct pt_plan *plan, const char *name, const char *suffix)
+{
+	const struct pt_definition *item = pt_find_user_metric(plan, name);
+	const struct pt_definition *first = NULL;
+	const struct pt_definitions *all;
+	int err;
+
+	if (item && !item->part)
+		return pt_plan_add_definition(plan, item, suffix, false);
+	err = pt_plan_definitions(plan, &all);
+	if (err)
+		return err;
+	pt_for_each(item, all->items, all->nr) {
+		/* A vendor's group replaces the built-in one, unless it is for another kind of core. */
+		if (!answers_to(item, name) ||
+		    (first && item->origin != first->origin && !item->metric.pmu))
+			continue;
+		first = first ?: item;
+		err = pt_plan_add_definition(plan, item, suffix,
+					     pt_is_listed(item->metric.no_group, ';', name));
+		if (err)
+			return err;
+	}
+	return first ? 0 : fail_unknown_metric(all, name);
+}
+
+int pt_plan_add_metrics(struct pt_plan *plan, const char *names)
+{
+	char *rest = pt_strdup(&plan->arena, names);
+	int err = rest ? 0 : -ENOMEM;
+
+	while (rest && !err) {
+		char *suffix = pt_trim(strsep(&rest, ","));
+		const char *name = strsep(&suffix, ":");
+
+		if (!*name)
+			return pt_fail(-EINVAL, "a metric's name is missing in '%s'", names);
+		if (suffix && suffix[strspn(suffix, "ukhGHIDe")])
+			return pt_fail(-EINVAL, "%s: '%s' are not modifiers", name, suffix);
+		err = add_named(plan, name, suffix);
+	}
 	return err;
 }

@@ -39,6 +39,12 @@ int pt_plan_definitions(struct pt_plan *plan, const struct pt_definitions **defi
 int pt_plan_add_definition(struct pt_plan *plan, const struct pt_definition *definition,
 			   const char *suffix, bool no_group);
 
+/* What that needs before and after it binds a metric. @formulas is indexed by enum pt_root. */
+int pt_definition_formulas(struct pt_plan *plan, const struct pt_definition *definition,
+			   const char **formulas);
+void pt_definition_describe(const struct pt_definition *definition, struct pt_metric *metric,
+			    struct pt_program *program);
+
 /* An item of the list in struct pt_formulas. */
 struct pt_user_metric {
 	struct pt_definition definition;

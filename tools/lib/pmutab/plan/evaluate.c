@@ -200,28 +200,13 @@ static double result_of(const struct run *run, enum pt_root root)
 	return step < 0 ? NAN : run->results[step];
 }
 
-static enum pt_colour colour_of(const struct run *run)
-{
-	static const enum pt_colour colours[] = { PT_YELLOW, PT_MAGENTA, PT_RED };
-	const struct pt_program *program = run->metric->program;
-	double threshold = result_of(run, PT_ROOT_THRESHOLD);
-	enum pt_colour colour = PT_PLAIN;
-
-	if (!isnan(threshold))
-		return threshold != 0 ? program->above : program->below;
-	for (size_t i = 0; i < ARRAY_SIZE(colours) && program->warnings[i] != 0; i++)
-		if (run->value->value > program->warnings[i])
-			colour = colours[i];
-	return colour;
-}
-
 void pt_metric_evaluate(const struct pt_metric *metric, const struct pt_inputs *inputs,
 			struct pt_value *value)
 {
 	const struct pt_program *program = metric->program;
 	double results[PT_MAX_STEPS];
 	struct run run = { metric, inputs, value, results };
-	double result;
+	double result, threshold;
 
 	*value = (struct pt_value){ .coverage = 1 };
 	for (int i = 0; i < program->nr_steps; i++)
@@ -240,7 +225,9 @@ void pt_metric_evaluate(const struct pt_metric *metric, const struct pt_inputs *
 		value->coverage = 0;
 		return;
 	}
-	value->colour = colour_of(&run);
+	threshold = result_of(&run, PT_ROOT_THRESHOLD);
+	if (!isnan(threshold))
+		value->threshold = threshold != 0 ? PT_PAST_THRESHOLD : PT_WITHIN_THRESHOLD;
 	if (program->assumption && value->state <= PMUTAB_SCALED) {
 		value->state = PMUTAB_SCALED;
 		value->reason = program->assumption;

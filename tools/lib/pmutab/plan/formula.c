@@ -300,7 +300,7 @@ static int parse_nested_operand(struct parser *p)
 	case '#':
 		if (!word_length(p->at + 1))
 			return unexpected(p, "a name or a number");
-		return take_text(p, PT_OP_LITERAL, 1 + word_length(p->at + 1));
+		return take_text(p, PT_OP_MACHINE, 1 + word_length(p->at + 1));
 	default:
 		return parse_word(p);
 	}

@@ -20,7 +20,7 @@ enum pt_op {
 	PT_OP_AGGR_NR,
 	PT_OP_HAS_EVENT,
 	PT_OP_CPUID,
-	PT_OP_LITERAL,
+	PT_OP_MACHINE,
 
 	/* These have arguments. */
 	PT_OP_NEGATE,
@@ -51,7 +51,7 @@ struct pt_node {
 	enum pt_op op;
 	int args[3]; /* earlier nodes */
 	double number;
-	/* A name has lost its backslashes and has / for @. A literal keeps its #. */
+	/* A name has lost its backslashes and has / for @. A machine constant keeps its #. */
 	const char *text;
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-only
-/* Adds named metrics to a plan: -M, --topdown, -T and --smi-cost. */
+/* Adds named metrics to a plan: one for each kind of core and each chip. */
 #include <string.h>
 
 #include "base/strbuf.h"
@@ -9,9 +9,6 @@
 
 #define HV_24X7_DIR "/sys/devices/hv_24x7/interface"
 #define MAX_CHIPS 4096
-
-/* Counters are not read at one instant, so a share may come out this far past its bounds. */
-#define SLACK "0.02"
 
 struct request {
 	struct pt_binding binding;
@@ -67,61 +64,11 @@ static bool breaks_constraint(struct pt_plan *plan, const char *constraint)
 	if (!constraint || !*constraint)
 		return false;
 	if (strstr(constraint, "SMT"))
-		return pt_literal(plan, &plan->formulas->literals, "#smt_on") != 0;
+		return pt_machine_constant(plan, &plan->formulas->machine, "#smt_on") != 0;
 	if (!strstr(constraint, "NMI"))
 		return !strcmp(constraint, "NO_GROUP_EVENTS");
 	return !pt_sys_read_int(plan->catalog->root, &watchdog, "/proc/sys/kernel/nmi_watchdog") &&
 	       watchdog;
-}
-
-/* "100%" multiplies by 100 and gives the unit %. The decimals and the label are perf's. */
-static int describe(struct pt_plan *plan, const struct pt_definition *definition,
-		    struct pt_metric *metric, struct pt_program *program)
-{
-	const char *scale_unit = definition->metric.scale_unit;
-	char *unit;
-
-	program->above = definition->useful ? PT_GREEN : PT_RED;
-	program->below = definition->level ? PT_PLAIN : PT_GREEN;
-	program->doubt = "a share cannot lie outside 0 to 100%";
-	metric->asked_for = true;
-	if (!scale_unit || !*scale_unit)
-		return 0;
-	program->scale = pt_strtod(scale_unit, &unit);
-	if (unit == scale_unit)
-		program->scale = 1;
-	metric->unit = unit + strspn(unit, " ");
-	metric->decimals = 1;
-	metric->label = pt_sprintf(&plan->arena, "%s  %s", metric->unit, metric->name);
-	return metric->label ? 0 : -ENOMEM;
-}
-
-static bool is_share(const struct pt_definition *definition)
-{
-	const struct pt_imported_metric *metric = &definition->metric;
-
-	return metric->scale_unit && !strcmp(metric->scale_unit, "100%") &&
-	       (definition->origin >= PT_TOPDOWN || pt_is_listed(metric->groups, ';', "TopdownL1"));
-}
-
-static int choose_formulas(struct pt_plan *plan, const struct pt_definition *definition,
-			   const char **formulas)
-{
-	const char *name = definition->metric.name;
-
-	formulas[PT_ROOT_VALUE] = definition->metric.formula;
-	formulas[PT_ROOT_THRESHOLD] = definition->metric.threshold;
-	if (definition->level)
-		formulas[PT_ROOT_VALUE] = pt_sprintf(
-			&plan->arena, "%s if %s < -" SLACK " else max(%s, 0)", name, name, name);
-	if (is_share(definition) && definition->origin == PT_GENERIC)
-		formulas[PT_ROOT_DOUBT] = pt_sprintf(&plan->arena, "%s > 1", name);
-	else if (is_share(definition))
-		formulas[PT_ROOT_DOUBT] =
-			pt_sprintf(&plan->arena, "%s < -" SLACK " | %s > 1 + " SLACK, name, name);
-	if (!formulas[PT_ROOT_VALUE] || (is_share(definition) && !formulas[PT_ROOT_DOUBT]))
-		return -ENOMEM;
-	return 0;
 }
 
 static bool is_hybrid(const struct pt_plan *plan)
@@ -176,14 +123,14 @@ static int add_one(struct request *request, bool indexed)
 
 	if (!name || has_metric(plan, name))
 		return name ? 0 : -ENOMEM;
-	err = choose_formulas(plan, definition, formulas);
+	err = pt_definition_formulas(plan, definition, formulas);
 	err = err ?: pt_bind(&request->binding, name, formulas, &metric, &program);
 	if (err || request->err)
 		return request->err ?: err;
 	metric->no_group =
 		request->no_group || breaks_constraint(plan, definition->metric.constraint);
-	err = describe(plan, definition, metric, program) ?: find_line(plan, metric);
-	return err ?: pt_plan_add_metric(plan, metric);
+	pt_definition_describe(definition, metric, program);
+	return find_line(plan, metric) ?: pt_plan_add_metric(plan, metric);
 }
 
 /* POWER's hypervisor counts for each chip or each core of a chip, and ? is its number. */
@@ -239,129 +186,6 @@ int pt_plan_add_definition(struct pt_plan *plan, const struct pt_definition *def
 	err = nr < 0 ? nr : 0;
 	for (int i = 0; i < nr && !err; i++)
 		err = add_on_core(&request, cores[i].name);
-	return err;
-}
-
-static bool answers_to(const struct pt_definition *definition, const char *name)
-{
-	const struct pt_imported_metric *metric = &definition->metric;
-
-	if (definition->part)
-		return false;
-	if (!pt_casecmp(name, "No_group"))
-		return !metric->groups || !*metric->groups;
-	return !strcmp(name, "all") || !pt_casecmp(metric->name, name) ||
-	       pt_is_listed(metric->groups, ';', name);
-}
-
-static int fail_unknown_metric(const struct pt_definitions *all, const char *name)
-{
-	const struct pt_definition *item;
-
-	pt_for_each(item, all->items, all->nr) {
-		if (!item->part && strcasestr(item->metric.name, name))
-			return pt_fail(-ENOENT,
-				       "no metric or group is named '%s'; did you mean %s?", name,
-				       item->metric.name);
-	}
-	return pt_fail(-ENOENT, "no metric or group is named '%s'; %s", name,
-		       all->items->origin == PT_IMPORTED ?
-			       "see 'pmutab list --metrics'" :
-			       "a vendor's metrics for this CPU come from 'pmutab import'");
-}
-
-static int add_named(struct pt_plan *plan, const char *name, const char *suffix)
-{
-	const struct pt_definition *item = pt_find_user_metric(plan, name);
-	const struct pt_definition *first = NULL;
-	const struct pt_definitions *all;
-	int err;
-
-	if (item && !item->part)
-		return pt_plan_add_definition(plan, item, suffix, false);
-	err = pt_plan_definitions(plan, &all);
-	if (err)
-		return err;
-	pt_for_each(item, all->items, all->nr) {
-		/* A vendor's group replaces the built-in one, unless it is for another kind of core. */
-		if (!answers_to(item, name) ||
-		    (first && item->origin != first->origin && !item->metric.pmu))
-			continue;
-		first = first ?: item;
-		err = pt_plan_add_definition(plan, item, suffix,
-					     pt_is_listed(item->metric.no_group, ';', name));
-		if (err)
-			return err;
-	}
-	return first ? 0 : fail_unknown_metric(all, name);
-}
-
-int pt_plan_add_metrics(struct pt_plan *plan, const char *names)
-{
-	char *rest = pt_strdup(&plan->arena, names);
-	int err = rest ? 0 : -ENOMEM;
-
-	while (rest && !err) {
-		char *suffix = pt_trim(strsep(&rest, ","));
-		const char *name = strsep(&suffix, ":");
-
-		if (!*name)
-			return pt_fail(-EINVAL, "a metric's name is missing in '%s'", names);
-		if (suffix && suffix[strspn(suffix, "ukhGHIDe")])
-			return pt_fail(-EINVAL, "%s: '%s' are not modifiers", name, suffix);
-		err = add_named(plan, name, suffix);
-	}
-	return err;
-}
-
-static int add_tree_node(struct pt_plan *plan, const struct pt_definition *node)
-{
-	int before = plan->nr_metrics;
-	int err = pt_plan_add_definition(plan, node, NULL, false);
-
-	for (int i = before; i < plan->nr_metrics; i++) {
-		plan->metrics[i]->level = node->level;
-		plan->metrics[i]->label = node->label;
-		plan->metrics[i]->percent_sign = true;
-	}
-	return err;
-}
-
-static int fail_no_topdown(struct pt_plan *plan)
-{
-	const struct pt_core *cores;
-
-	if (plan->formulas->recorded)
-		return pt_fail(-ENOENT, "the saved counts lack the events of topdown; %s",
-			       "if they are from another CPU, name it with --model");
-	if (pt_catalog_cores(plan->catalog, &cores) > 0 && cores->model)
-		return pt_fail(-ENOENT, "%s has no events that topdown could be computed from",
-			       pt_model_name(cores->model));
-	return pt_fail(-ENOENT, "this CPU is in no table, and the kernel names no topdown events");
-}
-
-int pt_plan_add_topdown(struct pt_plan *plan, int level)
-{
-	const struct pt_definitions *all;
-	const struct pt_definition *item;
-	int err = pt_plan_definitions(plan, &all);
-	int deepest = 0;
-
-	if (err)
-		return err;
-	pt_for_each(item, all->items, all->nr) {
-		deepest = item->level > deepest ? item->level : deepest;
-	}
-	if (!deepest)
-		return fail_no_topdown(plan);
-	if (level < 0 || level > deepest)
-		return pt_fail(
-			-ERANGE, "built-in topdown goes to level %d on this CPU; %s", deepest,
-			"the vendor's deeper levels come from 'pmutab import' and -M TopdownLn");
-	pt_for_each(item, all->items, all->nr) {
-		if (!err && item->level && item->level <= (level ?: deepest))
-			err = add_tree_node(plan, item);
-	}
 	return err;
 }
 

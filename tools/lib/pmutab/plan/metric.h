@@ -3,30 +3,30 @@
 #ifndef PT_METRIC_H
 #define PT_METRIC_H
 
+#include <string.h>
+
 #include "plan/count.h"
 #include "plan/plan.h"
 
-enum pt_colour {
-	PT_PLAIN,
-	PT_GREEN,
-	PT_YELLOW,
-	PT_MAGENTA,
-	PT_RED,
+#define PT_RATE_UNIT "/sec"
+
+enum pt_threshold {
+	PT_NO_THRESHOLD,
+	PT_WITHIN_THRESHOLD,
+	PT_PAST_THRESHOLD,
 };
 
 /* The plan copies this struct and its operands for each cgroup; the rest is shared. */
 struct pt_metric {
 	const char *name; /* insn_per_cycle */
 	const char *unit; /* of its row: "%", "GHz", "/sec" or "" */
-	const char *label; /* what perf prints after the value: "insn per cycle" */
-	int decimals;
-	bool percent_sign; /* perf puts % straight after the value */
-	bool rate; /* perf steps the label through K/sec, M/sec and G/sec */
-	bool fallback; /* perf's layout shows it only beside an event that has no other metric */
-	bool extra; /* perf's layout has no place for it; it appears only as a row */
 	bool asked_for; /* by name, so it is printed even when it has no value */
+	bool minor; /* of little interest, like a rate in place of a ratio that lacks an operand */
+	bool more_is_better; /* so being past its threshold is good */
 	int beside; /* the event on whose line it is printed */
 	int level; /* 1 and up in the topdown tree, in which metrics follow their parent; else 0 */
+	const char *title; /* of a node of that tree: "Backend Bound" */
+	const struct pt_definition *definition; /* if it was asked for */
 
 	/*
 	 * The events behind the formula's names. To fit the counters, the scheduler may point one at
@@ -50,10 +50,15 @@ struct pt_value {
 	double value;
 	double coverage; /* the least of its operands' */
 	enum pmutab_state state;
-	enum pt_colour colour;
+	enum pt_threshold threshold;
 	const char *reason; /* NULL if exact; never freed before the plan */
 	bool absent; /* its operands do not exist in this scope, so it is not printed */
 };
+
+static inline bool pt_metric_is_rate(const struct pt_metric *metric)
+{
+	return !strcmp(metric->unit, PT_RATE_UNIT);
+}
 
 /* Allocates nothing, and changes nothing but @value. */
 void pt_metric_evaluate(const struct pt_metric *metric, const struct pt_inputs *inputs,

@@ -124,7 +124,7 @@ static int add_leaf(struct compiler *c, struct pt_node *node)
 	const struct pt_names *names = c->names;
 	int err;
 
-	if (node->op == PT_OP_NAME || node->op == PT_OP_LITERAL) {
+	if (node->op == PT_OP_NAME || node->op == PT_OP_MACHINE) {
 		const char *formula = names->definition(names->context, node->text);
 
 		if (formula && !(is_open(c, formula) && names->is_event &&

@@ -16,7 +16,7 @@
 /* A metric's formulas. They share their steps, and all but the first may be left out. */
 enum pt_root {
 	PT_ROOT_VALUE,
-	PT_ROOT_THRESHOLD, /* chooses the colour */
+	PT_ROOT_THRESHOLD, /* the value deserves attention where this is not 0 */
 	PT_ROOT_WHEN, /* the metric is absent where this is 0 */
 	PT_ROOT_DOUBT, /* and suspect where this is not */
 	PT_NR_ROOTS
@@ -46,8 +46,6 @@ struct pt_program {
 
 	/* For the caller to set once it is compiled. */
 	double scale; /* multiplies the value; thresholds see it unscaled */
-	enum pt_colour above, below; /* where the threshold holds, and where it does not */
-	double warnings[3]; /* a scaled value above these is yellow, magenta, red; or zeros */
 	const char *doubt;
 };
 
@@ -68,9 +66,9 @@ struct pt_names {
 	void *context;
 	pt_name_test *is_name; /* may be NULL */
 	pt_name_test *is_event; /* likewise; in its own formula, such a name is the event */
-	/* The formula that a name or literal stands for, or NULL. Each is compiled once. */
+	/* The formula that a name or machine constant stands for, or NULL. Each is compiled once. */
 	const char *(*definition)(void *context, const char *name);
-	/* Turns a literal, has_event() or strcmp_cpuid_str() into a number or PT_OP_MISSING. */
+	/* Turns a machine constant, has_event() or strcmp_cpuid_str() into a number or PT_OP_MISSING. */
 	int (*constant)(void *context, struct pt_node *node);
 	/* Called only for names that the result can depend on. */
 	int (*operand)(void *context, const char *name, struct pt_operand *operand);

@@ -3,66 +3,59 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+#include "plan/event_kind.h"
 #include "plan/program.h"
-#include "plan/role.h"
 
 #define RATE_FORMULA "self / clock"
 #define RATE_SUFFIX "_per_second"
 
-/* Where perf's layout has room for a ratio. */
-enum place {
-	ALWAYS,
-	WITHOUT_CLOCK,
-	ROW_ONLY,
-};
-
 /* Arrays, not pointers: relocating those would cost every start of the program. */
 struct ratio {
-	char name[32], formula[48], label[28], unit[4];
+	char name[32], formula[48], unit[4];
 	char threshold[40], when[32], doubt[36], why[72];
-	uint8_t decimals, colour, place, warnings[3];
-	bool percent, topdown;
+	bool more_is_better;
+	bool with_rate; /* the event gets its count a second as well */
 };
 
 /* clang-format off */
 #define PERCENT(...) \
-	RATIO(__VA_ARGS__, .percent = true, .unit = "%", .doubt = "value < 0 | value > 1", \
+	RATIO(__VA_ARGS__, .unit = "%", .doubt = "value < 0 | value > 1", \
 	      .why = "a share cannot lie outside 0 to 100%")
-#define SHARE(role, name, formula, label, test, shade, ...) \
-	RATIO(role, name, formula, label, 1, .threshold = test, .colour = shade, .percent = true, \
-	      .unit = "%", .topdown = true, .when = "enough", .doubt = "kinds < 4 | value > 1", \
+#define SLOTS(kind, name, formula, test, ...) \
+	RATIO(kind, name, formula, .threshold = test, .unit = "%", .when = "enough", \
+	      .doubt = "kinds < 4 | value > 1", \
 	      .why = "the four level 1 topdown events are not all there, or do not add up", \
 	      __VA_ARGS__)
 
-#define RATIO(role, id, text, words, digits, ...) \
-	{ .name = id, .formula = text, .label = words, .decimals = digits, __VA_ARGS__ },
-#define RATE_NAME(role, name)
+#define RATIO(kind, id, text, ...) { .name = id, .formula = text, __VA_ARGS__ },
+#define RATE_NAME(kind, name)
 #define TERM(name, formula)
 static const struct ratio ratios[] = {
 #include "plan/ratio_list.h"
 };
 
-/* Apart from the rest, so that looking for a role's ratios reads one cache line. */
+/* Apart from the rest, so that looking for a kind's ratios reads one cache line. */
 #undef RATIO
-#define RATIO(role, ...) PT_ROLE_##role,
-static const uint8_t ratio_roles[] = {
+#define RATIO(kind, ...) PT_KIND_##kind,
+static const uint8_t ratio_kinds[] = {
 #include "plan/ratio_list.h"
 };
 
 #undef RATIO
 #undef RATE_NAME
 #define RATIO(...)
-#define RATE_NAME(role, name) { name, PT_ROLE_##role },
+#define RATE_NAME(kind, name) { name, PT_KIND_##kind },
 static const struct rate_name {
 	char name[23];
-	uint8_t role;
+	uint8_t kind;
 } rate_names[] = {
 #include "plan/ratio_list.h"
 };
 
 #undef RATE_NAME
 #undef TERM
-#define RATE_NAME(role, name)
+#define RATE_NAME(kind, name)
 #define TERM(name, formula) { name, formula },
 static const struct term {
 	char name[12], formula[92];
@@ -73,18 +66,19 @@ static const struct term {
 
 /* What must be the same for two events to meet in a ratio. */
 struct key {
-	enum pt_role role;
+	enum pt_event_kind kind;
 	unsigned int context;
 	const char *cgroup;
 	const char *pmu; /* of an event that counts on only some of a hybrid CPU's cores; else "" */
 	int nr_pmus;
 };
 
-struct player {
+/* An event that a ratio may use. */
+struct candidate {
 	struct key key;
 	int variant;
 	int counted; /* the event behind it, which for a preset is another */
-	int next; /* the next player with this key, or -1 */
+	int next; /* the next candidate with this key, or -1 */
 	int last; /* in the first of them */
 	bool asked; /* a metric that was asked for uses it */
 	bool has_topdown; /* and that is a topdown metric */
@@ -93,14 +87,14 @@ struct player {
 /* A metric that has a built-in name, and so may share it with one for another context. */
 struct namesake {
 	struct pt_metric *metric;
-	int player, kind;
+	int candidate, row;
 };
 
 struct pairing {
 	struct pt_plan *plan;
 	struct pt_arena scratch;
-	struct player *players; /* by event */
-	int *buckets; /* the first player with each key, plus 1 */
+	struct candidate *candidates; /* by event */
+	int *buckets; /* the first candidate with each key, plus 1 */
 	uint32_t mask;
 	struct namesake *namesakes;
 	int nr_namesakes;
@@ -118,34 +112,34 @@ static bool same_setting(const struct key *a, const struct key *b)
 
 static int *bucket_of(const struct pairing *p, const struct key *key)
 {
-	uint32_t seed = PT_HASH_START + key->role * (PT_CONTEXT + 1) + key->context;
+	uint32_t seed = PT_HASH_START + key->kind * (PT_CONTEXT + 1) + key->context;
 	uint32_t hash = pt_hash_text(pt_hash_text(pt_hash_text(seed, "/"), key->cgroup), key->pmu);
 
 	for (hash ^= hash >> 16;; hash++) {
 		int *bucket = &p->buckets[hash & p->mask];
-		const struct key *other = *bucket ? &p->players[*bucket - 1].key : NULL;
+		const struct key *other = *bucket ? &p->candidates[*bucket - 1].key : NULL;
 
-		if (!other || (other->role == key->role && same_setting(other, key) &&
+		if (!other || (other->kind == key->kind && same_setting(other, key) &&
 			       !strcmp(other->cgroup, key->cgroup)))
 			return bucket;
 	}
 }
 
 /* Time is the same in every context and on every kind of core. */
-static struct key key_for(enum pt_role role, struct key key)
+static struct key key_for(enum pt_event_kind kind, struct key key)
 {
-	if (role == PT_ROLE_clock)
-		return (struct key){ .role = role, .cgroup = key.cgroup, .pmu = "" };
-	key.role = role;
+	if (kind == PT_KIND_clock)
+		return (struct key){ .kind = kind, .cgroup = key.cgroup, .pmu = "" };
+	key.kind = kind;
 	return key;
 }
 
-/* The first event that plays @role opposite the one in hand, or -1. */
-static int partner(const struct pairing *p, enum pt_role role)
+/* The first event of this kind that can pair with the one in hand, or -1. */
+static int partner(const struct pairing *p, enum pt_event_kind kind)
 {
-	struct key key = key_for(role, p->players[p->self].key);
+	struct key key = key_for(kind, p->candidates[p->self].key);
 
-	return role ? *bucket_of(p, &key) - 1 : -1;
+	return kind ? *bucket_of(p, &key) - 1 : -1;
 }
 
 static struct key key_of(struct pt_plan *plan, const struct pt_event *event, const char *cgroup)
@@ -165,35 +159,36 @@ static struct key key_of(struct pt_plan *plan, const struct pt_event *event, con
 	return key;
 }
 
-static int enter_player(struct pairing *p, struct pt_alias_codes *codes, int index)
+static int enter_candidate(struct pairing *p, struct pt_alias_codes *codes, int index)
 {
 	const struct pt_event *events = p->plan->events.items;
-	struct player *player = &p->players[index];
+	struct candidate *candidate = &p->candidates[index];
 	int sole = events[index].formula ? pt_metric_sole_event(events[index].formula) : -1;
-	struct pt_part part;
+	struct pt_meaning meaning;
 	int *bucket;
 	int err;
 
-	player->counted = sole < 0 ? index : sole;
-	player->next = -1;
-	err = pt_event_part(p->plan->catalog, &p->scratch, codes, &events[player->counted], &part);
+	candidate->counted = sole < 0 ? index : sole;
+	candidate->next = -1;
+	err = pt_event_meaning(p->plan->catalog, &p->scratch, codes, &events[candidate->counted],
+			       &meaning);
 	if (err)
 		return err;
-	player->key =
-		key_for(part.role, key_of(p->plan, &events[player->counted], events[index].cgroup));
-	player->variant = part.variant;
-	if (!part.role)
+	candidate->key = key_for(
+		meaning.kind, key_of(p->plan, &events[candidate->counted], events[index].cgroup));
+	candidate->variant = meaning.variant;
+	if (!meaning.kind)
 		return 0;
-	bucket = bucket_of(p, &player->key);
+	bucket = bucket_of(p, &candidate->key);
 	if (*bucket)
-		p->players[p->players[*bucket - 1].last].next = index;
+		p->candidates[p->candidates[*bucket - 1].last].next = index;
 	else
 		*bucket = index + 1;
-	p->players[*bucket - 1].last = index;
+	p->candidates[*bucket - 1].last = index;
 	return 0;
 }
 
-static int enter_players(struct pairing *p)
+static int enter_candidates(struct pairing *p)
 {
 	const struct pt_plan *plan = p->plan;
 	struct pt_alias_codes codes = { 0 };
@@ -201,21 +196,21 @@ static int enter_players(struct pairing *p)
 
 	for (p->mask = 1; p->mask < 2U * plan->events.nr;)
 		p->mask = 2 * p->mask + 1;
-	p->players = pt_alloc(&p->scratch, plan->events.nr, sizeof(*p->players));
+	p->candidates = pt_alloc(&p->scratch, plan->events.nr, sizeof(*p->candidates));
 	p->buckets = pt_alloc(&p->scratch, p->mask + 1, sizeof(*p->buckets));
-	if (!p->players || !p->buckets)
+	if (!p->candidates || !p->buckets)
 		return -ENOMEM;
 	for (int i = 0; i < plan->events.nr && !err; i++)
 		if (!plan->events.items[i].hidden)
-			err = enter_player(p, &codes, i);
+			err = enter_candidate(p, &codes, i);
 	for (int i = 0; i < plan->nr_metrics; i++) {
 		const struct pt_metric *metric = plan->metrics[i];
 
 		for (int j = 0; j < metric->nr_operands; j++) {
-			struct player *player = &p->players[metric->operands[j]];
+			struct candidate *candidate = &p->candidates[metric->operands[j]];
 
-			player->asked = true;
-			player->has_topdown |= strstr(metric->name, "tma_") != NULL;
+			candidate->asked = true;
+			candidate->has_topdown |= strstr(metric->name, "tma_") != NULL;
 		}
 	}
 	return err;
@@ -237,29 +232,29 @@ static const char *find_term(void *context, const char *name)
 	return NULL;
 }
 
-static int test_role(void *context, struct pt_node *node)
+static int test_kind(void *context, struct pt_node *node)
 {
-	node->number = partner(context, pt_role_by_name(node->text)) >= 0;
+	node->number = partner(context, pt_event_kind_by_name(node->text)) >= 0;
 	node->op = PT_OP_NUMBER;
 	return 0;
 }
 
-static void add_player(const struct pairing *p, int index, struct pt_operand *operand)
+static void add_candidate(const struct pairing *p, int index, struct pt_operand *operand)
 {
-	operand->events[operand->nr_events++] = p->players[index].counted;
+	operand->events[operand->nr_events++] = p->candidates[index].counted;
 	operand->name = operand->name ?: p->plan->events.items[index].name;
-	operand->use.unscaled = p->players[index].key.role == PT_ROLE_clock;
+	operand->use.unscaled = p->candidates[index].key.kind == PT_KIND_clock;
 }
 
-/* Gives -ENOENT, and no message, for a role that nothing plays. */
-static int bind_role(void *context, const char *name, struct pt_operand *operand)
+/* Gives -ENOENT, and no message, for a kind that the plan lacks. */
+static int bind_kind(void *context, const char *name, struct pt_operand *operand)
 {
 	struct pairing *p = context;
 	size_t len = strcspn(name, "?");
 	int first;
 
 	if (!strcmp(name, "self")) {
-		add_player(p, p->self, operand);
+		add_candidate(p, p->self, operand);
 		return 0;
 	}
 	operand->use.optional = name[len] == '?';
@@ -268,10 +263,11 @@ static int bind_role(void *context, const char *name, struct pt_operand *operand
 		if (!name)
 			return -ENOMEM;
 	}
-	first = partner(p, pt_role_by_name(name));
-	for (int i = first, seen = 0; i >= 0 && seen < PT_MAX_ALIKE; i = p->players[i].next, seen++)
-		if (p->players[i].variant == p->players[first].variant)
-			add_player(p, i, operand);
+	first = partner(p, pt_event_kind_by_name(name));
+	for (int i = first, seen = 0; i >= 0 && seen < PT_MAX_ALIKE;
+	     i = p->candidates[i].next, seen++)
+		if (p->candidates[i].variant == p->candidates[first].variant)
+			add_candidate(p, i, operand);
 	return first >= 0 || operand->use.optional ? 0 : -ENOENT;
 }
 
@@ -292,7 +288,7 @@ static bool never_applies(const struct pt_metric *metric)
 static int compile(struct pairing *p, const char *const *formulas, struct pt_metric **metric,
 		   struct pt_program **program)
 {
-	const struct pt_names names = { p, NULL, NULL, find_term, test_role, bind_role };
+	const struct pt_names names = { p, NULL, NULL, find_term, test_kind, bind_kind };
 	struct pt_metric made = { .beside = p->self };
 	int err = pt_program_compile(&p->plan->arena, &names, formulas, &made, program);
 
@@ -309,29 +305,24 @@ static int compile(struct pairing *p, const char *const *formulas, struct pt_met
 /* Whether -M has already put this metric in the plan. */
 static bool was_asked_for(const struct pairing *p, const char *name)
 {
-	for (int i = 0; p->players[p->self].asked && i < p->nr_asked; i++)
+	for (int i = 0; p->candidates[p->self].asked && i < p->nr_asked; i++)
 		if (p->plan->metrics[i]->beside == p->self &&
 		    !strcmp(p->plan->metrics[i]->name, name))
 			return true;
 	return false;
 }
 
-static int note_namesake(struct pairing *p, struct pt_metric *metric, int kind)
+static int note_namesake(struct pairing *p, struct pt_metric *metric, int row)
 {
 	struct namesake *namesake = pt_append(&p->namesakes, &p->nr_namesakes);
 
 	if (!namesake)
 		return -ENOMEM;
-	*namesake = (struct namesake){ metric, p->self, kind };
+	*namesake = (struct namesake){ metric, p->self, row };
 	return 0;
 }
 
-static bool is_in_layout(const struct ratio *ratio, bool has_clock)
-{
-	return ratio->place == ALWAYS || (ratio->place == WITHOUT_CLOCK && !has_clock);
-}
-
-static int add_ratio(struct pairing *p, const struct ratio *ratio, bool has_clock)
+static int add_ratio(struct pairing *p, const struct ratio *ratio)
 {
 	const char *formulas[PT_NR_ROOTS] = { ratio->formula, ratio->threshold, ratio->when,
 					      ratio->doubt };
@@ -347,24 +338,18 @@ static int add_ratio(struct pairing *p, const struct ratio *ratio, bool has_cloc
 		return err;
 	metric->name = ratio->name;
 	metric->unit = ratio->unit;
-	metric->label = ratio->label;
-	metric->decimals = ratio->decimals;
-	metric->percent_sign = ratio->percent;
-	metric->extra = !is_in_layout(ratio, has_clock);
-	program->scale = ratio->percent ? 100 : 1;
-	program->above = ratio->colour;
+	metric->more_is_better = ratio->more_is_better;
+	program->scale = *ratio->unit == '%' ? 100 : 1;
 	program->doubt = ratio->why;
-	for (size_t i = 0; i < ARRAY_SIZE(ratio->warnings); i++)
-		program->warnings[i] = ratio->warnings[i];
 	return note_namesake(p, metric, (int)(ratio - ratios));
 }
 
-static const struct rate_name *find_rate_name(enum pt_role role)
+static const struct rate_name *find_rate_name(enum pt_event_kind kind)
 {
 	const struct rate_name *known;
 
 	pt_for_each(known, rate_names, ARRAY_SIZE(rate_names)) {
-		if (known->role == role)
+		if (known->kind == kind)
 			return known;
 	}
 	return NULL;
@@ -387,10 +372,10 @@ static int name_rate(struct pairing *p, const struct rate_name *known, struct pt
 	return 0;
 }
 
-static int add_rate(struct pairing *p, bool extra)
+static int add_rate(struct pairing *p, bool minor)
 {
 	const char *formulas[PT_NR_ROOTS] = { RATE_FORMULA };
-	const struct rate_name *known = find_rate_name(p->players[p->self].key.role);
+	const struct rate_name *known = find_rate_name(p->candidates[p->self].key.kind);
 	struct pt_program *program;
 	struct pt_metric *metric;
 	int err;
@@ -401,12 +386,8 @@ static int add_rate(struct pairing *p, bool extra)
 	err = compile(p, formulas, &metric, &program);
 	if (err || !metric)
 		return err;
-	metric->unit = "/sec";
-	metric->label = "/sec";
-	metric->decimals = 3;
-	metric->rate = true;
-	metric->fallback = true;
-	metric->extra = extra;
+	metric->unit = PT_RATE_UNIT;
+	metric->minor = minor;
 	/* A clock never waits for a counter, so a group would gain nothing. */
 	metric->no_group = true;
 	program->scale = PT_NSEC_PER_SEC;
@@ -421,39 +402,39 @@ static bool has_rate(const struct pt_plan *plan, const struct pt_event *event)
 	return plan->perf_layout && !pt_event_is(event, PT_TYPE_TOOL, PT_TOOL_PEAK_MEMORY);
 }
 
-/* Where perf has a ratio for an event but lacks an operand, it leaves a blank and not a rate. */
+/* An event with no ratio of its own gets a rate. */
 static int add_ratios_beside(struct pairing *p, int index)
 {
-	const struct player *player = &p->players[index];
+	const struct candidate *candidate = &p->candidates[index];
 	int nr_before = p->plan->nr_metrics;
-	bool has_clock, reserved = false;
+	bool has_clock, has_own = false;
 	int err = 0;
 
 	p->self = index;
-	has_clock = partner(p, PT_ROLE_clock) >= 0;
-	for (size_t i = 0; i < ARRAY_SIZE(ratio_roles) && !err; i++) {
-		if (ratio_roles[i] != player->key.role ||
-		    (ratios[i].topdown && player->has_topdown))
+	has_clock = partner(p, PT_KIND_clock) >= 0;
+	for (size_t i = 0; i < ARRAY_SIZE(ratio_kinds) && !err; i++) {
+		if (ratio_kinds[i] != candidate->key.kind ||
+		    (candidate->has_topdown && pt_starts_with(ratios[i].name, "tma_")))
 			continue;
-		reserved |= is_in_layout(&ratios[i], has_clock);
-		err = add_ratio(p, &ratios[i], has_clock);
+		has_own |= !ratios[i].with_rate;
+		err = add_ratio(p, &ratios[i]);
 	}
-	if (err || !has_clock || (reserved && (player->asked || p->plan->nr_metrics > nr_before)))
+	if (err || !has_clock || (has_own && (candidate->asked || p->plan->nr_metrics > nr_before)))
 		return err;
 	if (!has_rate(p->plan, &p->plan->events.items[index]))
 		return 0;
-	return add_rate(p, reserved);
+	return add_rate(p, has_own);
 }
 
 /* Spells the context as events do: insn_per_cycle:u, cpu_atom/insn_per_cycle/u. */
 static int qualify(struct pairing *p, const struct namesake *namesake)
 {
-	const struct player *player = &p->players[namesake->player];
-	const char *suffix = p->plan->events.items[namesake->player].suffix ?: "";
+	const struct candidate *candidate = &p->candidates[namesake->candidate];
+	const char *suffix = p->plan->events.items[namesake->candidate].suffix ?: "";
 	struct pt_metric *metric = namesake->metric;
 
-	if (*player->key.pmu)
-		metric->name = pt_sprintf(&p->plan->arena, "%s/%s/%s", player->key.pmu,
+	if (*candidate->key.pmu)
+		metric->name = pt_sprintf(&p->plan->arena, "%s/%s/%s", candidate->key.pmu,
 					  metric->name, suffix);
 	else if (*suffix)
 		metric->name = pt_sprintf(&p->plan->arena, "%s:%s", metric->name, suffix);
@@ -468,13 +449,13 @@ static int tell_namesakes_apart(struct pairing *p)
 	int err = 0;
 
 	pt_for_each(namesake, p->namesakes, p->nr_namesakes) {
-		const struct key *key = &p->players[namesake->player].key;
+		const struct key *key = &p->candidates[namesake->candidate].key;
 
-		first[namesake->kind] = first[namesake->kind] ?: key;
-		mixed[namesake->kind] |= !same_setting(first[namesake->kind], key);
+		first[namesake->row] = first[namesake->row] ?: key;
+		mixed[namesake->row] |= !same_setting(first[namesake->row], key);
 	}
 	pt_for_each(namesake, p->namesakes, p->nr_namesakes) {
-		if (!err && mixed[namesake->kind])
+		if (!err && mixed[namesake->row])
 			err = qualify(p, namesake);
 	}
 	return err;
@@ -483,7 +464,7 @@ static int tell_namesakes_apart(struct pairing *p)
 int pt_plan_add_ratios(struct pt_plan *plan)
 {
 	struct pairing pairing = { .plan = plan, .nr_asked = plan->nr_metrics };
-	int err = plan->events.nr ? enter_players(&pairing) : 0;
+	int err = plan->events.nr ? enter_candidates(&pairing) : 0;
 
 	for (int i = 0; i < plan->events.nr && !err; i++)
 		if (!plan->events.items[i].hidden)

@@ -168,3 +168,53 @@ int pt_topdown_definitions(struct pt_plan *plan, struct pt_definitions *definiti
 	}
 	return err;
 }
+
+static int add_tree_node(struct pt_plan *plan, const struct pt_definition *node)
+{
+	int before = plan->nr_metrics;
+	int err = pt_plan_add_definition(plan, node, NULL, false);
+
+	for (int i = before; i < plan->nr_metrics; i++) {
+		plan->metrics[i]->level = node->level;
+		plan->metrics[i]->title = node->label;
+	}
+	return err;
+}
+
+static int fail_no_topdown(struct pt_plan *plan)
+{
+	const struct pt_core *cores;
+
+	if (plan->formulas->recorded)
+		return pt_fail(-ENOENT, "the saved counts lack the events of topdown; %s",
+			       "if they are from another CPU, name it with --model");
+	if (pt_catalog_cores(plan->catalog, &cores) > 0 && cores->model)
+		return pt_fail(-ENOENT, "%s has no events that topdown could be computed from",
+			       pt_model_name(cores->model));
+	return pt_fail(-ENOENT, "this CPU is in no table, and the kernel names no topdown events");
+}
+
+int pt_plan_add_topdown(struct pt_plan *plan, int level)
+{
+	const struct pt_definitions *all;
+	const struct pt_definition *item;
+	int err = pt_plan_definitions(plan, &all);
+	int deepest = 0;
+
+	if (err)
+		return err;
+	pt_for_each(item, all->items, all->nr) {
+		deepest = item->level > deepest ? item->level : deepest;
+	}
+	if (!deepest)
+		return fail_no_topdown(plan);
+	if (level < 0 || level > deepest)
+		return pt_fail(
+			-ERANGE, "built-in topdown goes to level %d on this CPU; %s", deepest,
+			"the vendor's deeper levels come from 'pmutab import' and -M TopdownLn");
+	pt_for_each(item, all->items, all->nr) {
+		if (!err && item->level && item->level <= (level ?: deepest))
+			err = add_tree_node(plan, item);
+	}
+	return err;
+}

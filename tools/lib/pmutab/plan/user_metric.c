@@ -62,8 +62,9 @@ static int split_definition(char *text, struct pt_imported_metric *metric)
 		return pt_fail(-EINVAL, "a metric needs a name before its '='");
 	if (strlen(metric->name) > MAX_NAME_LENGTH)
 		return pt_fail(-E2BIG, "a metric's name is longer than %d bytes", MAX_NAME_LENGTH);
-	if (*metric->name == '#' && !pt_is_literal(metric->name))
-		return pt_fail(-EINVAL, "unknown literal '%s'", metric->name);
+	if (*metric->name == '#' && !pt_is_machine_constant(metric->name))
+		return pt_fail(-EINVAL, "'%s' is not a machine constant, such as #smt_on",
+			       metric->name);
 	return 0;
 }
 
@@ -108,19 +109,19 @@ int pt_plan_define_metric(struct pt_plan *plan, const char *definition)
 	return define(plan, definition, &defined) ?: add(plan, defined);
 }
 
-/* A # starts a comment, unless it starts a literal or stands inside a formula before a word. */
+/* A # starts a comment, unless it starts a machine constant or stands inside a formula before a word. */
 static char *cut_comment(char *line)
 {
 	for (char *mark = strchr(line, '#'); mark; mark = strchr(mark + 1, '#')) {
 		size_t len = strcspn(mark, " \t=");
 		char after = mark[len];
 		bool first = mark == line + strspn(line, " \t");
-		bool literal;
+		bool constant;
 
 		mark[len] = '\0';
-		literal = pt_is_literal(mark);
+		constant = pt_is_machine_constant(mark);
 		mark[len] = after;
-		if (first ? !literal || !strchr(mark, '=') : len == 1 || mark[1] == '#') {
+		if (first ? !constant || !strchr(mark, '=') : len == 1 || mark[1] == '#') {
 			*mark = '\0';
 			break;
 		}

@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
 /*
- * The part that an event plays in ratios, however the user spelt it.
+ * What an event counts (cycles, branch misses and so on), however the user spelt it.
  *
- * arch/ARCH/metrics/roles.h gives roles to a vendor's events, one row a line:
+ * arch/ARCH/metrics/event_kinds.h gives the kinds of a vendor's events, one row a line:
  *
- *   ALIAS(role, "name")    any event with the code that this name has on the CPU
- *   NAMED(role, "name")    the event of this name alone
+ *   ALIAS(kind, "name")    any event with the code that this name has on the CPU
+ *   NAMED(kind, "name")    the event of this name alone
  */
-#ifndef PT_ROLE_H
-#define PT_ROLE_H
+#ifndef PT_EVENT_KIND_H
+#define PT_EVENT_KIND_H
 
 #include "plan/plan.h"
 
 /* clang-format off */
-#define PT_ROLES(R) \
+#define PT_KINDS(R) \
 	R(none) R(clock) R(cycles) R(instructions) R(branches) R(branch_misses) \
 	R(cache_references) R(cache_misses) R(frontend_stalls) R(backend_stalls) \
 	R(l1d_loads) R(l1d_misses) R(l1d_prefetches) R(l1d_prefetch_misses) \
@@ -25,15 +25,15 @@
 	R(retiring) R(bad_spec) R(fe_bound) R(be_bound) \
 	R(heavy_ops) R(br_mispredict) R(fetch_lat) R(mem_bound)
 
-#define PT_ROLE_ENUMERATOR(name) PT_ROLE_##name,
-enum pt_role {
-	PT_ROLES(PT_ROLE_ENUMERATOR)
-	PT_NR_ROLES
+#define PT_KIND_ENUMERATOR(name) PT_KIND_##name,
+enum pt_event_kind {
+	PT_KINDS(PT_KIND_ENUMERATOR)
+	PT_NR_KINDS
 };
 /* clang-format on */
 
-struct pt_part {
-	enum pt_role role;
+struct pt_meaning {
+	enum pt_event_kind kind;
 	int variant; /* the same for events that count the same thing, unlike pm_cyc and pm_run_cyc */
 };
 
@@ -42,15 +42,16 @@ struct pt_alias_codes {
 	struct pt_core_codes *cores;
 };
 
-int pt_event_part(struct pmutab_catalog *catalog, struct pt_arena *arena,
-		  struct pt_alias_codes *codes, const struct pt_event *event, struct pt_part *part);
+int pt_event_meaning(struct pmutab_catalog *catalog, struct pt_arena *arena,
+		     struct pt_alias_codes *codes, const struct pt_event *event,
+		     struct pt_meaning *meaning);
 
 /* Whether one of them is generic cycles or instructions, and the other the CPU's own name for it. */
 bool pt_is_generic_twin(struct pmutab_catalog *catalog, struct pt_arena *arena,
 			struct pt_alias_codes *codes, const struct pt_event *a,
 			const struct pt_event *b);
 
-/* PT_ROLE_none for a name that is no role's. */
-enum pt_role pt_role_by_name(const char *name);
+/* PT_KIND_none for a name that is no kind's. */
+enum pt_event_kind pt_event_kind_by_name(const char *name);
 
-#endif /* PT_ROLE_H */
+#endif /* PT_EVENT_KIND_H */

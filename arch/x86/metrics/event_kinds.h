@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
-/* What x86 events are in a ratio. tools/lib/pmutab/plan/role.h describes the rows. */
+/* What x86 events are in a ratio. tools/lib/pmutab/plan/event_kind.h describes the rows. */
 /* clang-format off */
 ALIAS(cycles, "cpu_clk_unhalted.thread")
 ALIAS(cycles, "cpu_clk_unhalted.thread_p")

@@ -2,22 +2,22 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "plan/role.h"
+#include "plan/event_kind.h"
 
 /* clang-format off */
-#define ROLE_NAME(name) #name,
-static const char role_names[][sizeof("l1d_prefetch_misses")] = { PT_ROLES(ROLE_NAME) };
+#define KIND_NAME(name) #name,
+static const char kind_names[][sizeof("l1d_prefetch_misses")] = { PT_KINDS(KIND_NAME) };
 
-#define HARDWARE(role, id) { PT_ROLE_##role, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id },
-#define SOFTWARE(role, id) { PT_ROLE_##role, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id },
-#define CACHE(role, cache, op, result) \
-	{ PT_ROLE_##role, PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | \
+#define HARDWARE(kind, id) { PT_KIND_##kind, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id },
+#define SOFTWARE(kind, id) { PT_KIND_##kind, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id },
+#define CACHE(kind, cache, op, result) \
+	{ PT_KIND_##kind, PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | \
 	  PERF_COUNT_HW_CACHE_OP_##op << 8 | PERF_COUNT_HW_CACHE_RESULT_##result << 16 },
 
-static const struct generic_role {
-	uint8_t role, type;
+static const struct generic_kind {
+	uint8_t kind, type;
 	uint32_t config;
-} generic_roles[] = {
+} generic_kinds[] = {
 	SOFTWARE(clock, TASK_CLOCK)
 	SOFTWARE(clock, CPU_CLOCK)
 	SOFTWARE(context_switches, CONTEXT_SWITCHES)
@@ -45,12 +45,12 @@ static const struct generic_role {
 	CACHE(itlb_misses, ITLB, READ, MISS)
 };
 
-#define ALIAS(role, name) { name, PT_ROLE_##role, false },
-#define NAMED(role, name) { name, PT_ROLE_##role, true },
+#define ALIAS(kind, name) { name, PT_KIND_##kind, false },
+#define NAMED(kind, name) { name, PT_KIND_##kind, true },
 
 static const struct alias {
 	char name[46];
-	uint8_t role;
+	uint8_t kind;
 	bool name_only;
 } aliases[] = {
 	/* The kernel's own files give the codes of the generic events, even on a CPU in no table. */
@@ -62,10 +62,10 @@ static const struct alias {
 	ALIAS(cache_misses, "cache-misses")
 	ALIAS(frontend_stalls, "stalled-cycles-frontend")
 	ALIAS(backend_stalls, "stalled-cycles-backend")
-#include <arch/arm64/metrics/roles.h>
-#include <arch/powerpc/metrics/roles.h>
-#include <arch/riscv/metrics/roles.h>
-#include <arch/x86/metrics/roles.h>
+#include <arch/arm64/metrics/event_kinds.h>
+#include <arch/powerpc/metrics/event_kinds.h>
+#include <arch/riscv/metrics/event_kinds.h>
+#include <arch/x86/metrics/event_kinds.h>
 };
 /* clang-format on */
 
@@ -76,12 +76,12 @@ struct pt_core_codes {
 	uint64_t codes[ARRAY_SIZE(aliases)]; /* 0 where the core has no such event */
 };
 
-enum pt_role pt_role_by_name(const char *name)
+enum pt_event_kind pt_event_kind_by_name(const char *name)
 {
-	for (int role = 0; role < PT_NR_ROLES; role++)
-		if (!strcmp(name, role_names[role]))
-			return role;
-	return PT_ROLE_none;
+	for (int kind = 0; kind < PT_NR_KINDS; kind++)
+		if (!strcmp(name, kind_names[kind]))
+			return kind;
+	return PT_KIND_none;
 }
 
 static void look_up_codes(struct pmutab_catalog *catalog, struct pt_arena *arena,
@@ -125,56 +125,57 @@ static const struct pt_core_codes *codes_of(struct pmutab_catalog *catalog, stru
 	return known;
 }
 
-static struct pt_part part_of_alias(size_t index)
+static struct pt_meaning meaning_of_alias(size_t index)
 {
-	return (struct pt_part){ aliases[index].role, (int)index + 1 };
+	return (struct pt_meaning){ aliases[index].kind, (int)index + 1 };
 }
 
-static struct pt_part part_by_name(const char *symbol, bool name_only)
+static struct pt_meaning meaning_by_name(const char *symbol, bool name_only)
 {
 	for (size_t i = 0; symbol && i < ARRAY_SIZE(aliases); i++)
 		if (aliases[i].name_only >= name_only && !pt_casecmp(symbol, aliases[i].name))
-			return part_of_alias(i);
-	return (struct pt_part){ PT_ROLE_none };
+			return meaning_of_alias(i);
+	return (struct pt_meaning){ PT_KIND_none };
 }
 
-static struct pt_part generic_part(const struct pt_event *event)
+static struct pt_meaning generic_meaning(const struct pt_event *event)
 {
-	const struct generic_role *generic;
+	const struct generic_kind *generic;
 
-	pt_for_each(generic, generic_roles, ARRAY_SIZE(generic_roles)) {
+	pt_for_each(generic, generic_kinds, ARRAY_SIZE(generic_kinds)) {
 		if (pt_event_is(event, generic->type, generic->config))
-			return (struct pt_part){ generic->role };
+			return (struct pt_meaning){ generic->kind };
 	}
-	return (struct pt_part){ PT_ROLE_none };
+	return (struct pt_meaning){ PT_KIND_none };
 }
 
-int pt_event_part(struct pmutab_catalog *catalog, struct pt_arena *arena,
-		  struct pt_alias_codes *codes, const struct pt_event *event, struct pt_part *part)
+int pt_event_meaning(struct pmutab_catalog *catalog, struct pt_arena *arena,
+		     struct pt_alias_codes *codes, const struct pt_event *event,
+		     struct pt_meaning *meaning)
 {
 	const struct pt_encoding *encoding = event->encodings;
 	const struct pt_core_codes *known;
 
 	if (!event->nr_encodings || encoding->source == PT_SOURCE_GENERIC ||
 	    (!encoding->core && encoding->type <= PERF_TYPE_HW_CACHE)) {
-		*part = generic_part(event);
+		*meaning = generic_meaning(event);
 		/* On big.LITTLE a generic name stands for the PMU's own code. */
-		if (part->role || !event->nr_encodings || !encoding->pmu ||
+		if (meaning->kind || !event->nr_encodings || !encoding->pmu ||
 		    encoding->type != encoding->pmu->type)
 			return 0;
 	}
 	/* A saved count from another machine has a name and no code. */
-	*part = part_by_name(event->symbol, encoding->config[0] || !encoding->unsupported);
-	if (part->role || !encoding->core || !encoding->config[0])
+	*meaning = meaning_by_name(event->symbol, encoding->config[0] || !encoding->unsupported);
+	if (meaning->kind || !encoding->core || !encoding->config[0])
 		return 0;
 	known = codes_of(catalog, arena, codes, encoding->core);
 	if (!known)
 		return -ENOMEM;
 	if (encoding->config[1] & ~known->free_bits)
 		return 0;
-	for (size_t i = 0; i < ARRAY_SIZE(aliases) && !part->role; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(aliases) && !meaning->kind; i++)
 		if (known->codes[i] == encoding->config[0])
-			*part = part_of_alias(i);
+			*meaning = meaning_of_alias(i);
 	return 0;
 }
 
@@ -182,19 +183,19 @@ bool pt_is_generic_twin(struct pmutab_catalog *catalog, struct pt_arena *arena,
 			struct pt_alias_codes *codes, const struct pt_event *a,
 			const struct pt_event *b)
 {
-	const struct pt_event *own = generic_part(a).role ? b : a;
-	enum pt_role role = generic_part(own == a ? b : a).role;
+	const struct pt_event *own = generic_meaning(a).kind ? b : a;
+	enum pt_event_kind kind = generic_meaning(own == a ? b : a).kind;
 	const struct pt_core_codes *known;
-	struct pt_part part;
+	struct pt_meaning meaning;
 
-	if ((role != PT_ROLE_cycles && role != PT_ROLE_instructions) ||
-	    pt_event_part(catalog, arena, codes, own, &part) || part.role != role)
+	if ((kind != PT_KIND_cycles && kind != PT_KIND_instructions) ||
+	    pt_event_meaning(catalog, arena, codes, own, &meaning) || meaning.kind != kind)
 		return false;
 	known = own->encodings->config[0] ? codes_of(catalog, arena, codes, own->encodings->core) :
 					    NULL;
 	/* POWER has two kinds of each, and which is the generic one depends on the kernel. */
 	for (size_t i = 0; known && i < ARRAY_SIZE(aliases); i++)
-		if (aliases[i].role == role && known->codes[i] &&
+		if (aliases[i].kind == kind && known->codes[i] &&
 		    known->codes[i] != own->encodings->config[0])
 			return false;
 	return true;

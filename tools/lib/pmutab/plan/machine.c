@@ -11,13 +11,13 @@
 #include "base/sysroot.h"
 #include "base/text.h"
 #include "base/topology.h"
-#include "plan/literal.h"
+#include "plan/machine.h"
 
 #define CPU_DIR "/sys/devices/system/cpu"
 #define CPUID_TSC_LEAF 0x15
 #define MIDR_ID_LENGTH (sizeof("0x00000000410fd0c0") - 1)
 
-enum literal {
+enum constant {
 	SMT_ON,
 	CORE_WIDE,
 	TARGET_CPU,
@@ -31,7 +31,7 @@ enum literal {
 	SLOTS,
 };
 
-static const char names[PT_NR_LITERALS][sizeof("#num_cpus_online")] = {
+static const char names[PT_NR_MACHINE_CONSTANTS][sizeof("#num_cpus_online")] = {
 	[SMT_ON] = "#smt_on",
 	[CORE_WIDE] = "#core_wide",
 	[TARGET_CPU] = "#target_cpu",
@@ -47,13 +47,13 @@ static const char names[PT_NR_LITERALS][sizeof("#num_cpus_online")] = {
 
 static int find(const char *name)
 {
-	for (int i = 0; i < PT_NR_LITERALS; i++)
+	for (int i = 0; i < PT_NR_MACHINE_CONSTANTS; i++)
 		if (!pt_casecmp(name, names[i]))
 			return i;
 	return -1;
 }
 
-bool pt_is_literal(const char *name)
+bool pt_is_machine_constant(const char *name)
 {
 	return find(name) >= 0;
 }
@@ -166,11 +166,11 @@ static double slots_per_cycle(struct pmutab_catalog *catalog)
 	return value > 0 ? (double)value : NAN;
 }
 
-static double read_literal(struct pt_arena *arena, struct pt_plan *plan, enum literal literal)
+static double read_constant(struct pt_arena *arena, struct pt_plan *plan, enum constant constant)
 {
 	const char *root = plan->catalog->root;
 
-	switch (literal) {
+	switch (constant) {
 	case SMT_ON:
 		return smt_on(arena, root);
 	case CORE_WIDE:
@@ -197,19 +197,19 @@ static double read_literal(struct pt_arena *arena, struct pt_plan *plan, enum li
 	return NAN;
 }
 
-double pt_literal(struct pt_plan *plan, struct pt_literals *cache, const char *name)
+double pt_machine_constant(struct pt_plan *plan, struct pt_machine *cache, const char *name)
 {
 	struct pt_arena scratch = { 0 };
-	int literal = find(name);
+	int constant = find(name);
 
-	if (literal < 0)
+	if (constant < 0)
 		return NAN;
-	if (!cache->read[literal]) {
-		cache->values[literal] = read_literal(&scratch, plan, literal);
-		cache->read[literal] = true;
+	if (!cache->read[constant]) {
+		cache->values[constant] = read_constant(&scratch, plan, constant);
+		cache->read[constant] = true;
 		pt_arena_free(&scratch);
 	}
-	return cache->values[literal];
+	return cache->values[constant];
 }
 
 double pt_cpuid_is(struct pmutab_catalog *catalog, const char *id)

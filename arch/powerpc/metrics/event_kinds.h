@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
-/* What POWER events are in a ratio. tools/lib/pmutab/plan/role.h describes the rows. */
+/* What POWER events are in a ratio. tools/lib/pmutab/plan/event_kind.h describes the rows. */
 /* clang-format off */
 ALIAS(cycles, "pm_cyc")
 ALIAS(cycles, "pm_run_cyc")
