@@ -16,8 +16,17 @@
  * with no suffix, and take up to 64 bits. Several format/ terms overlay config1,
  * so "term" says which one the event needs; config1 is that term's value.
  *
- * Rows are sorted by strcmp() on the name, and no name comes twice. Every build
- * refuses a list that breaks a rule given here.
+ * The lists of uncore PMUs are in uncore/MODEL.h. Each kind of PMU lays its
+ * fields out in its own way, so these rows hold terms of format/, and no code:
+ *
+ *   PMU("family")                    starts the events of "uncore_imc_0" and so on
+ *   SOC_PMU("family", "GLOB GLOB")   the same, for any CPU model, if the PMU's
+ *                                    "identifier" file matches one of the globs
+ *   EVENT_TERMS("name", "event=0x4,umask=0xf")
+ *   EVENT_SCALED("name", "event=0x4,umask=0xf", "64", "Bytes")
+ *
+ * A PMU's rows are sorted by strcmp() on the name, and no name comes twice.
+ * Every build refuses a list that breaks a rule given here.
  */
 #ifndef PMUTAB_EVENT_LIST_H
 #define PMUTAB_EVENT_LIST_H
@@ -48,6 +57,27 @@ static inline bool pt_event_name_is_legal(const char *name)
 		return false;
 	return !suffix || (strcmp(suffix, ".scale") != 0 && strcmp(suffix, ".unit") != 0 &&
 			   strcmp(suffix, ".per-pkg") != 0 && strcmp(suffix, ".snapshot") != 0);
+}
+
+/*
+ * Whether @pmu is an instance of @family. The instance's number ends the name,
+ * as in uncore_imc_3 or, as an address, ali_drw_21a000. A comma stands for a
+ * number too: "hisi_sccl,ddrc" is the family of hisi_sccl1_ddrc0.
+ */
+static inline bool pt_pmu_is_of_family(const char *pmu, const char *family)
+{
+	bool ends_in_digit = false;
+
+	for (; *family; family++) {
+		if (*family == ',')
+			pmu += strspn(pmu, "0123456789_");
+		else if (*pmu++ != *family)
+			return false;
+		ends_in_digit = *family >= '0' && *family <= '9';
+	}
+	if (*pmu == '_' && strlen(pmu) > 3)
+		return !pmu[strspn(pmu, "0123456789abcdef_")];
+	return !*pmu || ((*pmu == '_' || !ends_in_digit) && !pmu[strspn(pmu, "0123456789_")]);
 }
 
 #endif /* PMUTAB_EVENT_LIST_H */

@@ -67,16 +67,13 @@ class Import(unittest.TestCase):
         self.assertIn("nothing for alderlaken",
                       self.tool("list", "-v", "--model=alderlaken").stderr)
 
-    def test_uncore_events_show_where_their_pmu_is_or_on_request(self):
-        def imported(*arguments):
-            found = self.listed("--sysroot", make_sysroot("tables/icelakex.txt"), *arguments)
-            return [(row["name"], row["pmu"], row["config"], row["terms"]) for row in found
-                    if row["source"] == "imported"]
-
-        here = ("unc_m_cas_count.rd", "uncore_imc", "0xf04", "event=0x4,umask=0xf")
-        self.assertEqual(imported(), [here])
-        absent = ("unc_cha_wide", "uncore_cha", None, "event=0x35,umask=0xc817fe01")
-        self.assertEqual(imported("--uncore"), [absent, here])
+    def test_it_adds_the_uncore_events_that_are_not_built_in_and_describes_the_others(self):
+        found = self.listed("--sysroot", make_sysroot("tables/icelakex.txt"), "--uncore")
+        self.assertEqual([(row["name"], row["pmu"], row["config"], row["terms"]) for row in found
+                          if row["source"] == "imported"],
+                         [("unc_cha_wide", "uncore_cha", None, "event=0x35,umask=0xc817fe01")])
+        self.assertEqual([row["description"] for row in found
+                          if row["name"] == "unc_m_cas_count.rd"], ["A sample about reads."])
 
     def test_an_uncore_event_counts_on_every_instance(self):
         """Each stand-in instance is the software PMU, and the code is that of its CPU clock."""
@@ -180,8 +177,8 @@ class Import(unittest.TestCase):
 
     def test_a_field_that_an_older_file_lacks_is_empty(self):
         self.file.write_bytes(self.resized([20, 20, 16]))
-        [row] = self.listed("--model", "icelakex", "unc_m_cas_count.rd")
-        self.assertEqual((row["terms"], row["description"]), ("event=0x4,umask=0xf", None))
+        [row] = self.listed("--model", "icelakex", "unc_cha_wide")
+        self.assertEqual((row["terms"], row["topic"]), ("event=0x35,umask=0xc817fe01", None))
 
     def test_a_description_cannot_drive_the_terminal(self):
         folder = self.copy()

@@ -58,7 +58,7 @@ class Sources(unittest.TestCase):
         self.assertIn("offcore_rsp", row["reason"])
 
     def test_the_instances_of_a_pmu_are_listed_once(self):
-        [row] = listing("tables/icelakex.txt", "--pmu", "imc").rows()
+        [row] = listing("tables/icelakex.txt", "--pmu", "imc", "clockticks").rows()
         self.assertEqual((row["name"], row["pmu"]), ("clockticks", "uncore_imc"))
 
     def test_tracepoints_come_on_request(self):
@@ -136,7 +136,7 @@ class Identity(unittest.TestCase):
     def test_a_hybrid_model_is_listed_whole_on_any_machine(self):
         self.assertEqual({pmu for pmu, _ in models(listing("tables/icelakex.txt", "--model",
                                                            "arrowlake"))},
-                         {"cpu", "cpu_atom", "cpu_lowpower"})
+                         {"cpu", "cpu_atom", "cpu_lowpower", "uncore_imc"})
 
     def test_a_bad_model_or_identity_is_an_error(self):
         self.assertIn("--models", pmutab("list", "--model", "zen", status=1).stderr)

@@ -1,12 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """pmutab import on Linux's real data."""
 
-import importlib
-import json
 import os
 import shutil
 import struct
-import sys
 import unittest
 
 from support import PMUTAB, linux_tarball, main, pmu_events, rows, run, scratch
@@ -14,11 +11,6 @@ from support import PMUTAB, linux_tarball, main, pmu_events, rows, run, scratch
 
 def totals(found, *fields):
     return [sum(row[field] for row in found) for field in fields]
-
-
-def terms_of(text):
-    pairs = (term.partition("=") for term in text.split(","))
-    return {key: int(value, 0) for key, _, value in pairs}
 
 
 class Linux(unittest.TestCase):
@@ -59,20 +51,10 @@ class Linux(unittest.TestCase):
             self.assertEqual([row["name"] for row in self.listed("--model", model)
                               if row["source"] == "table" and not row["description"]], [], model)
 
-    def test_uncore_events_have_the_pmu_and_terms_that_perf_gives_them(self):
-        sys.dont_write_bytecode = True
-        sys.path.insert(0, str(pmu_events()))
-        jevents = importlib.import_module("jevents")
-        for model in ("ivytown", "skylakex", "graniterapids", "meteorlake", "amdzen5"):
-            events = [jevents.JsonEvent(entry)
-                      for path in (pmu_events() / "arch/x86" / model).glob("*.json")
-                      for entry in json.loads(path.read_text())
-                      if "EventName" in entry and not entry.get("Unit", "cpu_").startswith("cpu_")]
-            ours = {(row["pmu"], row["name"]): terms_of(row["terms"])
-                    for row in self.listed("--model", model, "--uncore") if row["terms"]}
-            self.assertTrue(events and len(ours) == len(events), model)
-            for event in events:
-                self.assertEqual(ours[event.pmu, event.name], terms_of(event.event), event.name)
+    def test_the_import_has_no_uncore_event_that_is_not_built_in(self):
+        for model in ("ivytown", "knightslanding", "graniterapids", "meteorlake", "amdzen5"):
+            found = [row for row in self.listed("--model", model, "--uncore") if row["terms"]]
+            self.assertEqual({row["source"] for row in found}, {"table"}, model)
 
 
 if __name__ == "__main__":

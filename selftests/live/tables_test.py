@@ -24,6 +24,8 @@ libpfm = importlib.import_module("libpfm")
 models_page = importlib.import_module("gen_models_page")
 
 DEVICES = "sys/bus/event_source/devices"
+# perf's codes for these name fixed counters, which only the newest drivers understand.
+SMALL_CORE_TOPDOWN = {0x500: 0x73, 0x600: 0x19c, 0x700: 0x2c2}
 
 
 @functools.cache
@@ -182,6 +184,8 @@ class AgainstPerf(unittest.TestCase):
                                     self.FORMATS if arch == "x86" else {"event": "config:0-63"})
             for model, events in models.items():
                 theirs = {key: codes.get(terms) for key, terms in events.items()}
+                theirs |= {key: (SMALL_CORE_TOPDOWN[code[0]], 0) for key, code in theirs.items()
+                           if key[1].startswith("topdown_") and code[0] in SMALL_CORE_TOPDOWN}
                 self.assertEqual(set(built_in(model).items()) ^ set(theirs.items()), set(), model)
                 total += len(events)
         diagnostic(f"{total} events agree with perf")

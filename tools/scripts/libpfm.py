@@ -70,7 +70,8 @@ def encode(lib: ctypes.CDLL, pmu: str, name: str) -> Optional[Event]:
 
 def events(pmu: str) -> list[Event]:
     """Call it once in a process, since libpfm4 reads the forced PMU's name only once."""
-    os.environ["LIBPFM_FORCE_PMU"] = pmu
+    # An uncore PMU stays inactive even when forced, unless the machine has it.
+    os.environ |= {"LIBPFM_ENCODE_INACTIVE": "1"} if "_unc_" in pmu else {"LIBPFM_FORCE_PMU": pmu}
     lib = ctypes.CDLL(LIBRARY)
     if lib.pfm_initialize():
         raise ValueError(f"libpfm4 does not know the PMU {pmu}")

@@ -21,6 +21,14 @@ X86_FIXED = {
     "cpu_clk_unhalted.thread_any": 0x20003c,
 }
 
+# From Skymont on, the JSON gives these the placeholders of fixed counters 4 to 6, which Linux 6.12
+# opens as events that do not exist. The architectural codes count the same on every kernel.
+X86_SMALL_CORE_TOPDOWN = {
+    ("topdown_bad_speculation.all", 0x500): 0x73,
+    ("topdown_fe_bound.all", 0x600): 0x19c,
+    ("topdown_retiring.all", 0x700): 0x2c2,
+}
+
 # JSON key: the (first bit, width) pieces of config that take it, low piece first.
 X86_FIELDS = {
     "EventCode": ((0, 8), (32, 4)),
@@ -63,7 +71,7 @@ def encode_x86(name: str, entry: Entry) -> Event:
             raise ValueError(f"{name}: {key} {entry[key]} is too wide")
     config1 = number(entry, "MSRValue")
     if not config1:
-        return Event(name, config)
+        return Event(name, X86_SMALL_CORE_TOPDOWN.get((name, config), config))
     if number(entry, "MSRIndex") not in X86_MSR_TERMS:
         raise ValueError(f"{name}: no format term is known for MSR {entry.get('MSRIndex')}")
     return Event(name, config, X86_MSR_TERMS[number(entry, "MSRIndex")], config1)

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # Reads lists, and checks them against the rules of include/pmutab/event_list.h.
-# Run it with LC_ALL=C, on the lists and then on each models.h. A second script
-# prints what this one leaves in its arrays:
+# Run it with LC_ALL=C, on the core PMUs' lists, then on the uncore lists, and
+# then on each models.h. A second script prints what this one leaves in its arrays:
 #
 #   list_stem, list_model, list_pmu, list_first, list_size    up to nr_lists
 #   row_name, row_config, row_term, row_config1               up to nr_rows
+#   box_model, box_family, box_ids, box_first, box_size       up to nr_boxes
+#   unc_name, unc_terms, unc_scale, unc_unit                  up to nr_unc
 #   arch_of                                                   by model
 
 function fail(why) {
@@ -26,7 +28,7 @@ function start_list(    nr, part, model) {
 		fail("a model has either MODEL.h or one MODEL.PMU.h for each PMU")
 	if (nr == 2)
 		is_plain[model] = 1
-	list_stem[nr_lists] = substr(file, 1, length(file) - length(".h"))
+	list_stem[nr_lists] = stem
 	list_model[nr_lists] = model
 	list_pmu[nr_lists] = nr == 3 ? part[2] : ""
 	list_first[nr_lists++] = nr_rows
@@ -64,20 +66,54 @@ function add_event(    part) {
 	list_size[nr_lists - 1]++
 }
 
-function check_model_row(    part) {
-	split($0, part, "\"")
-	if (!(part[2] in arch_of) || arch_of[part[2]] != arch)
-		fail("arch/" arch "/events has no list for the model \"" part[2] "\"")
+function check_model(model) {
+	if (!(model in arch_of) || arch_of[model] != arch)
+		fail("arch/" arch "/events has no list for the model \"" model "\"")
 }
 
-BEGIN { nr_lists = nr_rows = 0 }
+# A box is one family of uncore PMUs in one file.
+function start_box(    part) {
+	split($0, part, "\"")
+	if (/^PMU/)
+		check_model(stem)
+	if ((stem, part[2], part[4]) in seen_box)
+		fail("the PMU \"" part[2] "\" comes twice")
+	if (length(part[4]) > 127)
+		fail("the identifiers are longer than 127 characters")
+	seen_box[stem, part[2], part[4]] = in_box = 1
+	box_model[nr_boxes] = /^PMU/ ? stem : ""
+	box_family[nr_boxes] = part[2]
+	box_ids[nr_boxes] = part[4] ""
+	box_first[nr_boxes++] = nr_unc
+	previous = ""
+}
+
+function add_uncore_event(    part) {
+	split($0, part, "\"")
+	check_name(part[2] "")
+	if (!in_box)
+		fail("a PMU row must come before the first event")
+	if (part[4] !~ /^[a-z0-9_]+=0x[0-9a-f]+(,[a-z0-9_]+=0x[0-9a-f]+)*$/ || length(part[4]) > 127)
+		fail("\"" part[4] "\" is not a list of up to 127 characters such as event=0x4,umask=0xf")
+	if (part[6] != "" && length(part[2] ".scale") > 127)
+		fail("the name leaves no room for .scale")
+	unc_name[nr_unc] = part[2] ""
+	unc_terms[nr_unc] = part[4]
+	unc_scale[nr_unc] = part[6] ""
+	unc_unit[nr_unc++] = part[8] ""
+	box_size[nr_boxes - 1]++
+}
+
+BEGIN { nr_lists = nr_rows = nr_boxes = nr_unc = 0 }
 
 FNR == 1 {
 	depth = split(FILENAME, path, "/")
 	file = path[depth]
+	stem = substr(file, 1, length(file) - length(".h"))
 	in_list = path[depth - 1] == "events"
-	arch = path[depth - 1 - in_list]
-	in_comment = 0
+	in_uncore = path[depth - 1] == "uncore"
+	arch = path[depth - 1 - in_list - 2 * in_uncore]
+	in_comment = in_box = 0
 	if (in_list)
 		start_list()
 }
@@ -91,7 +127,18 @@ in_comment || /^\/\*/ {
 
 /^$/ { next }
 
-!in_list { check_model_row(); next }
+in_uncore {
+	if (/^EVENT_TERMS\("[^"]*", "[^"]*"\)$/ ||
+	    /^EVENT_SCALED\("[^"]*", "[^"]*", "[0-9][0-9.e-]*", "[A-Za-z][A-Za-z\/]*"\)$/)
+		add_uncore_event()
+	else if (/^PMU\("[a-z0-9_,]+"\)$/ || /^SOC_PMU\("[a-z0-9_,]+", "[A-Za-z0-9_.*? -]+"\)$/)
+		start_box()
+	else
+		fail("expected a PMU, SOC_PMU, EVENT_TERMS or EVENT_SCALED row")
+	next
+}
+
+!in_list { split($0, word, "\""); check_model(word[2]); next }
 
 /^EVENT\("[^"]*", 0x[0-9a-f]+\)$/ ||
 /^EVENT_CONFIG1\("[^"]*", 0x[0-9a-f]+, "[a-z0-9_]+", 0x[0-9a-f]+\)$/ { add_event(); next }

@@ -35,9 +35,10 @@ static const struct pair other_terms[] = {
 
 /* Units whose PMU is not "uncore_" and the unit, or the unit alone. */
 static const struct pair pmu_names[] = {
-	{ "CBO", "uncore_cbox" },   { "SBO", "uncore_sbox" },	{ "QPI LL", "uncore_qpi" },
-	{ "UPI LL", "uncore_upi" }, { "iMPH-U", "uncore_arb" }, { "L3PMC", "amd_l3" },
-	{ "DFPMC", "amd_df" },	    { "UMCPMC", "amd_umc" },
+	{ "CBO", "uncore_cbox" },     { "SBO", "uncore_sbox" },	  { "QPI LL", "uncore_qpi" },
+	{ "UPI LL", "uncore_upi" },   { "iMPH-U", "uncore_arb" }, { "L3PMC", "amd_l3" },
+	{ "DFPMC", "amd_df" },	      { "UMCPMC", "amd_umc" },	  { "HAC_CBO", "uncore_hac_cbox" },
+	{ "iMC_DCLK", "uncore_imc" },
 };
 
 static const char *const unprefixed_units[] = { "cpu_", "hisi_", "imx", "ali_", "arm_" };

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "catalog/resolve.h"
+#include "catalog/uncore.h"
 #include "list.h"
 #include "probe.h"
 
@@ -23,6 +24,7 @@ struct item {
 	const char *name, *pmu, *model, *source;
 	const struct pt_encoding *encoding; /* NULL if the code is not known */
 	const char *failure;
+	const char *terms; /* of an uncore event */
 	const struct pt_imported_event *about; /* or NULL */
 };
 
@@ -72,7 +74,7 @@ static struct pt_cell text_or_null(const char *text)
 static void add_item(struct walk *walk, const struct item *item)
 {
 	static const struct pt_imported_event nothing = {
-		.terms = "", .topic = "", .description = "", .details = ""
+		.topic = "", .description = "", .details = ""
 	};
 	const struct pt_imported_event *about = item->about ?: &nothing;
 	const uint64_t *config = item->encoding ? item->encoding->config : NULL;
@@ -86,7 +88,7 @@ static void add_item(struct walk *walk, const struct item *item)
 		[LIST_SOURCE] = pt_text(item->source),
 		[LIST_AVAILABLE] = pt_null(),
 		[LIST_REASON] = pt_null(),
-		[LIST_TERMS] = text_or_null(about->terms),
+		[LIST_TERMS] = pt_text(item->terms),
 		[LIST_TOPIC] = text_or_null(about->topic),
 		[LIST_DESCRIPTION] = text_or_null(about->description),
 		[LIST_DETAILS] = text_or_null(about->details),
@@ -124,15 +126,16 @@ static int add_generic_events(struct walk *walk)
 	return 0;
 }
 
+/* @core is NULL for an uncore event. */
 static bool find_description(const struct walk *walk, const struct pt_core *core, const char *name,
 			     struct pt_imported_event *about)
 {
-	const char *pmu = core->table ? pt_table_pmu(core->table) : NULL;
+	const char *pmu = core && core->table ? pt_table_pmu(core->table) : NULL;
 	int index = walk->imported ? pt_imported_find(walk->imported, name) : -1;
 
 	while (index >= 0 && pt_imported_event(walk->imported, index++, about) &&
 	       !pt_casecmp(about->name, name))
-		if (about->core && (!*about->pmu || !pmu || !strcmp(about->pmu, pmu)))
+		if (about->core == !!core && (!*about->pmu || !pmu || !strcmp(about->pmu, pmu)))
 			return true;
 	return false;
 }
@@ -246,17 +249,6 @@ static int add_unused_tables(struct walk *walk)
 	return err;
 }
 
-static bool has_file(struct pt_pmu *pmu, const char *name)
-{
-	const char *const *files;
-	int nr = pt_pmu_event_names(pmu, &files);
-
-	for (int i = 0; i < nr; i++)
-		if (!pt_casecmp(files[i], name))
-			return true;
-	return false;
-}
-
 /* The length of "uncore_imc" in "uncore_imc_3". */
 static size_t family_length(const char *pmu)
 {
@@ -277,6 +269,28 @@ static bool is_sibling(const struct walk *walk, int first, int second)
 	       !strncmp(walk->pmus[first].name, walk->pmus[second].name, len);
 }
 
+/* @event is the list's, or NULL for a file that only the driver knows. */
+static int add_uncore_item(struct walk *walk, struct pt_pmu *pmu, struct item item,
+			   const struct pt_uncore_event *event)
+{
+	struct pt_imported_event about;
+	struct pt_encoding encoding;
+	int err = pmu ? look_up(walk, NULL, pmu, &item, &encoding) : 0;
+
+	if (err)
+		return err;
+	if (!pmu)
+		item.failure = "this machine has no such PMU";
+	if (event) {
+		item.model = walk->cores->model ? pt_model_name(walk->cores->model) : NULL;
+		item.terms = event->terms;
+	}
+	if (find_description(walk, NULL, item.name, &about))
+		item.about = &about;
+	add_item(walk, &item);
+	return 0;
+}
+
 /* The instances of a PMU have the same events, which are listed once under the family's name. */
 static int add_other_pmu(struct walk *walk, int index)
 {
@@ -294,52 +308,35 @@ static int add_other_pmu(struct walk *walk, int index)
 		return -ENOMEM;
 	for (int i = 0; !err && i < nr_files; i++) {
 		struct item item = { files[i], label, .source = "sysfs" };
-		struct pt_encoding encoding;
+		struct pt_uncore_event event;
+		bool listed;
 
-		if (!wanted(walk, label, files[i]) || (follows && has_file(pmu - 1, files[i])))
+		if (!wanted(walk, label, files[i]) ||
+		    (follows && pt_pmu_has_event(pmu - 1, files[i])))
 			continue;
-		err = look_up(walk, NULL, pmu, &item, &encoding);
-		if (!err)
-			add_item(walk, &item);
+		listed = pt_uncore_find(walk->list->catalog, pmu, files[i], &event);
+		err = add_uncore_item(walk, pmu, item, listed ? &event : NULL);
 	}
 	return err;
 }
 
-static struct pt_pmu *first_instance(const struct walk *walk, const struct pt_imported_event *event)
-{
-	struct pt_pmu *pmu;
-
-	pt_for_each(pmu, walk->pmus, walk->nr_pmus)
-		if (!pmu->core && pt_imported_is_for(event, pmu))
-			return pmu;
-	return NULL;
-}
-
 /* A server's model has thousands, so those with no PMU here are shown only to one who asks. */
-static int add_imported_event(struct walk *walk, const struct pt_imported_event *event)
+static int add_listed_event(void *context, const struct pt_uncore_event *event, struct pt_pmu *pmu)
 {
-	struct list *list = walk->list;
+	struct item item = { event->name, event->family,
+			     .source = event->imported ? "imported" : "table" };
+	struct walk *walk = context;
+	const struct list *list = walk->list;
 	bool asked = list->uncore || list->nr_patterns || list->search || list->pmu_pattern;
-	struct item item = { event->name, event->pmu, pt_model_name(walk->cores->model), "imported",
-			     .about = event };
-	struct pt_pmu *pmu = first_instance(walk, event);
-	struct pt_encoding encoding;
-	int err = 0;
 
-	if (pmu ? has_file(pmu, event->name) : !asked || *event->compat)
+	if ((pmu ? pt_pmu_has_event(pmu, event->name) : !asked) ||
+	    !wanted(walk, event->family, event->name))
 		return 0;
-	if (pmu)
-		err = look_up(walk, NULL, pmu, &item, &encoding);
-	else
-		item.failure = "this machine has no such PMU";
-	if (!err)
-		add_item(walk, &item);
-	return err;
+	return add_uncore_item(walk, pmu, item, event);
 }
 
 static int add_uncore_events(struct walk *walk)
 {
-	struct pt_imported_event event;
 	int err = 0;
 
 	walk->nr_pmus = pt_catalog_pmus(walk->list->catalog, &walk->pmus);
@@ -348,10 +345,7 @@ static int add_uncore_events(struct walk *walk)
 	for (int i = 0; !err && i < walk->nr_pmus; i++)
 		if (!walk->pmus[i].core)
 			err = add_other_pmu(walk, i);
-	for (int i = 0; !err && walk->imported && pt_imported_event(walk->imported, i, &event); i++)
-		if (!event.core && wanted(walk, event.pmu, event.name))
-			err = add_imported_event(walk, &event);
-	return err;
+	return err ?: pt_uncore_for_each(walk->list->catalog, add_listed_event, walk);
 }
 
 static int add_tracepoint(void *context, const char *system, const char *name, uint64_t id)
@@ -402,8 +396,8 @@ static void open_imported(struct walk *walk)
 
 	if (err)
 		walk->imported = NULL;
-	if (err && (walk->list->verbose || walk->list->uncore || err != -ENOENT))
-		list_note(walk->list, "no descriptions or uncore events: %s", pmutab_error());
+	if (err && (walk->list->verbose || err != -ENOENT))
+		list_note(walk->list, "events have no descriptions: %s", pmutab_error());
 }
 
 int list_events(struct list *list)

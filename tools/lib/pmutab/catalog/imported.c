@@ -3,6 +3,8 @@
 #ifdef __CHECKER__
 #define __STDC_NO_VLA__ 1 /* sparse cannot parse the array bound in regexec()'s prototype */
 #endif
+#include <pmutab/event_list.h>
+
 #include <endian.h>
 #include <fcntl.h>
 #include <regex.h>
@@ -300,24 +302,8 @@ bool pt_imported_compatible(const char *root, const char *pmu, const char *compa
 	return matches;
 }
 
-/* HiSilicon's unit "hisi_sccl,ddrc" means hisi_sccl1_ddrc0 and the like. */
-static bool matches_in_parts(const char *pmu, const char *unit)
-{
-	do {
-		size_t len = strcspn(unit, ",");
-
-		if (strncmp(pmu, unit, len) != 0)
-			return false;
-		pmu += len + strspn(pmu + len, "0123456789_");
-		unit += len;
-	} while (*unit++);
-	return !*pmu;
-}
-
 bool pt_imported_is_for(const struct pt_imported_event *event, const struct pt_pmu *pmu)
 {
-	bool named = strchr(event->pmu, ',') ? matches_in_parts(pmu->name, event->pmu) :
-					       pt_pmu_matches(pmu, event->pmu);
-
-	return named && pt_imported_compatible(pmu->root, pmu->name, event->compat);
+	return pt_pmu_is_of_family(pmu->name, event->pmu) &&
+	       pt_imported_compatible(pmu->root, pmu->name, event->compat);
 }

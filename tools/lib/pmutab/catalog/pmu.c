@@ -223,16 +223,30 @@ static int read_metadata(struct pt_pmu *pmu, struct pt_alias *alias)
 	return 0;
 }
 
+static const char *const *find_event(const struct pt_pmu *pmu, const char *name)
+{
+	if (pmu->nr_event_names <= 0)
+		return NULL;
+	return bsearch(name, pmu->event_names, pmu->nr_event_names, sizeof(*pmu->event_names),
+		       compare_name);
+}
+
+bool pt_pmu_has_event(struct pt_pmu *pmu, const char *name)
+{
+	const char *const *names;
+
+	return pt_pmu_event_names(pmu, &names) > 0 && find_event(pmu, name);
+}
+
 int pt_pmu_alias(struct pt_pmu *pmu, const char *name, struct pt_alias *alias)
 {
-	const char *const *names, *const *found = NULL;
+	const char *const *names, *const *found;
 	int ret = pt_pmu_event_names(pmu, &names);
 	char text[PT_ATTR_MAX];
 
 	if (ret < 0)
 		return ret;
-	if (ret)
-		found = bsearch(name, names, ret, sizeof(*names), compare_name);
+	found = find_event(pmu, name);
 	if (!found)
 		return -ENOENT;
 	ret = read_event_file(pmu, *found, "", text);

@@ -45,6 +45,8 @@ uint64_t pt_pmu_known_bits(struct pt_pmu *pmu, int word);
 
 /* The names in events/, sorted without regard to case. Gives their number. */
 int pt_pmu_event_names(struct pt_pmu *pmu, const char *const **names);
+/* In any letter case. */
+bool pt_pmu_has_event(struct pt_pmu *pmu, const char *name);
 /* In any letter case. Gives -ENOENT, with no message, if there is none. */
 int pt_pmu_alias(struct pt_pmu *pmu, const char *name, struct pt_alias *alias);
 

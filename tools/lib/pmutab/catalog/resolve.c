@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "catalog/resolve.h"
+#include "catalog/uncore.h"
 
 #define NSEC_TO_MSEC 1e-6
 
@@ -64,7 +65,7 @@ static bool user_gave(const struct request *request, const char *key)
 	return false;
 }
 
-/* The terms of a sysfs file or an imported event. A fault in them is not the user's error. */
+/* The terms of a sysfs file or an uncore event. A fault in them is not the user's error. */
 static int apply_stored_terms(const struct request *request, const char *stored,
 			      struct pt_encoding *encoding)
 {
@@ -142,33 +143,14 @@ static int from_table(const struct request *request, struct pt_encoding *encodin
 	return encoding->pmu && check_table_event(&row, encoding) ? refuse(request, encoding) : 0;
 }
 
-/* The imported uncore event of this name: the one for @pmu, or any if that is NULL. */
-static bool find_imported(const struct request *request, const struct pt_pmu *pmu,
-			  struct pt_imported_event *row)
-{
-	const struct pt_imported *imported;
-	int index;
-
-	if (pt_catalog_imported(request->resolver->catalog, &imported))
-		return false;
-	index = pt_imported_find(imported, request->name);
-	while (index >= 0 && pt_imported_event(imported, index++, row) &&
-	       !pt_casecmp(row->name, request->name))
-		if (!row->core && (!pmu || pt_imported_is_for(row, pmu)))
-			return true;
-	return false;
-}
-
-static int use_imported(const struct request *request, const struct pt_imported_event *row,
-			struct pt_encoding *encoding)
+static int from_uncore(const struct request *request, const struct pt_uncore_event *row,
+		       struct pt_encoding *encoding)
 {
 	struct pt_event *event = request->event;
-	char *unit;
-	double scale = pt_strtod(row->scale_unit, &unit);
 
 	encoding->source = PT_SOURCE_TABLE;
-	event->scale = unit == row->scale_unit ? 1 : scale;
-	event->unit = unit;
+	event->scale = row->scale;
+	event->unit = row->unit;
 	event->per_pkg = row->per_pkg;
 	return apply_stored_terms(request, row->terms, encoding);
 }
@@ -176,15 +158,15 @@ static int use_imported(const struct request *request, const struct pt_imported_
 static int from_name(const struct request *request, struct pt_encoding *encoding)
 {
 	int err = from_sysfs(request, request->name, encoding);
-	struct pt_imported_event row;
+	struct pt_uncore_event row;
 
 	if (err != -ENOENT)
 		return err;
 	if (encoding->core)
 		return from_table(request, encoding);
-	if (!find_imported(request, encoding->pmu, &row))
+	if (!pt_uncore_find(request->resolver->catalog, encoding->pmu, request->name, &row))
 		return -ENOENT;
-	return use_imported(request, &row, encoding);
+	return from_uncore(request, &row, encoding);
 }
 
 int pt_event_lookup(struct pmutab_catalog *catalog, struct pt_arena *arena,
@@ -382,23 +364,24 @@ static int try_without_pmu(struct request *request, const char *pmu_name)
 	return resolve_without_pmu(request, &generic);
 }
 
-/* An imported uncore event is a known name even where its PMU is missing. */
+/* An uncore event is a known name even where its PMU is missing. */
 static int try_absent_uncore(struct request *request, const char *pmu_name)
 {
 	struct pt_encoding encoding = { 0 };
-	struct pt_imported_event row;
+	struct pt_uncore_event row;
 	struct pt_pmu absent = { 0 };
 	int err;
 
-	if (request->nr_found || !request->name || !find_imported(request, NULL, &row))
+	if (request->nr_found || !request->name ||
+	    !pt_uncore_find(request->resolver->catalog, NULL, request->name, &row))
 		return 0;
-	absent.name = row.pmu;
+	absent.name = row.family;
 	if (pmu_name && !pt_pmu_matches(&absent, pmu_name))
 		return 0;
-	encoding.pmu_name = row.pmu;
+	encoding.pmu_name = row.family;
 	encoding.type = PERF_TYPE_MAX;
-	pt_set_error("this machine has no %s PMU", row.pmu);
-	err = refuse(request, &encoding) ?: use_imported(request, &row, &encoding);
+	pt_set_error("this machine has no %s PMU", row.family);
+	err = refuse(request, &encoding) ?: from_uncore(request, &row, &encoding);
 	return err ?: keep(request, &encoding);
 }
 

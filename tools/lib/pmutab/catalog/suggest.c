@@ -5,6 +5,7 @@
 #include "base/strbuf.h"
 #include "base/text.h"
 #include "catalog/resolve.h"
+#include "catalog/uncore.h"
 
 #define MAX_SUGGESTIONS 4
 #define MAX_NAME 128
@@ -101,11 +102,15 @@ static void consider_table(struct nearest *nearest, const struct pt_table *table
 	}
 }
 
+static int consider_uncore(void *nearest, const struct pt_uncore_event *event, struct pt_pmu *pmu)
+{
+	consider(nearest, event->name);
+	return 0;
+}
+
 static void consider_all(struct nearest *nearest, struct pmutab_catalog *catalog,
 			 const struct pt_core *cores, int nr_cores)
 {
-	const struct pt_imported *imported;
-	struct pt_imported_event event;
 	struct pt_generic generic;
 
 	for (int i = 0; pt_generic_at(i, &generic); i++)
@@ -113,11 +118,7 @@ static void consider_all(struct nearest *nearest, struct pmutab_catalog *catalog
 	consider_sysfs(nearest, catalog);
 	for (int i = 0; i < nr_cores; i++)
 		consider_table(nearest, cores[i].table);
-	if (pt_catalog_imported(catalog, &imported))
-		return;
-	for (int i = 0; pt_imported_event(imported, i, &event); i++)
-		if (!event.core)
-			consider(nearest, event.name);
+	pt_uncore_for_each(catalog, consider_uncore, nearest);
 }
 
 int pt_fail_unknown_event(struct pmutab_catalog *catalog, const char *name, const char *pmu)

@@ -33,6 +33,22 @@ struct pt_model {
 	char *own_name;
 };
 
+struct pt_uncore_row {
+	uint32_t name, terms, scale_unit;
+};
+
+/* The events of one family of uncore PMUs. An SoC's list has identifiers in place of a model. */
+struct pt_uncore_list {
+	int model; /* an index, or -1 */
+	uint32_t family, identifiers;
+	int first_row, nr_rows;
+};
+
+extern const char pt_uncore_pool[];
+extern const struct pt_uncore_row pt_uncore_rows[];
+extern const struct pt_uncore_list pt_uncore_lists[];
+extern const int pt_nr_uncore_lists;
+
 extern const char pt_builtin_pool[];
 extern const struct pt_table_row pt_builtin_rows[];
 extern const struct pt_table pt_builtin_tables[];
