@@ -58,7 +58,7 @@ $$($(2)-objs): $(OUTPUT)/$(1).objs/%.o: $(ROOT)/%.c Makefile $(wildcard $(1).mk)
 		| $(KSELFTEST) $(call archives,$(3))
 	@mkdir -p $$(@D)
 	$($(3)-cc) $$($(3)-cflags) $$(TEST_CFLAGS) $$($(3)-flags) \
-		$$(call pkg-config,$(2),--cflags) $$($(2)-flags) -MMD -MP -c -o $$@ $$<
+		$$(call pkg-config,$(2),--cflags) $$($(2)-flags) -MMD -MP -MT $$@ -c -o $$@ $$<
 
 $(OUTPUT)/$(1): $$($(2)-objs) $(call archives,$(3))
 	$($(3)-cc) -pthread $$($(3)-flags) $($(3)-ldflags) -Wl,--gc-sections -o $$@ $$^ \

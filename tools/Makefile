@@ -72,7 +72,7 @@ cflags:
 $(O)/obj/%.o: %.c
 	$(call say,CC)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(cflags) $(program-cflags) -MMD -MP -c $< -o $@
+	$(Q)$(CC) $(cflags) $(program-cflags) -MMD -MP -MT $@ -c $< -o $@
 
 $(internal-library): $(library-objects)
 $(common-library): $(common-objects)

@@ -18,4 +18,4 @@ $(O)/generated/table_data.c: $(table-packer) $(table-sources) \
 $(O)/obj/table_data.o: $(O)/generated/table_data.c
 	$(call say,CC)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(cflags) -MMD -MP -c $< -o $@
+	$(Q)$(CC) $(cflags) -MMD -MP -MT $@ -c $< -o $@
