@@ -2,5 +2,5 @@
 perfdata_fuzz-srcs := $(patsubst $(ROOT)/%,%,$(wildcard $(addprefix $(ROOT)/tools/pmutab/, \
 	util/*.c perfdata/*.c symbols/*.c c2c/analysis/*.c c2c/symbols/*.c \
 	c2c/report/describe.c c2c/report/line.c c2c/report/rows.c c2c/report/text.c)))
-perfdata_fuzz-pkgs := libzstd libdw libelf
-perfdata_fuzz-flags := -l:libstdc++.so.6 -Wno-unused-command-line-argument
+perfdata_fuzz-pkgs := libzstd libdw libelf zlib
+perfdata_fuzz-flags := -liberty -Wno-unused-command-line-argument

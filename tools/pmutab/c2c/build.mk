@@ -1,5 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-only
 c2c-folders := util perfdata sampler symbols
-c2c-packages := libdw libelf libzstd capstone ncursesw
-# For the demangler alone. By file name, so that building needs no C++ compiler.
-c2c-libs := -l:libstdc++.so.6
+c2c-packages := libdw libelf libzstd zlib capstone ncursesw
+c2c-libs := -liberty

@@ -86,6 +86,11 @@ static void read_arch(struct machine *m, struct cursor *c)
 	m->arch = take_string(m, c);
 }
 
+static void read_release(struct machine *m, struct cursor *c)
+{
+	m->release = take_string(m, c);
+}
+
 static void read_event_names(struct machine *m, struct cursor *c)
 {
 	uint32_t count = take_u32(c), attr_size = take_u32(c);
@@ -196,6 +201,7 @@ static const struct {
 	void (*read)(struct machine *m, struct cursor *c);
 } readers[] = {
 	[FEATURE_BUILD_ID] = { "build ids", read_build_ids },
+	[FEATURE_OSRELEASE] = { "kernel release", read_release },
 	[FEATURE_ARCH] = { "architecture", read_arch },
 	[FEATURE_EVENT_DESC] = { "event names", read_event_names },
 	[FEATURE_NUMA_TOPOLOGY] = { "NUMA topology", read_cpu_nodes },

@@ -29,6 +29,7 @@ struct node_map {
 struct machine {
 	struct pool strings;
 	const char *arch;
+	const char *release; /* of the kernel, or NULL */
 	const char **event_names;
 	size_t nr_event_names;
 	uint32_t line_size;

@@ -16,7 +16,14 @@
 #define MAX_IDS (1 << 22)
 #define MAX_ATTR_SIZE 4096
 #define MAX_SECTION_SIZE (32 << 20)
-#define ATTR_SAMPLE_ID_ALL_BIT 18
+
+/* The places of an attr's bit-fields. */
+enum attr_flag {
+	ATTR_EXCLUDE_KERNEL = 5,
+	ATTR_FREQ = 10,
+	ATTR_PRECISE_IP = 15, /* and the next */
+	ATTR_SAMPLE_ID_ALL = 18,
+};
 
 struct event_id {
 	uint64_t key;
@@ -60,19 +67,36 @@ static uint32_t u32_at(struct cursor c, size_t offset)
 
 #define ATTR_OFFSET(field) offsetof(struct perf_event_attr, field)
 
+static bool attr_flag(const struct reader *r, struct cursor attr, int bit)
+{
+	/* Big-endian compilers lay out bit-fields from the top bit down. */
+	return u64_at(attr, ATTR_OFFSET(read_format) + 8) >> (is_big_endian(r) ? 63 - bit : bit) &
+	       1;
+}
+
+static struct recorded_event read_event(const struct reader *r, struct cursor attr)
+{
+	return (struct recorded_event){
+		.type = u32_at(attr, ATTR_OFFSET(type)),
+		.config = u64_at(attr, ATTR_OFFSET(config)),
+		.period = u64_at(attr, ATTR_OFFSET(sample_period)),
+		.user_regs = u64_at(attr, ATTR_OFFSET(sample_regs_user)),
+		.by_frequency = attr_flag(r, attr, ATTR_FREQ),
+		.user_only = attr_flag(r, attr, ATTR_EXCLUDE_KERNEL),
+		.precise = attr_flag(r, attr, ATTR_PRECISE_IP) ||
+			   attr_flag(r, attr, ATTR_PRECISE_IP + 1),
+	};
+}
+
 static struct layout read_layout(const struct reader *r, struct cursor attr)
 {
-	uint64_t flags = u64_at(attr, ATTR_OFFSET(read_format) + 8);
-	/* Big-endian compilers lay out bit-fields from the top bit down. */
-	int bit = is_big_endian(r) ? 63 - ATTR_SAMPLE_ID_ALL_BIT : ATTR_SAMPLE_ID_ALL_BIT;
-
 	return (struct layout){
 		.sample_type = u64_at(attr, ATTR_OFFSET(sample_type)),
 		.read_format = u64_at(attr, ATTR_OFFSET(read_format)),
 		.branch_type = u64_at(attr, ATTR_OFFSET(branch_sample_type)),
 		.nr_user_regs = __builtin_popcountll(u64_at(attr, ATTR_OFFSET(sample_regs_user))),
 		.nr_intr_regs = __builtin_popcountll(u64_at(attr, ATTR_OFFSET(sample_regs_intr))),
-		.sample_id_all = flags >> bit & 1,
+		.sample_id_all = attr_flag(r, attr, ATTR_SAMPLE_ID_ALL),
 	};
 }
 
@@ -90,6 +114,8 @@ static int add_event(struct reader *r, struct cursor attr, struct cursor ids)
 
 		((struct event_id *)table_get(&r->ids, &id))->layout = r->nr_layouts;
 	}
+	r->events = array_grow(r->events, r->nr_layouts, sizeof(*r->events));
+	r->events[r->nr_layouts] = read_event(r, attr);
 	*APPEND(r->layouts, r->nr_layouts) = layout;
 	r->layouts_differ |= memcmp(&layout, r->layouts, sizeof(layout)) != 0;
 	r->timer |= u32_at(attr, ATTR_OFFSET(type)) == PERF_TYPE_SOFTWARE &&
@@ -393,6 +419,7 @@ void reader_close(struct reader *r)
 			close(r->parts[i].fd);
 	free(r->parts);
 	free(r->layouts);
+	free(r->events);
 	table_free(&r->ids);
 	stream_free(&r->stream);
 	machine_free(&r->machine);
@@ -455,12 +482,16 @@ int reader_next(struct reader *r, struct record *record)
 	}
 }
 
-/* Records that perf made up itself have an id of 0, and the first event's layout. */
-static const struct layout *layout_of(const struct reader *r, uint64_t id)
+size_t reader_event_index(const struct reader *r, uint64_t id)
 {
 	const struct event_id *event = table_find(&r->ids, &id);
 
-	return &r->layouts[event ? event->layout : 0];
+	return event ? event->layout : 0;
+}
+
+static const struct layout *layout_of(const struct reader *r, uint64_t id)
+{
+	return &r->layouts[reader_event_index(r, id)];
 }
 
 static inline const struct layout *sample_layout(const struct reader *r,

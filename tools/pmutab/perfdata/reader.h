@@ -14,6 +14,15 @@ struct part {
 	uint64_t start, end;
 };
 
+/* What an event's attr says about what it samples. */
+struct recorded_event {
+	uint32_t type;
+	uint64_t config;
+	uint64_t period; /* or frequency */
+	uint64_t user_regs; /* a bit for each that a sample holds */
+	bool by_frequency, user_only, precise;
+};
+
 struct reader {
 	struct machine machine;
 	struct timespec written;
@@ -24,6 +33,7 @@ struct reader {
 	bool swap;
 	bool described; /* a whole pass has been made, so every event and feature is known */
 	struct layout *layouts;
+	struct recorded_event *events; /* one for each layout */
 	size_t nr_layouts;
 	bool layouts_differ;
 	struct table ids;
@@ -43,6 +53,8 @@ void reader_rewind(struct reader *r);
 int reader_next(struct reader *r, struct record *record);
 int reader_next_sample(struct reader *r, struct sample *sample);
 
+/* The index of the event with this id. Records that perf made up itself belong to the first. */
+size_t reader_event_index(const struct reader *r, uint64_t id);
 /* Cheaper than parsing the whole sample. */
 uint64_t reader_sample_address(const struct reader *r, const struct record *record);
 int reader_parse_sample(struct reader *r, const struct record *record, struct sample *sample);

@@ -57,8 +57,10 @@ static struct cursor take_variable_parts(const struct layout *layout, struct cur
 {
 	uint64_t type = layout->sample_type;
 
-	if (type & PERF_SAMPLE_READ)
+	if (type & PERF_SAMPLE_READ) {
+		s->counts = c;
 		skip_read_values(&c, layout->read_format);
+	}
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		s->chain = take_words(&c, take_u64(&c));
 	if (type & PERF_SAMPLE_RAW)
@@ -70,9 +72,13 @@ static struct cursor take_variable_parts(const struct layout *layout, struct cur
 	if (type & PERF_SAMPLE_STACK_USER) {
 		uint64_t size = take_u64(&c);
 
-		take(&c, size);
-		if (size)
-			take_u64(&c);
+		s->stack = take_cursor(&c, size);
+		if (size) {
+			uint64_t filled = take_u64(&c);
+
+			if (filled < s->stack.left)
+				s->stack.left = filled;
+		}
 	}
 	return c;
 }
@@ -114,6 +120,8 @@ bool sample_parse(const struct layout *layout, const struct cursor *body, struct
 	s->chain.left = 0;
 	s->raw.left = 0;
 	s->regs.left = 0;
+	s->counts.left = 0;
+	s->stack.left = 0;
 	s->regs_abi = PERF_SAMPLE_REGS_ABI_NONE;
 	if (type & VARIABLE_PARTS)
 		c = take_variable_parts(layout, c, s);

@@ -25,6 +25,8 @@ struct sample {
 	uint32_t pid, tid, cpu;
 	uint32_t regs_abi;
 	struct cursor chain, raw, regs;
+	struct cursor counts; /* of its group, in the event's read format */
+	struct cursor stack; /* a copy of the user's, from the stack pointer up */
 };
 
 /* Returns false if the record is too short for its layout. */

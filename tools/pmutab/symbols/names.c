@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <libiberty/demangle.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "symbols/names.h"
-
-/* From the C++ runtime, which has no C header. */
-char *cxa_demangle(const char *name, char *buffer, size_t *size,
-		   int *status) __asm__("__cxa_demangle");
 
 struct named_code {
 	struct {
@@ -38,34 +36,74 @@ const char *namer_keep(struct namer *n, char *text)
 
 bool is_mangled(const char *name)
 {
-	return !strncmp(name, "_Z", 2);
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
 }
 
+/* A version or "@plt" may follow the mangled part. */
 const char *demangle(struct namer *n, const char *name)
 {
-	int status;
+	char *stem, *plain, *whole;
 
-	return (is_mangled(name) ? namer_keep(n, cxa_demangle(name, NULL, NULL, &status)) : NULL) ?:
-		       name;
+	if (!is_mangled(name))
+		return name;
+	stem = must(strndup(name, strcspn(name, "@")));
+	plain = cplus_demangle(stem, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
+	whole = plain ? format("%s%s", plain, name + strlen(stem)) : NULL;
+	free(plain);
+	free(stem);
+	return namer_keep(n, whole) ?: name;
+}
+
+bool is_system_object(const char *path)
+{
+	static const char *const places[] = { "[", "/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++)
+		if (pt_starts_with(path, places[i]))
+			return path[0] == '[' || strstr(base_name(path), ".so");
+	return false;
+}
+
+size_t name_frames(struct namer *n, const struct location *at, struct frame *frames)
+{
+	const struct symbol *symbol = symbols_find(&at->object->functions, at->address);
+	size_t count = n->no_source ? 0 : source_frames(at, frames);
+
+	if (!count)
+		frames[count++] = (struct frame){};
+	frames[count - 1].function = symbol ? symbol->name : NULL;
+	for (size_t i = 0; i < count; i++)
+		if (frames[i].function)
+			frames[i].function = demangle(n, frames[i].function);
+	return count;
+}
+
+const char *name_line(struct namer *n, const struct frame *frame)
+{
+	return frame->file ? namer_keep(n, format("%s:%u", base_name(frame->file), frame->line)) :
+			     NULL;
 }
 
 struct code_name name_code(struct namer *n, uint32_t pid, uint64_t ip, uint64_t time)
 {
 	const struct mapping *map = image_mapping(tasks_image(n->tasks, pid, ip, time), ip, time);
 	struct named_code wanted, *code;
-	const struct symbol *function;
+	struct frame frames[MAX_INLINED];
 	struct location at;
+	size_t count;
 
 	if (!objects_locate(&n->objects, map, ip, &at))
-		return (struct code_name){ .object = map ? map->name : NULL };
+		return (struct code_name){ .object = map ? map->name : NULL, .in_library = true };
 	wanted = (struct named_code){ .key = { (uintptr_t)at.object, at.address } };
 	code = table_get(&n->code, &wanted.key);
 	if (code->name.object)
 		return code->name;
 
-	function = symbols_find(&at.object->functions, at.address);
+	count = name_frames(n, &at, frames);
 	code->name.object = at.object->path;
-	code->name.function = function ? demangle(n, function->name) : NULL;
-	code->name.source = n->no_source ? NULL : namer_keep(n, source_line(&at));
+	code->name.function = frames[count - 1].function;
+	code->name.source = name_line(n, own_frame(frames, count));
+	code->name.in_library =
+		!is_own_frame(own_frame(frames, count)) || is_system_object(at.object->path);
 	return code->name;
 }

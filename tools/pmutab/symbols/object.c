@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <unistd.h>
+#include <sys/utsname.h>
 
-#include "base/sysroot.h"
+#include "base/text.h"
 #include "symbols/object.h"
+
+#define VDSO_NAME "[vdso]"
 
 struct known_object {
 	struct {
@@ -35,129 +34,19 @@ void objects_free(struct objects *objects)
 		struct object *object =
 			((struct known_object *)table_at(&objects->table, i))->object;
 
+		source_index_free(object->source_index);
+		dwarf_cfi_end(object->eh_frame);
 		dwarf_end(object->dwarf);
 		elf_end(object->binary);
 		elf_end(object->debug);
 		free(object->functions.list);
 		free(object->data.list);
+		pt_arena_free(&object->names);
 		if (object->extra)
 			object->free_extra(object->extra);
 		free(object);
 	}
 	table_free(&objects->table);
-}
-
-/* The path comes from the recording, and opening a device or a FIFO has effects. */
-static Elf *open_elf(const char *path)
-{
-	struct stat st;
-	Elf *elf;
-	int fd;
-
-	if (stat(path, &st) || !S_ISREG(st.st_mode))
-		return NULL;
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return NULL;
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (elf && (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD))) {
-		elf_end(elf);
-		elf = NULL;
-	}
-	close(fd);
-	return elf;
-}
-
-static struct build_id build_id_of(Elf *elf)
-{
-	struct build_id id = {};
-	const void *bytes;
-	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
-
-	if (size > 0) {
-		id.size = MIN(size, BUILD_ID_MAX);
-		memcpy(id.bytes, bytes, id.size);
-	}
-	return id;
-}
-
-bool read_build_id(const char *path, struct build_id *id)
-{
-	Elf *elf;
-
-	elf_version(EV_CURRENT);
-	elf = open_elf(path);
-	*id = elf ? build_id_of(elf) : (struct build_id){};
-	elf_end(elf);
-	return id->size;
-}
-
-/* Old versions of perf pad a short id with zeros, and do not record its size. */
-static bool same_id(const struct build_id *a, const struct build_id *b)
-{
-	return !memcmp(a->bytes, b->bytes, BUILD_ID_MAX);
-}
-
-/* Consumes the path. */
-static Elf *open_if_same(char *path, const struct build_id *id)
-{
-	Elf *elf = open_elf(path);
-	struct build_id found = elf ? build_id_of(elf) : (struct build_id){};
-
-	free(path);
-	if (found.size && same_id(&found, id))
-		return elf;
-	elf_end(elf);
-	return NULL;
-}
-
-static Elf *open_by_id(const char *dir, const char *suffix, const struct build_id *id)
-{
-	char hex[2 * BUILD_ID_MAX + 1] = "";
-
-	if (!dir || id->size < 2)
-		return NULL;
-	for (size_t i = 0; i < id->size; i++)
-		snprintf(hex + 2 * i, 3, "%02x", id->bytes[i]);
-	return open_if_same(format("%s/.build-id/%.2s/%s%s", dir, hex, hex + 2, suffix), id);
-}
-
-/* perf record keeps a copy of each binary under ~/.debug. */
-static Elf *open_perf_copy(const char *name, const struct build_id *id)
-{
-	const char *home = getenv("HOME");
-	char *dir = home ? format("%s/.debug", home) : NULL;
-	Elf *elf = open_by_id(dir, name, id);
-
-	free(dir);
-	return elf;
-}
-
-static Elf *open_debug_link(const struct object *object, const struct build_id *id)
-{
-	const char *slash = strrchr(object->path, '/');
-	GElf_Word checksum;
-	const char *name =
-		object->binary ? dwelf_elf_gnu_debuglink(object->binary, &checksum) : NULL;
-	int length;
-
-	if (!name || !slash)
-		return NULL;
-	length = (int)(slash - object->path);
-	return open_if_same(format("%.*s/%s", length, object->path, name), id) ?:
-		       open_if_same(format("%.*s/.debug/%s", length, object->path, name), id);
-}
-
-static Elf *open_debug_file(const struct objects *objects, const struct object *object,
-			    const struct build_id *id)
-{
-	Elf *elf = open_by_id(objects->debug_dir, ".debug", id);
-
-	if (!elf)
-		elf = open_by_id("/usr/lib/debug", ".debug", id);
-	if (!elf)
-		elf = open_perf_copy("/debug", id);
-	return elf ?: open_debug_link(object, id);
 }
 
 static bool is_newer(const char *path, const struct timespec *than)
@@ -189,30 +78,6 @@ static void open_binary(const struct objects *objects, struct object *object, co
 	object->binary = open_perf_copy("/elf", id);
 }
 
-bool read_kernel_build_id(struct build_id *id)
-{
-	uint8_t notes[4096];
-	int fd = pt_sys_open(NULL, "/sys/kernel/notes");
-	ssize_t size = fd < 0 ? 0 : read(fd, notes, sizeof(notes));
-	struct cursor c = { .at = notes, .left = MAX(size, 0) };
-
-	if (fd >= 0)
-		close(fd);
-	*id = (struct build_id){};
-	while (c.left && !id->size) {
-		uint64_t name_size = take_u32(&c), id_size = take_u32(&c), type = take_u32(&c);
-		const uint8_t *name = take(&c, roundup(name_size, 4));
-		const uint8_t *bytes = take(&c, roundup(id_size, 4));
-
-		if (name && bytes && type == NT_GNU_BUILD_ID && name_size == 4 &&
-		    !memcmp(name, "GNU", 4)) {
-			id->size = MIN(id_size, BUILD_ID_MAX);
-			memcpy(id->bytes, bytes, id->size);
-		}
-	}
-	return id->size;
-}
-
 /* The mapping is named after a symbol, and its offset is where that symbol then was. */
 static void relocate_kernel(struct objects *objects, struct object *object,
 			    const struct mapping *map, const struct build_id *id)
@@ -224,54 +89,112 @@ static void relocate_kernel(struct objects *objects, struct object *object,
 
 	if (!elf && read_kernel_build_id(&running) && same_id(&running, id)) {
 		address = kallsyms_marker(marker);
-		symbols_read_kallsyms(object, &objects->reader->machine);
+		symbols_read_kallsyms(object, !objects->code_only);
 	}
 	object->kernel_bias = map->offset - address;
 	object->problem = address && map->offset ? NULL : "has no symbols here (try --vmlinux)";
 }
 
+static bool has_section(Elf *elf, const char *wanted)
+{
+	return elf && find_section(elf, wanted, &(GElf_Shdr){});
+}
+
+Dwarf *object_dwarf(struct object *object)
+{
+	Elf *elf = object->debug ?: object->binary;
+
+	if (!object->dwarf_tried && elf)
+		object->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	object->dwarf_tried = true;
+	return object->dwarf;
+}
+
+/* A 32-bit process has another one. */
+static void open_vdso(struct objects *objects, struct object *object, const struct mapping *map,
+		      const struct build_id *id)
+{
+	const char *release = objects->reader->machine.release;
+	struct utsname names;
+
+	object->binary = open_perf_copy("/vdso", id);
+	if (!object->binary && map->start > UINT32_MAX && !uname(&names) && release &&
+	    !strcmp(release, names.release))
+		object->binary = open_own_vdso();
+	object->problem = "belongs to another kernel";
+}
+
 static void load(struct objects *objects, struct object *object, const struct mapping *map,
 		 struct build_id id)
 {
-	open_binary(objects, object, object->is_kernel ? objects->vmlinux : object->path, &id);
-	if (object->binary)
-		object->dwarf = dwarf_begin_elf(object->binary, DWARF_C_READ, NULL);
-	if (!object->dwarf)
-		object->debug = open_debug_file(objects, object, &id);
-	if (object->debug)
-		object->dwarf = dwarf_begin_elf(object->debug, DWARF_C_READ, NULL);
+	if (!strcmp(object->path, VDSO_NAME))
+		open_vdso(objects, object, map, &id);
+	else
+		open_binary(objects, object, object->is_kernel ? objects->vmlinux : object->path,
+			    &id);
+	if (!has_section(object->binary, ".debug_info") &&
+	    !has_section(object->binary, ".zdebug_info"))
+		object->debug =
+			open_debug_file(object->binary, object->path, &id, objects->debug_dir);
 	if (object->debug || object->binary) {
-		symbols_read_elf(object, object->debug ?: object->binary);
+		symbols_read_elf(object);
 		object->problem = NULL;
 	}
+	if (!objects->code_only)
+		object_dwarf(object);
 	if (object->is_kernel)
 		relocate_kernel(objects, object, map, &id);
 }
 
-static struct object *get_object(struct objects *objects, const struct mapping *map)
+static struct object *find_object(struct objects *objects, const char *path, uint64_t identity,
+				  bool *is_new)
+{
+	struct known_object wanted = { .key = { (uintptr_t)path, identity } };
+	struct known_object *known = table_get(&objects->table, &wanted.key);
+
+	*is_new = !known->object;
+	if (*is_new) {
+		known->object = zalloc(1, sizeof(*known->object));
+		known->object->path = path;
+	}
+	return known->object;
+}
+
+struct object *objects_get(struct objects *objects, const struct mapping *map)
 {
 	struct machine *machine = &objects->reader->machine;
-	const size_t prefix = strlen(KERNEL_MAP_PREFIX);
-	bool is_kernel = !strncmp(map->name, KERNEL_MAP_PREFIX, prefix);
-	const char *path = map->name;
+	bool is_kernel = pt_starts_with(map->name, KERNEL_MAP_PREFIX), is_new;
 	const struct build_id *id = &map->build_id;
-	struct known_object wanted, *known;
+	const char *path = map->name;
+	struct object *object;
 
 	if (is_kernel)
-		path = pool_add(&machine->strings, KERNEL_MAP_PREFIX, prefix);
-	else if (!mapping_is_file(map))
+		path = pool_add(&machine->strings, KERNEL_MAP_PREFIX, strlen(KERNEL_MAP_PREFIX));
+	else if (!mapping_is_file(map) && strcmp(path, VDSO_NAME) != 0)
 		return NULL;
 	if (!id->size)
 		id = machine_build_id(machine, path) ?: id;
-	wanted = (struct known_object){ .key = { (uintptr_t)path, hash_bytes(id, sizeof(*id)) } };
-	known = table_get(&objects->table, &wanted.key);
-	if (!known->object) {
-		known->object = zalloc(1, sizeof(*known->object));
-		known->object->path = path;
-		known->object->is_kernel = is_kernel;
-		load(objects, known->object, map, *id);
+	object = find_object(
+		objects, path,
+		hash_bytes(id, sizeof(*id)) + (path[0] == '[' && map->start > UINT32_MAX), &is_new);
+	if (is_new) {
+		object->is_kernel = is_kernel;
+		load(objects, object, map, *id);
 	}
-	return known->object;
+	return object;
+}
+
+struct object *objects_get_jit(struct objects *objects, uint32_t pid)
+{
+	char *path = format("/tmp/perf-%u.map", pid);
+	const char *pooled = pool_add(&objects->reader->machine.strings, path, strlen(path));
+	bool is_new;
+	struct object *object = find_object(objects, pooled, 0, &is_new);
+
+	free(path);
+	if (is_new)
+		symbols_read_jit(object);
+	return object;
 }
 
 static bool next_segment(Elf *elf, GElf_Word type, int *index, GElf_Phdr *segment)
@@ -311,7 +234,7 @@ static bool find_bias(const struct object *object, const struct mapping *map, ui
 bool objects_locate(struct objects *objects, const struct mapping *code, uint64_t addr,
 		    struct location *location)
 {
-	struct object *object = code ? get_object(objects, code) : NULL;
+	struct object *object = code ? objects_get(objects, code) : NULL;
 	uint64_t bias;
 
 	if (!object || object->problem)
@@ -370,7 +293,7 @@ static bool bounds_from_unwind_table(const struct object *object, uint64_t addre
 	GElf_Phdr segment;
 	int index = 0;
 
-	if (!next_segment(object->binary, PT_GNU_EH_FRAME, &index, &segment))
+	if (!object->binary || !next_segment(object->binary, PT_GNU_EH_FRAME, &index, &segment))
 		return false;
 	c.at = object_bytes(object, segment.p_vaddr, &c.left);
 	header = take(&c, sizeof(usual_header) + 4);

@@ -4,9 +4,10 @@
 #define PMUTAB_SYMBOLS_OBJECT_H
 
 #include <elfutils/libdw.h>
-#include <gelf.h>
 
+#include "base/arena.h"
 #include "perfdata/tasks.h"
+#include "symbols/files.h"
 
 struct symbol {
 	uint64_t start, size;
@@ -24,7 +25,11 @@ struct object {
 	bool is_kernel;
 	Elf *binary; /* NULL if only its debug file was found */
 	Elf *debug;
-	Dwarf *dwarf;
+	Dwarf *dwarf; /* with objects.code_only, call object_dwarf() instead */
+	Dwarf_CFI *eh_frame;
+	bool dwarf_tried, eh_frame_tried;
+	struct source_index *source_index;
+	struct pt_arena names; /* of the symbols that no ELF file holds */
 	struct symbols functions, data;
 	uint64_t kernel_bias;
 	void *extra; /* what a command has learnt about it, such as its types */
@@ -35,6 +40,7 @@ struct objects {
 	struct reader *reader;
 	const char *debug_dir; /* holds .build-id/, besides the usual places */
 	const char *vmlinux;
+	bool code_only; /* leave out the kernel's data, and read DWARF only when asked */
 	struct table table;
 };
 
@@ -48,6 +54,12 @@ void objects_init(struct objects *objects, struct reader *reader);
 void objects_free(struct objects *objects);
 const struct object *objects_at(const struct objects *objects, size_t index);
 
+/* NULL if the mapping has no file. The object may have a problem. */
+struct object *objects_get(struct objects *objects, const struct mapping *map);
+/* The code that a process has generated, as its /tmp/perf-PID.map names it. */
+struct object *objects_get_jit(struct objects *objects, uint32_t pid);
+Dwarf *object_dwarf(struct object *object);
+
 /* Translates an address by where this mapping of an object's code was loaded. */
 bool objects_locate(struct objects *objects, const struct mapping *code, uint64_t addr,
 		    struct location *location);
@@ -58,11 +70,12 @@ const uint8_t *object_bytes(const struct object *object, uint64_t address, size_
 /* Finds a function's bounds from its symbol or, in a stripped file, its unwind table. */
 bool object_function_bounds(const struct object *object, uint64_t address, struct symbol *bounds);
 
-bool read_build_id(const char *path, struct build_id *id);
-bool read_kernel_build_id(struct build_id *id);
+Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header);
+void source_index_free(struct source_index *index);
 
-void symbols_read_elf(struct object *object, Elf *elf);
-void symbols_read_kallsyms(struct object *object, struct machine *m);
+void symbols_read_elf(struct object *object);
+void symbols_read_kallsyms(struct object *object, bool with_data);
+void symbols_read_jit(struct object *object);
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
 /* The address of a symbol that marks a place, such as the kernel's _text, or 0. */
 uint64_t symbols_marker(Elf *elf, const char *name);

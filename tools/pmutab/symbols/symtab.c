@@ -1,9 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/sysroot.h"
+#include "base/text.h"
 #include "symbols/object.h"
+
+#define PLT_ENTRY_SIZE 16
 
 struct symtab {
 	Elf *elf;
@@ -17,7 +23,7 @@ static bool open_symtab(struct symtab *symtab, Elf *elf, GElf_Word type)
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 
-	while ((section = elf_nextscn(elf, section))) {
+	while (elf && (section = elf_nextscn(elf, section))) {
 		if (gelf_getshdr(section, &header) && header.sh_type == type) {
 			*symtab = (struct symtab){ elf, elf_getdata(section, NULL), header.sh_link,
 						   0 };
@@ -53,24 +59,146 @@ static void sort_symbols(struct symbols *symbols)
 	sort(symbols->list, symbols->count, sizeof(*symbols->list), compare_symbols);
 }
 
-void symbols_read_elf(struct object *object, Elf *elf)
+Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
+	Elf_Scn *section = NULL;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(elf, section)))
+		if (gelf_getshdr(section, header) &&
+		    !strcmp(elf_strptr(elf, names, header->sh_name) ?: "", name))
+			break;
+	return section;
+}
+
+static void add_symbol(struct symbols *symbols, uint64_t start, uint64_t size, const char *name)
+{
+	*APPEND(symbols->list, symbols->count) = (struct symbol){ start, size, name };
+}
+
+/*
+ * The stubs that call into libraries have no symbols. Each jumps through a slot, and the slots
+ * are in the stubs' order, which their relocations need not be.
+ */
+static void add_stubs(struct object *object, Elf *elf)
+{
+	Elf_Data *relocations = elf_getdata(find_section(elf, ".rela.plt", &(GElf_Shdr){}), NULL);
+	uint64_t first_slot = UINT64_MAX, count = 0, start;
 	struct symtab symtab;
+	GElf_Ehdr header;
+	GElf_Rela rela;
+	GElf_Sym symbol;
+	GElf_Shdr plt;
+
+	if (!relocations || !gelf_getehdr(elf, &header) || !open_symtab(&symtab, elf, SHT_DYNSYM) ||
+	    (header.e_machine != EM_X86_64 && header.e_machine != EM_AARCH64) ||
+	    (!find_section(elf, ".plt.sec", &plt) && !find_section(elf, ".plt", &plt)))
+		return;
+	for (; gelf_getrela(relocations, (int)count, &rela); count++)
+		if (rela.r_offset < first_slot)
+			first_slot = rela.r_offset;
+	/* Up to two entries' worth of code comes first. Any other layout is not known here. */
+	if (plt.sh_size / PLT_ENTRY_SIZE - count > 2)
+		return;
+	start = plt.sh_addr + plt.sh_size - count * PLT_ENTRY_SIZE;
+	for (int i = 0; gelf_getrela(relocations, i, &rela); i++) {
+		uint64_t slot = (rela.r_offset - first_slot) / sizeof(uint64_t);
+		const char *name = gelf_getsym(symtab.data, GELF_R_SYM(rela.r_info), &symbol) ?
+					   elf_strptr(elf, symtab.strings, symbol.st_name) :
+					   NULL;
+
+		if (name && *name && slot < count)
+			add_symbol(&object->functions, start + slot * PLT_ENTRY_SIZE,
+				   PLT_ENTRY_SIZE,
+				   must(pt_sprintf(&object->names, "%s@plt", name)));
+	}
+}
+
+void symbols_read_elf(struct object *object)
+{
+	struct symtab symtab = {};
 	const char *name;
 	GElf_Sym symbol;
 
-	if (!open_symtab(&symtab, elf, SHT_SYMTAB) && !open_symtab(&symtab, elf, SHT_DYNSYM))
+	if (!open_symtab(&symtab, object->debug, SHT_SYMTAB) &&
+	    !open_symtab(&symtab, object->binary, SHT_SYMTAB) &&
+	    !open_symtab(&symtab, object->binary, SHT_DYNSYM))
 		return;
 	while ((name = next_symbol(&symtab, &symbol))) {
 		int type = GELF_ST_TYPE(symbol.st_info);
 		struct symbols *symbols = type == STT_OBJECT ? &object->data : &object->functions;
 
-		if (symbol.st_size && (type == STT_OBJECT || type == STT_FUNC))
-			*APPEND(symbols->list, symbols->count) =
-				(struct symbol){ symbol.st_value, symbol.st_size, name };
+		if (symbol.st_size &&
+		    (type == STT_OBJECT || type == STT_FUNC || type == STT_GNU_IFUNC))
+			add_symbol(symbols, symbol.st_value, symbol.st_size, name);
 	}
+	if (object->binary)
+		add_stubs(object, object->binary);
 	sort_symbols(&object->functions);
 	sort_symbols(&object->data);
+}
+
+struct aged_symbol {
+	struct symbol symbol;
+	size_t line;
+};
+
+static int compare_aged(const void *left, const void *right)
+{
+	const struct aged_symbol *a = left, *b = right;
+
+	return COMPARE(a->symbol.start, b->symbol.start) ?: COMPARE(a->line, b->line);
+}
+
+/* "START SIZE NAME", in hexadecimal. Code that was put at an address later replaces the earlier. */
+static void read_jit_lines(struct object *object, FILE *file)
+{
+	struct aged_symbol *all = NULL;
+	size_t capacity, count = 0;
+	char *line = NULL, *rest;
+
+	for (size_t number = 0; getline(&line, &capacity, file) > 0; number++) {
+		uint64_t start = strtoull(line, &rest, 16), size = strtoull(rest, &rest, 16);
+
+		rest = pt_trim(rest);
+		if (size && *rest)
+			*APPEND(all, count) = (struct aged_symbol){
+				{ start, size, must(pt_strdup(&object->names, rest)) }, number
+			};
+	}
+	sort(all, count, sizeof(*all), compare_aged);
+	for (size_t i = 0, kept = 0; i < count; i++) {
+		const struct symbol *symbol = &all[i].symbol, *last = &all[kept].symbol;
+
+		if (symbol->start - last->start < last->size && all[i].line < all[kept].line)
+			continue;
+		add_symbol(&object->functions, symbol->start, symbol->size, symbol->name);
+		kept = i;
+	}
+	free(all);
+	free(line);
+}
+
+void symbols_read_jit(struct object *object)
+{
+	int fd = open(object->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+	struct stat st;
+	FILE *file;
+
+	if (fd < 0) {
+		object->problem = "was not found, so generated code has no names";
+		return;
+	}
+	file = must(fdopen(fd, "r"));
+	/* Anyone can write to /tmp. Root profiles other users' programs, so it takes theirs. */
+	if (fstat(fd, &st) || !S_ISREG(st.st_mode) ||
+	    (geteuid() && st.st_uid && st.st_uid != geteuid()))
+		object->problem = "is not a file of yours, so generated code has no names";
+	else
+		read_jit_lines(object, file);
+	fclose(file);
 }
 
 uint64_t symbols_marker(Elf *elf, const char *name)
@@ -146,16 +274,17 @@ uint64_t kallsyms_marker(const char *name)
 	return 0;
 }
 
-void symbols_read_kallsyms(struct object *object, struct machine *m)
+void symbols_read_kallsyms(struct object *object, bool with_data)
 {
 	struct kallsyms k;
 
 	for (open_kallsyms(&k); next_kallsym(&k);) {
-		struct symbols *symbols =
-			strchr("tTwW", k.type) ? &object->functions : &object->data;
-		const char *name = pool_add(&m->strings, k.name, strlen(k.name));
+		bool is_code = strchr("tTwW", k.type);
 
-		*APPEND(symbols->list, symbols->count) = (struct symbol){ k.address, 0, name };
+		/* Nothing runs in the padding that stands before each function. */
+		if (is_code ? !pt_starts_with(k.name, "__pfx_") : with_data)
+			add_symbol(is_code ? &object->functions : &object->data, k.address, 0,
+				   must(pt_strdup(&object->names, k.name)));
 	}
 	infer_sizes(&object->functions);
 	infer_sizes(&object->data);
