@@ -55,6 +55,7 @@ enum feature {
 	FEATURE_MEM_TOPOLOGY = 22,
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_LINE_SIZE = 34,
+	FEATURE_ALLOCATIONS = 63, /* c2c record's own; perf passes over it */
 };
 
 #define AUXTRACE_ARM_SPE 4

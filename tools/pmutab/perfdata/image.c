@@ -8,11 +8,16 @@
 
 #include "perfdata/tasks.h"
 
+/* Code that is mapped later lies just below some data only where a library was unloaded. */
+#define MAX_LATER_CODE 64
+
 struct map_index {
 	uint64_t *edges; /* leaf i covers the addresses from edges[i] to edges[i + 1] */
 	size_t nr_edges;
 	uint32_t *list_end; /* node n's list is lists[list_end[n - 1]] up to lists[list_end[n]] */
 	uint32_t *lists;
+	const struct mapping **code; /* the mappings of files' code, by address and then time */
+	size_t nr_code;
 };
 
 static int compare_edges(const void *a, const void *b)
@@ -62,6 +67,22 @@ static void add_to_nodes(struct map_index *index, const struct image *image)
 	}
 }
 
+static int compare_code(const void *left, const void *right)
+{
+	const struct mapping *a = *(const struct mapping *const *)left;
+	const struct mapping *b = *(const struct mapping *const *)right;
+
+	return COMPARE(a->start, b->start) ?: COMPARE(a, b);
+}
+
+static void list_code(struct map_index *index, const struct image *image)
+{
+	for (size_t i = 0; i < image->nr_maps; i++)
+		if (image->maps[i].executable && mapping_is_file(&image->maps[i]))
+			*APPEND(index->code, index->nr_code) = &image->maps[i];
+	sort(index->code, index->nr_code, sizeof(void *), compare_code);
+}
+
 static struct map_index *build_index(const struct image *image)
 {
 	struct map_index *index = zalloc(1, sizeof(*index));
@@ -89,6 +110,7 @@ static struct map_index *build_index(const struct image *image)
 	}
 	index->lists = zalloc(total, sizeof(*index->lists));
 	add_to_nodes(index, image);
+	list_code(index, image);
 	return index;
 }
 
@@ -138,18 +160,47 @@ const struct mapping *image_mapping(struct image *image, uint64_t addr, uint64_t
 	return NULL;
 }
 
-const struct mapping *image_code_below(const struct image *image, uint64_t addr, uint64_t time)
+static size_t code_up_to(const struct map_index *index, uint64_t start, uint64_t time)
+{
+	size_t low = 0, high = index->nr_code;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct mapping *map = index->code[middle];
+
+		if (map->start < start || (map->start == start && map->time <= time))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static const struct mapping *own_code_below(struct image *image, uint64_t addr, uint64_t time)
+{
+	if (image->nr_maps && !image->index)
+		image->index = build_index(image);
+	for (int i = 0; image->nr_maps && i < MAX_LATER_CODE; i++) {
+		size_t count = code_up_to(image->index, addr, time);
+
+		if (!count)
+			break;
+		if (image->index->code[count - 1]->time <= time)
+			return image->index->code[count - 1];
+		addr = image->index->code[count - 1]->start;
+	}
+	return NULL;
+}
+
+const struct mapping *image_code_below(struct image *image, uint64_t addr, uint64_t time)
 {
 	const struct mapping *nearest = NULL;
 
 	for (; image; time = image->born, image = image->parent) {
-		for (size_t i = image->nr_maps; i--;) {
-			const struct mapping *map = &image->maps[i];
+		const struct mapping *map = own_code_below(image, addr, time);
 
-			if (map->executable && map->start <= addr && map->time <= time &&
-			    (!nearest || map->start > nearest->start) && mapping_is_file(map))
-				nearest = map;
-		}
+		if (map && (!nearest || map->start > nearest->start))
+			nearest = map;
 	}
 	return nearest;
 }
@@ -160,6 +211,7 @@ void image_free(struct image *image)
 		free(image->index->edges);
 		free(image->index->list_end);
 		free(image->index->lists);
+		free(image->index->code);
 		free(image->index);
 	}
 	free(image->maps);

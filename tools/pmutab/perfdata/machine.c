@@ -196,6 +196,12 @@ static void read_line_size(struct machine *m, struct cursor *c)
 	set_line_size(m, take_u32(c));
 }
 
+static void keep_allocations(struct machine *m, struct cursor *c)
+{
+	m->allocations = *c;
+	m->allocations.at = pool_add(&m->strings, c->at, c->left);
+}
+
 static const struct {
 	const char *name;
 	void (*read)(struct machine *m, struct cursor *c);
@@ -208,6 +214,7 @@ static const struct {
 	[FEATURE_CACHE] = { "caches", read_caches },
 	[FEATURE_MEM_TOPOLOGY] = { "memory topology", read_memory_nodes },
 	[FEATURE_LINE_SIZE] = { "line size", read_line_size },
+	[FEATURE_ALLOCATIONS] = { "allocations", keep_allocations },
 };
 
 bool machine_wants_feature(uint64_t feature)

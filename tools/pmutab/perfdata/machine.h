@@ -36,6 +36,7 @@ struct machine {
 	struct node_map cpu_nodes, block_nodes;
 	uint64_t block_size;
 	struct table build_ids;
+	struct cursor allocations; /* that feature, as it was written */
 };
 
 void machine_init(struct machine *m);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/base.h"
-#include "perfdata/format.h"
 #include "perfdata/stream.h"
 #include "util/containers.h"
 
@@ -185,9 +184,15 @@ int stream_next(struct stream *s, struct record *record)
 		if (ret < 0 || record->type < RECORD_ATTR)
 			return ret;
 
-		if (record->type == RECORD_AUXTRACE)
-			skip_payload(s, take_u64(&record->body));
-		else if (record->type == RECORD_TRACING_DATA)
+		if (record->type == RECORD_AUXTRACE) {
+			struct cursor body = record->body;
+
+			s->payload.offset = stream_position(s);
+			skip_payload(s, take_u64(&body));
+			s->payload.size = stream_position(s) - s->payload.offset;
+			return 1;
+		}
+		if (record->type == RECORD_TRACING_DATA)
 			skip_payload(s, roundup((uint64_t)take_u32(&record->body), 8));
 		else if (record->type == RECORD_COMPRESSED || record->type == RECORD_COMPRESSED2)
 			ret = start_inflating(s, record);

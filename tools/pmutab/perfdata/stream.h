@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include "perfdata/cursor.h"
+#include "perfdata/format.h"
 
 /* Its body is valid until the next record is read. */
 struct record {
@@ -24,6 +25,7 @@ struct stream {
 	bool swap;
 	bool truncated;
 	uint64_t next, end; /* what remains to be read from the file */
+	struct file_section payload; /* of the latest AUXTRACE record, cut to the stretch */
 	struct window plain, inflated;
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer deflated;

@@ -56,7 +56,7 @@ uint64_t tasks_thread_end(const struct tasks *t, uint32_t tid, uint64_t time);
 
 const struct mapping *image_mapping(struct image *image, uint64_t addr, uint64_t time);
 /* The nearest mapping of a file's code at or below an address: static data follows code. */
-const struct mapping *image_code_below(const struct image *image, uint64_t addr, uint64_t time);
+const struct mapping *image_code_below(struct image *image, uint64_t addr, uint64_t time);
 void image_free(struct image *image);
 
 static inline bool mapping_is_file(const struct mapping *map)

@@ -229,15 +229,28 @@ static void put_memory(struct host *h, struct pt_strbuf *buf)
 		put_node_blocks(h, buf, h->nodes.cpus[i]);
 }
 
+static void put_allocations(struct host *h, struct pt_strbuf *buf)
+{
+	const struct pt_strbuf *bytes = h->writer->allocations;
+
+	if (bytes && bytes->len)
+		pt_buf_add(buf, bytes->data, bytes->len);
+}
+
 /* In the order of their bits. One that writes nothing is left out. */
 static const struct {
 	enum feature bit;
 	void (*put)(struct host *h, struct pt_strbuf *buf);
 } features[] = {
-	{ FEATURE_HOSTNAME, put_hostname }, { FEATURE_OSRELEASE, put_release },
-	{ FEATURE_ARCH, put_arch },	    { FEATURE_NRCPUS, put_cpu_counts },
-	{ FEATURE_EVENT_DESC, put_events }, { FEATURE_NUMA_TOPOLOGY, put_nodes },
-	{ FEATURE_CACHE, put_caches },	    { FEATURE_MEM_TOPOLOGY, put_memory },
+	{ FEATURE_HOSTNAME, put_hostname },
+	{ FEATURE_OSRELEASE, put_release },
+	{ FEATURE_ARCH, put_arch },
+	{ FEATURE_NRCPUS, put_cpu_counts },
+	{ FEATURE_EVENT_DESC, put_events },
+	{ FEATURE_NUMA_TOPOLOGY, put_nodes },
+	{ FEATURE_CACHE, put_caches },
+	{ FEATURE_MEM_TOPOLOGY, put_memory },
+	{ FEATURE_ALLOCATIONS, put_allocations },
 };
 
 static void add_features(struct writer *w)

@@ -20,6 +20,7 @@ struct writer {
 	struct file_header header;
 	const struct written_event *events;
 	size_t nr_events;
+	const struct pt_strbuf *allocations; /* the bytes of that feature, or NULL */
 };
 
 /* The descriptor remains the caller's, and the events must outlive the writer. */

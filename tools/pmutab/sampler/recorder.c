@@ -85,11 +85,15 @@ static int sample_until_done(struct recorder *r)
 		event = workload_wait(&r->workload, pt_now() + DRAIN_INTERVAL, s->polled,
 				      s->cpus.nr + 1);
 		rings_drain(s, &r->writer);
+		if (r->drained)
+			r->drained(r, false);
 	} while ((event == WORKLOAD_READABLE || event == WORKLOAD_DEADLINE) && !r->writer.err &&
 		 (r->command || !targets_have_ended(r->options)));
 	rings_stop(s, &r->writer);
 	if (r->workload.pid)
 		workload_stop(&r->workload, event == WORKLOAD_INTERRUPTED ? 0 : SIGTERM);
+	if (r->drained)
+		r->drained(r, true);
 	return event < 0 ? event : 0;
 }
 

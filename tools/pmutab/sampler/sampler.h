@@ -86,6 +86,8 @@ struct recorder {
 	struct workload workload;
 	struct writer writer;
 	bool cannot_run;
+	/* If set, called after each drain of the rings. The workload has ended by the last. */
+	void (*drained)(struct recorder *r, bool last);
 };
 
 /* Forks the command, which waits. @setup is as for workload_prepare(). */

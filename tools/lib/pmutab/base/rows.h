@@ -89,6 +89,7 @@ static inline struct pt_cell pt_real(double value)
 				 .real = value };
 }
 
+/* For text and for pt_rows_add_varied(). Other CSV and JSON may have more. */
 #define PT_MAX_COLUMNS 64
 #define PT_COLUMN_BIT(column) (UINT64_C(1) << (column))
 #define PT_EVERY_COLUMN UINT64_MAX
