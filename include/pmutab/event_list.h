@@ -25,6 +25,10 @@
  *   EVENT_TERMS("name", "event=0x4,umask=0xf")
  *   EVENT_SCALED("name", "event=0x4,umask=0xf", "64", "Bytes")
  *
+ * The tool also resolves the names in three more folders, which are neither
+ * listed nor published: libpfm4/ has libpfm4's names, and dropped/ and
+ * dropped-uncore/ those that Linux once had.
+ *
  * A PMU's rows are sorted by strcmp() on the name, and no name comes twice.
  * Every build refuses a list that breaks a rule given here.
  */

@@ -143,7 +143,7 @@ class Identity(unittest.TestCase):
         self.assertIn("not a CPU identity", pmutab("list", "--cpuid", "zen", status=1).stderr)
 
     def test_a_model_under_another_spelling_is_suggested(self):
-        for typed, model in (("cortex-a72", "cortex-a57-a72"), ("Zen 4", "amdzen4"),
+        for typed, model in (("a72", "cortex-a57-a72"), ("Zen 4", "amdzen4"),
                              ("icelake-x", "icelakex")):
             self.assertIn(f"mean {model}?", pmutab("list", "--model", typed, status=1).stderr)
 

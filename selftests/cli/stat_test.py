@@ -219,8 +219,8 @@ class Names(StatCase):
                                 "true")
 
     def test_a_colon_is_not_always_meant_for_a_tracepoint(self):
-        for event, words in (("ls_dispatch:ld_dispatch", "did you mean ls_dispatch.ld_dispatch?"),
-                             ("cycles:user", "one colon"), ("cs:u:k", "one colon"),
+        for event, words in (("LS_DISPATCH:LD_DISPTCH", "did you mean ls_dispatch.ld_dispatch"),
+                             ("cycles:user", "no event is named 'cycles.user'"),
                              ("PAPI_TOT_INS:user", "one colon"), ("sched:none", "tracepoint")):
             self.assert_refused(words, "--sysroot", machine(), "-e", event, "true")
 

@@ -42,11 +42,14 @@ def mapfile(arch):
 
 class Generated(unittest.TestCase):
     def test_the_lists_regenerate_byte_for_byte(self):
-        tree, checkout = scratch(), scratch()
-        (tree / "tools").symlink_to(linux_tree() / "tools")
-        (tree / "Makefile").write_text("VERSION = 7\nPATCHLEVEL = 3\n")
+        tree, older, checkout = scratch(), scratch(), scratch()
+        for folder, version in ((tree, "7.3"), (older, "6.1")):
+            (folder / "tools").symlink_to(linux_tree(version) / "tools")
+            (folder / "Makefile").write_text("VERSION = {}\nPATCHLEVEL = {}\n".format(
+                *version.split(".")))
         shutil.copytree(ROOT / "arch", checkout / "arch")
-        generate = (sys.executable, ROOT / "tools/scripts/gen_linux_lists.py", "--root", checkout)
+        generate = (sys.executable, ROOT / "tools/scripts/gen_linux_lists.py", "--root", checkout,
+                    "--older", older)
         events = checkout / "arch/x86/events"
         (events / "icelake.h").rename(events / "dropped.h")
         self.assertEqual(run(*generate, "--check", tree, status=1).stdout,
@@ -240,6 +243,13 @@ class AgainstLibpfm4(unittest.TestCase):
         self.assertEqual(run(sys.executable, ROOT / "tools/scripts/gen_libpfm_list.py",
                              self.PMUS["amdfam15h"]).stdout,
                          (ROOT / "arch/x86/events/amdfam15h.h").read_text())
+
+    def test_libpfm4s_names_regenerate_byte_for_byte(self):
+        self.require_library()
+        checkout = scratch()
+        shutil.copytree(ROOT / "arch", checkout / "arch", ignore=shutil.ignore_patterns("libpfm4"))
+        run(sys.executable, ROOT / "tools/scripts/gen_libpfm_names.py", "--root", checkout)
+        run("diff", "-r", ROOT / "arch", checkout / "arch")
 
     def reference(self, path):
         return {row["name"].lower(): (int(row["config"], 16), int(row.get("config1", "0"), 16))

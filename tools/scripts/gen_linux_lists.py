@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Iterator
 
 import event_list
+import linux_dropped
 import linux_events
 import linux_mapfile
 import linux_uncore
@@ -41,18 +42,43 @@ def arch_files(tree: Path, root: Path, arch: str) -> Iterator[tuple[Path, str]]:
         if uncore := linux_uncore.uncore_events(source, folder):
             yield target / "events/uncore" / f"{name}.h", event_list.render_uncore(comment, uncore)
 
+    if arch == "arm64":
+        comment = [f"Source: {version}, {EVENTS_DIR}/{arch}; for cores with no list of their own",
+                   NOTICE]
+        yield (target / "events/arm-common.h",
+               event_list.render(comment, linux_events.arm_common_events(source)))
+
     own_rows = (target / "models.h").read_text().partition(ROWS_MARK)[0]
     lines = [f"{ROWS_MARK}, from {version}'s mapfile. */", *linux_mapfile.model_rows(source)]
     yield target / "models.h", own_rows + "\n".join(lines) + "\n"
 
 
-def regenerate(tree: Path, root: Path, check: bool) -> list[Path]:
+def dropped_files(older: Path, tree: Path, root: Path, arch: str) -> Iterator[tuple[Path, str]]:
+    sources = (older / EVENTS_DIR / arch, tree / EVENTS_DIR / arch)
+    target = root / "arch" / arch / "events"
+    comment = [f"Source: {linux_version(older)}; the names that {linux_version(tree)} has dropped",
+               NOTICE]
+    for folder in sorted({folder for _, folder in linux_mapfile.read(sources[1])}):
+        name = Path(folder).name
+        for pmu, events in linux_dropped.core_events(*sources, folder).items():
+            stem = ".".join(filter(None, (name, pmu)))
+            yield target / "dropped" / f"{stem}.h", event_list.render(comment, events)
+        if uncore := linux_dropped.uncore_events(*sources, folder):
+            yield target / "dropped-uncore" / f"{name}.h", event_list.render_uncore(comment, uncore)
+
+
+def regenerate(tree: Path, older: Path | None, root: Path, check: bool) -> list[Path]:
     """Returns the files that were out of date. Nothing is written until all are encoded."""
+    folders = [".", "uncore"]
     files = {path: text for arch in event_list.ARCHES
              for path, text in arch_files(tree, root, arch)}
+    if older:
+        folders += ["dropped", "dropped-uncore"]
+        files |= {path: text for arch in event_list.ARCHES
+                  for path, text in dropped_files(older, tree, root, arch)}
     changed = [path for path, text in files.items()
                if not path.exists() or path.read_bytes() != text.encode()]
-    dropped = [path for folder in (".", "uncore") for path in event_list.list_files(root, folder)
+    dropped = [path for folder in folders for path in event_list.list_files(root, folder)
                if path not in files and NOTICE in path.read_text()]
     if not check:
         for path in changed:
@@ -66,13 +92,15 @@ def regenerate(tree: Path, root: Path, check: bool) -> list[Path]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tree", type=Path, help="the top folder of a Linux source tree")
+    parser.add_argument("--older", type=Path, metavar="TREE",
+                        help="also regenerate the names that this tree had and the other dropped")
     parser.add_argument("--check", action="store_true",
                         help="write nothing, and fail if a file is out of date")
     parser.add_argument("--root", type=Path, default=event_list.ROOT,
                         help="the checkout to update (default: this one)")
     args = parser.parse_args()
     try:
-        stale = regenerate(args.tree, args.root, args.check)
+        stale = regenerate(args.tree, args.older, args.root, args.check)
     except (OSError, ValueError) as error:
         sys.exit(f"{parser.prog}: {error}")
     for path in stale:

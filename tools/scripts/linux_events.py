@@ -107,3 +107,9 @@ def core_events(arch_dir: Path, folder: str) -> dict[str, list[Event]]:
             lists.setdefault(entry.get("Unit", ""), []).append(encode(arch_dir.name, entry))
     use_offmodule_term(lists)
     return lists
+
+
+def arm_common_events(arch_dir: Path) -> list[Event]:
+    """Those of Arm's common events that have a bit in PMCEID0 or PMCEID1."""
+    events = [encode(arch_dir.name, entry) for entry in entries(arch_dir) if "EventName" in entry]
+    return [event for event in events if not event.config & ~0x403f]

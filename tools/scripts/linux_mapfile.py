@@ -38,10 +38,15 @@ def expand(pattern: str) -> list[int]:
     return [int("".join(digits), 16) for digits in itertools.product(*places)]
 
 
+def split_x86(pattern: str) -> list[str]:
+    """The patterns of the vendor, family, model and stepping."""
+    return [*re.split(r"-(?![^\[]*\])", pattern), "."][:4]
+
+
 def x86_rows(pattern: str, model: str) -> Iterator[str]:
-    vendor, family, models, *steppings = re.split(r"-(?![^\[]*\])", pattern)
+    vendor, family, models, steppings = split_x86(pattern)
     for low, high in runs(matching(models, 0x100)):
-        for first, last in runs(matching(steppings[0] if steppings else ".", 0x10)):
+        for first, last in runs(matching(steppings, 0x10)):
             yield (f'X86_CPU("{model}", "{vendor}", {int(family)}, '
                    f"{low:#04x}, {high:#04x}, {first:#x}, {last:#x})")
 

@@ -19,7 +19,8 @@ OTHER_TERMS = {"UMask": "umask", "CounterMask": "cmask", "EdgeDetect": "edge", "
 UNKNOWN_ENCODINGS = ("ExtSel", "UMaskExt", "MSRValue", "AnyThread")
 
 # Units whose PMU is not "uncore_" and the unit. perf lacks the first two, and so finds no PMU.
-PMU_NAMES = {"HAC_CBO": "uncore_hac_cbox", "iMC_DCLK": "uncore_imc",
+PMU_NAMES = {"HAC_CBO": "uncore_hac_cbox", "iMC_DCLK": "uncore_imc", "CBO": "uncore_cbox",
+             "QPI LL": "uncore_qpi", "UPI LL": "uncore_upi",
              "L3PMC": "amd_l3", "DFPMC": "amd_df", "UMCPMC": "amd_umc"}
 
 
@@ -57,9 +58,13 @@ def encode(arch: str, entry: Entry) -> UncoreEvent:
                        terms_of(entry), (scaled[1] or "").lower(), scaled[2] or "")
 
 
+def is_uncore(entry: Entry) -> bool:
+    return "EventName" in entry and entry.get("Unit", "") not in CORE_UNITS
+
+
 def uncore_events(arch_dir: Path, folder: str) -> list[UncoreEvent]:
     return [encode(arch_dir.name, entry) for entry in entries(arch_dir / folder)
-            if "EventName" in entry and entry.get("Unit", "") not in CORE_UNITS]
+            if is_uncore(entry)]
 
 
 def soc_folders(arch_dir: Path) -> list[str]:

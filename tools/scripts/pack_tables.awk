@@ -25,6 +25,11 @@ function print_pool(name,    i) {
 	print ";"
 }
 
+function other_table(folder, list) {
+	return sprintf("{ 0, %d, %d }", other_first[folder, list_stem[list]],
+		       other_size[folder, list_stem[list]])
+}
+
 END {
 	nr_models = 0
 	start_pool()
@@ -43,6 +48,10 @@ END {
 		if (!nr_tables[list_model[i]]++)
 			first_table[nr_models++] = i
 	}
+
+	print "};\nconst struct pt_table pt_other_tables[][PT_NR_TABLE_KINDS - 1] = {"
+	for (i = 0; i < nr_lists; i++)
+		print "{ " other_table("dropped", i) ", " other_table("libpfm4", i) " },"
 
 	print "};\nconst struct pt_model pt_builtin_models[] = {"
 	for (i = 0; i < nr_models; i++) {
@@ -63,9 +72,10 @@ END {
 		       intern(unc_scale[i] unc_unit[i])
 	print "};\nconst struct pt_uncore_list pt_uncore_lists[] = {"
 	for (i = 0; i < nr_boxes; i++)
-		printf "{ %d, %d, %d, %d, %d },\n",
+		printf "{ %d, %d, %d, %d, %d, %d },\n",
 		       (box_model[i] == "" ? -1 : model_index[box_model[i]]),
-		       intern(box_family[i]), intern(box_ids[i]), box_first[i], box_size[i]
+		       intern(box_family[i]), intern(box_ids[i]), box_first[i], box_size[i],
+		       (box_folder[i] != "uncore")
 	print "};\nconst int pt_nr_uncore_lists = " nr_boxes ";"
 	print_pool("pt_uncore_pool")
 }

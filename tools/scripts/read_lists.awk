@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # Reads lists, and checks them against the rules of include/pmutab/event_list.h.
-# Run it with LC_ALL=C, on the core PMUs' lists, then on the uncore lists, and
+# Run it with LC_ALL=C, on the lists in events/, then on those in its folders, and
 # then on each models.h. A second script prints what this one leaves in its arrays:
 #
 #   list_stem, list_model, list_pmu, list_first, list_size    up to nr_lists
 #   row_name, row_config, row_term, row_config1               up to nr_rows
-#   box_model, box_family, box_ids, box_first, box_size       up to nr_boxes
+#   other_first, other_size                                   by folder and stem
+#   box_model, box_family, box_ids, box_folder, box_first, box_size    up to nr_boxes
 #   unc_name, unc_terms, unc_scale, unc_unit                  up to nr_unc
 #   arch_of                                                   by model
 
@@ -32,7 +33,13 @@ function start_list(    nr, part, model) {
 	list_model[nr_lists] = model
 	list_pmu[nr_lists] = nr == 3 ? part[2] : ""
 	list_first[nr_lists++] = nr_rows
-	previous = ""
+	is_list[stem] = 1
+}
+
+function start_other_names() {
+	if (!(stem in is_list))
+		fail("arch/" arch "/events has no list " file " for these names to go with")
+	other_first[folder, stem] = nr_rows
 }
 
 function check_name(name) {
@@ -63,7 +70,10 @@ function add_event(    part) {
 	row_config[nr_rows] = code(part[3])
 	row_term[nr_rows] = part[4] ""
 	row_config1[nr_rows++] = part[4] == "" ? "0x0" : code(part[5])
-	list_size[nr_lists - 1]++
+	if (folder == "events")
+		list_size[nr_lists - 1]++
+	else
+		other_size[folder, stem]++
 }
 
 function check_model(model) {
@@ -76,14 +86,15 @@ function start_box(    part) {
 	split($0, part, "\"")
 	if (/^PMU/)
 		check_model(stem)
-	if ((stem, part[2], part[4]) in seen_box)
+	if ((FILENAME, part[2], part[4]) in seen_box)
 		fail("the PMU \"" part[2] "\" comes twice")
 	if (length(part[4]) > 127)
 		fail("the identifiers are longer than 127 characters")
-	seen_box[stem, part[2], part[4]] = in_box = 1
+	seen_box[FILENAME, part[2], part[4]] = in_box = 1
 	box_model[nr_boxes] = /^PMU/ ? stem : ""
 	box_family[nr_boxes] = part[2]
 	box_ids[nr_boxes] = part[4] ""
+	box_folder[nr_boxes] = folder
 	box_first[nr_boxes++] = nr_unc
 	previous = ""
 }
@@ -110,12 +121,17 @@ FNR == 1 {
 	depth = split(FILENAME, path, "/")
 	file = path[depth]
 	stem = substr(file, 1, length(file) - length(".h"))
-	in_list = path[depth - 1] == "events"
-	in_uncore = path[depth - 1] == "uncore"
-	arch = path[depth - 1 - in_list - 2 * in_uncore]
+	folder = path[depth - 1]
+	in_subfolder = path[depth - 2] == "events"
+	in_list = folder == "events" || in_subfolder
+	in_uncore = in_subfolder && folder ~ /uncore$/
+	arch = path[depth - 1 - in_list - in_subfolder]
 	in_comment = in_box = 0
-	if (in_list)
+	previous = ""
+	if (folder == "events")
 		start_list()
+	else if (in_subfolder && !in_uncore)
+		start_other_names()
 }
 
 in_comment || /^\/\*/ {

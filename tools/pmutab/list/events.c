@@ -16,6 +16,7 @@ struct walk {
 	struct pt_pmu *pmus;
 	int nr_pmus;
 	const struct pt_imported *imported; /* or NULL */
+	struct pt_events spelt; /* the patterns that are events in some spelling */
 	struct prober prober;
 };
 
@@ -38,19 +39,55 @@ static bool wanted_pmu(const struct walk *walk, const char *pmu)
 
 static bool wanted(const struct walk *walk, const char *pmu, const char *name)
 {
-	return list_matches(walk->list, name) && wanted_pmu(walk, pmu);
+	bool named = list_matches(walk->list, name);
+
+	for (int i = 0; !named && i < walk->spelt.nr; i++)
+		named = !pt_casecmp(walk->spelt.items[i].symbol ?: "", name);
+	return named && wanted_pmu(walk, pmu);
 }
 
 /* An alias such as "cs" finds its event. Those of caches, such as "l2", are too short to tell. */
-static bool wanted_generic(const struct list *list, const char *name)
+static bool wanted_generic(const struct walk *walk, const char *name)
 {
+	const struct pt_event *event;
 	struct pt_generic spelt;
 
-	for (int i = 0; !list->names_only && i < list->nr_patterns; i++)
-		if (pt_generic_find(list->patterns[i], &spelt) && !strcmp(spelt.name, name) &&
-		    spelt.type != PERF_TYPE_HW_CACHE)
+	pt_for_each(event, walk->spelt.items, walk->spelt.nr)
+		if (event->symbol && pt_generic_find(event->symbol, &spelt) &&
+		    !strcmp(spelt.name, name) &&
+		    (spelt.type != PERF_TYPE_HW_CACHE || strcmp(event->symbol, event->name) != 0))
 			return true;
-	return list_matches(list, name);
+	return list_matches(walk->list, name);
+}
+
+/* A raw code, terms, or a name that only another tool has: these find events by their code. */
+static bool stands_for_code(const struct pt_event *event, const struct pt_encoding *encoding)
+{
+	struct pt_table_event row;
+
+	if (!encoding->core || encoding->source == PT_SOURCE_GENERIC)
+		return false;
+	if (encoding->source == PT_SOURCE_TERMS || !event->symbol)
+		return true;
+	return pt_table_find_any(encoding->core->table, event->symbol, &row) > PT_TABLE_OWN;
+}
+
+/* @code is NULL to ask whether any pattern stands for a code on this core. */
+static bool wanted_code(const struct walk *walk, const struct pt_core *core, const uint64_t *code)
+{
+	/* libpfm4 prints raw codes with the user, kernel, interrupt and enable bits set. */
+	const char *arch = core->model ? pt_model_arch(core->model) : NULL;
+	uint64_t ignored = arch && !strcmp(arch, "x86") ? 0x530000 : 0;
+	const struct pt_encoding *encoding;
+	const struct pt_event *event;
+
+	pt_for_each(event, walk->spelt.items, walk->spelt.nr)
+		pt_for_each(encoding, event->encodings, event->nr_encodings)
+			if (encoding->core == core && stands_for_code(event, encoding) &&
+			    (!code || (!((encoding->config[0] ^ code[0]) & ~ignored) &&
+				       encoding->config[1] == code[1])))
+				return true;
+	return false;
 }
 
 /* Leaves the answer null for another machine, and for tracepoints, which are slow to close. */
@@ -73,9 +110,9 @@ static struct pt_cell text_or_null(const char *text)
 
 static void add_item(struct walk *walk, const struct item *item)
 {
-	static const struct pt_imported_event nothing = {
-		.topic = "", .description = "", .details = ""
-	};
+	static const struct pt_imported_event nothing = { .topic = "",
+							  .description = "",
+							  .details = "" };
 	const struct pt_imported_event *about = item->about ?: &nothing;
 	const uint64_t *config = item->encoding ? item->encoding->config : NULL;
 	struct pt_cell cells[LIST_NR_COLUMNS] = {
@@ -113,7 +150,7 @@ static int add_generic_events(struct walk *walk)
 		struct pt_event event = { 0 };
 		int err;
 
-		if (!wanted_generic(walk->list, generic.name))
+		if (!wanted_generic(walk, generic.name))
 			continue;
 		err = pt_resolve(&resolver, generic.name, NULL, &event);
 		if (err)
@@ -169,12 +206,13 @@ static int add_core_event(struct walk *walk, const struct pt_core *core, const c
 	struct item item = { name, core->name, .source = in_sysfs ? "sysfs" : "table" };
 	struct pt_imported_event about;
 	struct pt_encoding encoding;
+	bool named = wanted(walk, core->name, name);
 	int err;
 
-	if (!wanted(walk, core->name, name))
+	if (!named && !(wanted_pmu(walk, core->name) && wanted_code(walk, core, NULL)))
 		return 0;
 	err = look_up(walk, core, NULL, &item, &encoding);
-	if (err)
+	if (err || (!named && !(item.encoding && wanted_code(walk, core, encoding.config))))
 		return err;
 	if (row && item.encoding && row->config == encoding.config[0] &&
 	    row->config1 == encoding.config[1])
@@ -342,9 +380,12 @@ static int add_uncore_events(struct walk *walk)
 	walk->nr_pmus = pt_catalog_pmus(walk->list->catalog, &walk->pmus);
 	if (walk->nr_pmus < 0)
 		return walk->nr_pmus;
-	for (int i = 0; !err && i < walk->nr_pmus; i++)
-		if (!walk->pmus[i].core)
+	for (int i = 0; !err && i < walk->nr_pmus; i++) {
+		if (walk->pmus[i].problem)
+			list_note(walk->list, "%s, and is left out", walk->pmus[i].problem);
+		else if (!walk->pmus[i].core)
 			err = add_other_pmu(walk, i);
+	}
 	return err ?: pt_uncore_for_each(walk->list->catalog, add_listed_event, walk);
 }
 
@@ -360,6 +401,17 @@ static int add_tracepoint(void *context, const char *system, const char *name, u
 	return 0;
 }
 
+static bool is_spelt(const struct walk *walk, const char *pattern)
+{
+	const struct pt_event *event;
+
+	pt_for_each(event, walk->spelt.items, walk->spelt.nr)
+		if (!strcmp(event->name, pattern))
+			return event->nr_encodings &&
+			       event->encodings->type != PERF_TYPE_TRACEPOINT;
+	return false;
+}
+
 static int add_tracepoints(struct walk *walk)
 {
 	struct list *list = walk->list;
@@ -368,7 +420,7 @@ static int add_tracepoints(struct walk *walk)
 	int err;
 
 	for (int i = 0; i < list->nr_patterns; i++)
-		asked |= !!strchr(list->patterns[i], ':');
+		asked |= strchr(list->patterns[i], ':') && !is_spelt(walk, list->patterns[i]);
 	err = asked ? pt_tracepoints_find(list->catalog->root, "*", "*", add_tracepoint, walk) : 0;
 	if (err && err != -ENOMEM)
 		list_note(list, "%s", pmutab_error());
@@ -400,6 +452,32 @@ static void open_imported(struct walk *walk)
 		list_note(walk->list, "events have no descriptions: %s", pmutab_error());
 }
 
+/* A pattern that is no event is an ordinary one, so its error is of no interest. */
+static void parse_patterns(struct walk *walk)
+{
+	struct list *list = walk->list;
+
+	list->catalog->no_suggestions = true;
+	for (int i = 0; !list->names_only && i < list->nr_patterns; i++)
+		if (!strpbrk(list->patterns[i], "*?["))
+			pt_events_parse(list->catalog, &list->arena, list->patterns[i],
+					&walk->spelt);
+}
+
+/* A name that is understood but not listed is shown itself, if no listed name has its code. */
+static void add_unlisted_names(struct walk *walk)
+{
+	const struct pt_encoding *encoding;
+	const struct pt_event *event;
+
+	pt_for_each(event, walk->spelt.items, walk->spelt.nr)
+		pt_for_each(encoding, event->encodings, event->nr_encodings)
+			if (encoding->source == PT_SOURCE_TABLE && encoding->core &&
+			    wanted_pmu(walk, encoding->pmu_name))
+				add_item(walk, &(struct item){ event->name, encoding->pmu_name,
+							       NULL, "table", encoding });
+}
+
 int list_events(struct list *list)
 {
 	struct walk walk = { .list = list, .prober = { list->catalog, &list->arena } };
@@ -409,6 +487,7 @@ int list_events(struct list *list)
 	if (walk.nr_cores < 0)
 		return walk.nr_cores;
 	open_imported(&walk);
+	parse_patterns(&walk);
 	err = add_generic_events(&walk);
 	for (int i = 0; !err && i < walk.nr_cores; i++) {
 		note_table(list, &walk.cores[i]);
@@ -417,6 +496,9 @@ int list_events(struct list *list)
 	err = err ?: add_unused_tables(&walk);
 	err = err ?: add_uncore_events(&walk);
 	err = err ?: add_tracepoints(&walk);
+	if (!err && !list->nr_rows)
+		add_unlisted_names(&walk);
+	free(walk.spelt.items);
 	prober_close(&walk.prober);
 	return err;
 }

@@ -47,6 +47,12 @@ bool pt_arm_lacks_event(const struct pt_core *core, uint64_t code)
 	return !(core->pmu->common_events[code > 0x3f] >> (code & 0x3f) & 1);
 }
 
+bool pt_arm_cannot_vouch(const struct pt_core *core, uint64_t code)
+{
+	return core->model && !strcmp(pt_model_name(core->model), PT_ARM_COMMON) &&
+	       !has_kernel_name(code);
+}
+
 const char *pt_arm_name_of_generic(const char *generic)
 {
 	static const char names[][2][24] = {

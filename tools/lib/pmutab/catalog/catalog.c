@@ -140,7 +140,9 @@ struct pt_pmu *pt_catalog_pmu(struct pmutab_catalog *catalog, const char *name)
 		return NULL;
 	for (int i = 0; i < catalog->nr_pmus; i++)
 		if (!strcmp(catalog->pmus[i].name, name))
-			return load_pmu(catalog, &catalog->pmus[i]) ? NULL : &catalog->pmus[i];
+			return load_pmu(catalog, &catalog->pmus[i]) || catalog->pmus[i].problem ?
+				       NULL :
+				       &catalog->pmus[i];
 	return NULL;
 }
 
@@ -186,6 +188,19 @@ static int identify(struct pmutab_catalog *catalog, struct pt_core *core)
 	return core->cpuid ? 0 : -ENOMEM;
 }
 
+/* Every PMUv3 has the common events, and the driver always names the first. Apple's PMU has none. */
+static int fall_back_on_common_events(struct pmutab_catalog *catalog, struct pt_core *core)
+{
+	if (core->model || !core->cpuid || !pt_cpuid_is_arm64(core->cpuid) ||
+	    (core->pmu && !pt_pmu_has_event(core->pmu, "cpu_cycles")))
+		return 0;
+	core->model = pt_model_by_name(PT_ARM_COMMON);
+	core->caveat = pt_sprintf(&catalog->arena,
+				  "the CPU %s is in no table, so it has only Arm's common events",
+				  core->cpuid);
+	return core->caveat ? 0 : -ENOMEM;
+}
+
 /* A hybrid model whose small cores are switched off has a plain "cpu" PMU. */
 static const struct pt_table *table_for(const struct pt_model *model, const char *pmu)
 {
@@ -205,7 +220,7 @@ static int add_core(struct pmutab_catalog *catalog, struct pt_pmu *pmu)
 	int err;
 
 	*core = (struct pt_core){ .name = pmu->name, .pmu = pmu };
-	err = identify(catalog, core);
+	err = identify(catalog, core) ?: fall_back_on_common_events(catalog, core);
 	core->table = table_for(core->model, core->name);
 	if (core->table && pt_table_pmu(core->table) && !strcmp(core->name, "cpu"))
 		core->caveat = HYBRID_AS_ONE;
@@ -234,7 +249,7 @@ static int add_core_pmus(struct pmutab_catalog *catalog)
 static int add_cores_without_pmu(struct pmutab_catalog *catalog)
 {
 	struct pt_core core = { .name = "cpu" };
-	int err = identify(catalog, &core);
+	int err = identify(catalog, &core) ?: fall_back_on_common_events(catalog, &core);
 	int nr = 1;
 
 	while (core.model && pt_model_table(core.model, nr))

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "catalog/resolve.h"
+#include "catalog/spelling.h"
 
 #define MAX_EVENT_LENGTH 4096
 #define MODIFIER_LETTERS "ukhGHIDepPSWb"
@@ -233,48 +233,93 @@ static int parse_name(struct parser *parser, const char *name, const char *symbo
 	if (event->preset)
 		event->symbol = symbol;
 	else
-		err = pt_resolve(&parser->resolver, symbol, NULL, event);
+		err = pt_resolve_any_name(&parser->resolver, NULL, symbol, event);
 	return err ?: apply_modifiers(parser, event, letters);
+}
+
+/* libpfm4's and LIKWID's [PMU::]EVENT:WORD... */
+static int parse_with_masks(struct parser *parser, const char *name)
+{
+	char *text = pt_strdup(parser->resolver.arena, name);
+	struct pt_event *event = new_event(parser, name);
+	char letters[PT_LETTERS_SIZE];
+
+	if (!text || !event)
+		return text ? -E2BIG : -ENOMEM;
+	if (is_preset(name))
+		return pt_fail(-EINVAL, "a preset takes one colon, and then only " USUAL_MODIFIERS);
+	return pt_resolve_with_masks(&parser->resolver, text, event, letters) ?:
+		       apply_modifiers(parser, event, letters);
+}
+
+/* TYPE:CONFIG[:MODIFIERS] */
+static int parse_numbers(struct parser *parser, const char *name, uint64_t type, uint64_t config,
+			 const char *letters)
+{
+	struct pt_event *event = new_event(parser, name);
+
+	if (!event)
+		return -E2BIG;
+	if (type > UINT32_MAX)
+		return pt_fail(-ERANGE, "a PMU's type has at most 32 bits");
+	return pt_resolve_numbers(&parser->resolver, type, config, event) ?:
+		       apply_modifiers(parser, event, letters);
 }
 
 static bool is_event(struct parser *parser, const char *symbol)
 {
 	struct pt_event event = { .name = symbol, .suffix = "", .scale = 1, .unit = "" };
 
-	return !pt_resolve(&parser->resolver, symbol, NULL, &event);
+	return is_preset(symbol) || !pt_resolve(&parser->resolver, symbol, NULL, &event);
 }
 
-/* What failed as a tracepoint may be libpfm4's EVENT:MASK, or an event with a wrong modifier. */
-static int explain_colon(struct parser *parser, const char *first, const char *second, int err)
+/* Tracepoints' systems are in lower case, and other tools write their events in capitals. */
+static bool looks_like_tracepoint(struct parser *parser, const char *system)
 {
-	const char *message = pt_strdup(parser->resolver.arena, pmutab_error());
-	const char *dotted = pt_sprintf(parser->resolver.arena, "%s.%s", first, second);
-
-	if (!message || !dotted)
-		return -ENOMEM;
-	if (is_event(parser, dotted))
-		return pt_fail(-EINVAL, "a unit mask follows a dot; did you mean %s?", dotted);
-	if (is_preset(first) || is_event(parser, first))
-		return pt_fail(-EINVAL, "an event takes one colon, and then only " USUAL_MODIFIERS);
-	return pt_fail(err, "%s", message);
+	return !strpbrk(system, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") && !is_event(parser, system);
 }
 
-/* NAME[:MODIFIERS] or SYSTEM:TRACEPOINT[:MODIFIERS] */
+/* What is neither a tracepoint nor an event with masks gets the message of the likelier one. */
+static int parse_tracepoint(struct parser *parser, const char *name, const char *system,
+			    const char *tracepoint)
+{
+	int err = pt_tracepoints_find(parser->resolver.catalog->root, system, tracepoint,
+				      add_tracepoint, parser);
+	const char *message;
+	int other_err;
+
+	if (err != -ENOENT && err != -EACCES)
+		return err;
+	message = pt_strdup(parser->resolver.arena, pmutab_error());
+	if (!message)
+		return -ENOMEM;
+	if (looks_like_tracepoint(parser, system)) {
+		other_err = parse_with_masks(parser, name);
+		return other_err == -ENOENT ? pt_fail(err, "%s", message) : other_err;
+	}
+	return parse_with_masks(parser, name);
+}
+
+/* NAME[:MODIFIERS], TYPE:CONFIG[:MODIFIERS], SYSTEM:TRACEPOINT[:MODIFIERS] or NAME:MASK... */
 static int parse_with_colons(struct parser *parser, const char *name, char *text)
 {
 	const char *first = strsep(&text, ":"), *second = strsep(&text, ":");
 	const size_t few_letters = 2;
-	int err;
+	uint64_t type, config;
 
 	if (!second)
 		return parse_name(parser, name, first, "");
+	if (pt_parse_u64(first, &type) && pt_parse_u64(second, &config))
+		return parse_numbers(parser, name, type, config, text ?: "");
+	if ((!*second && text) || strchr(name, '=') || (!text && !strcmp(second, "i")))
+		return parse_with_masks(parser, name);
 	if (!text &&
 	    (are_modifiers(second) || (strlen(second) <= few_letters && !strpbrk(second, "*?"))))
-		return parse_name(parser, name, first, second);
+		return pt_is_unit_mask(parser->resolver.catalog, first, second) ?
+			       parse_with_masks(parser, name) :
+			       parse_name(parser, name, first, second);
 	parser->letters = text ?: "";
-	err = pt_tracepoints_find(parser->resolver.catalog->root, first, second, add_tracepoint,
-				  parser);
-	return err == -ENOENT || err == -EACCES ? explain_colon(parser, first, second, err) : err;
+	return parse_tracepoint(parser, name, first, second);
 }
 
 static bool is_breakpoint(const char *text)

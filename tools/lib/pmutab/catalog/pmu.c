@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 #include <fnmatch.h>
 #include <limits.h>
+#include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +45,16 @@ int pt_pmu_load(struct pt_arena *arena, const char *root, const char *name, stru
 		.nr_terms = -1,
 		.nr_event_names = -1,
 	};
-	err = pt_sys_read_int(root, &type, PT_PMU_DIR "/%s/type", name) ?: load_cpus(pmu, "cpus");
+	err = pt_sys_read_int(root, &type, PT_PMU_DIR "/%s/type", name);
+	/* It may be unregistering, and that must not cost the user the other PMUs. */
+	if (err == -ENOENT || err == -ENOTDIR || err == -ENODEV) {
+		pmu->type = PERF_TYPE_MAX;
+		pmu->nr_terms = 0;
+		pmu->nr_event_names = 0;
+		pmu->problem = pt_sprintf(arena, "the PMU %s has no type file in sysfs", name);
+		return pmu->problem ? 0 : -ENOMEM;
+	}
+	err = err ?: load_cpus(pmu, "cpus");
 	if (err)
 		return err;
 	pmu->type = (uint32_t)type;

@@ -16,6 +16,7 @@ struct pt_pmu {
 	bool core;
 	bool system_wide; /* it has a cpumask, so it cannot follow a task */
 	const struct pt_cpulist *cpus; /* NULL if it counts on every CPU */
+	const char *problem; /* why nothing can be opened on it, or NULL */
 
 	/* Private; read when first needed. */
 	const char *root;

@@ -45,8 +45,8 @@ static void start_encoding(const struct request *request, struct site site,
 		.type = site.pmu ? site.pmu->type : PERF_TYPE_RAW,
 		.source = PT_SOURCE_TERMS,
 	};
-	if (!site.pmu)
-		encoding->unsupported = pt_catalog_why_no_pmu(request->resolver->catalog);
+	encoding->unsupported =
+		site.pmu ? site.pmu->problem : pt_catalog_why_no_pmu(request->resolver->catalog);
 }
 
 /* Turns the current error into the reason that an encoding cannot be opened. */
@@ -123,6 +123,10 @@ static int check_table_event(const struct pt_table_event *row, struct pt_encodin
 		return pt_fail(
 			-ENOENT,
 			"this core does not implement it (its PMCEID bit is clear), so it would read 0");
+	if (pt_arm_cannot_vouch(encoding->core, row->config))
+		return pt_fail(
+			-ENOENT,
+			"only the pmutab module can tell whether this core implements it, and it has not published the name");
 	if (!row->config1_term)
 		return 0;
 	return pt_pmu_set_term(encoding->pmu, row->config1_term, row->config1, encoding->config);
@@ -132,9 +136,12 @@ static int from_table(const struct request *request, struct pt_encoding *encodin
 {
 	const struct pt_table *table = encoding->core ? encoding->core->table : NULL;
 	struct pt_table_event row;
+	int kind = pt_table_find_any(table, request->name, &row);
 
-	if (!table || !pt_table_find(table, request->name, &row))
-		return -ENOENT;
+	if (kind < 0)
+		return kind;
+	if (kind == PT_TABLE_DROPPED)
+		request->event->note = PT_DROPPED_NOTE;
 	encoding->source = PT_SOURCE_TABLE;
 	encoding->config[0] = row.config;
 	encoding->config[1] = row.config1;
@@ -152,6 +159,8 @@ static int from_uncore(const struct request *request, const struct pt_uncore_eve
 	event->scale = row->scale;
 	event->unit = row->unit;
 	event->per_pkg = row->per_pkg;
+	if (row->dropped)
+		event->note = PT_DROPPED_NOTE;
 	return apply_stored_terms(request, row->terms, encoding);
 }
 
@@ -479,4 +488,42 @@ int pt_resolve(const struct pt_resolver *resolver, const char *name, struct pt_t
 	}
 	free(request.found);
 	return err;
+}
+
+static const char *generic_name_of(struct pt_arena *arena, uint32_t type, uint64_t config)
+{
+	struct pt_generic generic;
+
+	for (int i = 0; pt_generic_at(i, &generic); i++)
+		if (generic.type == type && generic.config == config && type != PT_TYPE_TOOL)
+			return pt_strdup(arena, generic.name);
+	return NULL;
+}
+
+static const char *pmu_of_type(struct pmutab_catalog *catalog, uint32_t type)
+{
+	struct pt_pmu *pmus;
+	int nr = pt_catalog_pmus(catalog, &pmus);
+
+	for (int i = 0; i < nr; i++)
+		if (pmus[i].type == type && !pmus[i].problem)
+			return pmus[i].name;
+	return type == PERF_TYPE_RAW ? "cpu" : NULL;
+}
+
+int pt_resolve_numbers(const struct pt_resolver *resolver, uint32_t type, uint64_t config,
+		       struct pt_event *event)
+{
+	const char *name = generic_name_of(resolver->arena, type, config);
+	struct pt_terms terms = { { { "config" } }, 1 };
+
+	if (name)
+		return pt_resolve(resolver, name, NULL, event);
+	name = pmu_of_type(resolver->catalog, type);
+	if (!name)
+		return pt_fail(-ENOENT,
+			       "no PMU here has the type %u, and no generic event is %u:%#llx",
+			       type, type, (unsigned long long)config);
+	terms.items[0].value = pt_sprintf(resolver->arena, "%llu", (unsigned long long)config);
+	return terms.items[0].value ? pt_resolve(resolver, name, &terms, event) : -ENOMEM;
 }

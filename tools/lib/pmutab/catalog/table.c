@@ -9,12 +9,40 @@ const struct pt_model *pt_model_at(int index)
 	return index >= 0 && index < pt_nr_builtin_models ? &pt_builtin_models[index] : NULL;
 }
 
-const struct pt_model *pt_model_by_name(const char *name)
+static const struct {
+	char name[24], model[20], pmu[12];
+} short_names[] = {
+#include "catalog/short_names.h"
+};
+
+static const struct pt_model *find_model(const char *name)
 {
 	for (int i = 0; i < pt_nr_builtin_models; i++)
 		if (!pt_casecmp(pt_builtin_models[i].name, name))
 			return &pt_builtin_models[i];
 	return NULL;
+}
+
+const struct pt_model *pt_model_by_name(const char *name)
+{
+	const struct pt_model *model = find_model(name);
+
+	for (size_t i = 0; !model && i < ARRAY_SIZE(short_names); i++)
+		if (!pt_casecmp(short_names[i].name, name))
+			model = find_model(short_names[i].model);
+	return model;
+}
+
+bool pt_model_is_called(const struct pt_model *model, const char *name, const char **pmu)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(short_names); i++) {
+		if (!pt_casecmp(short_names[i].name, name) &&
+		    !strcmp(short_names[i].model, model->name)) {
+			*pmu = *short_names[i].pmu ? short_names[i].pmu : NULL;
+			return true;
+		}
+	}
+	return !pt_casecmp(pt_model_name(model), name);
 }
 
 const char *pt_model_name(const struct pt_model *model)
@@ -90,4 +118,22 @@ bool pt_table_find(const struct pt_table *table, const char *name, struct pt_tab
 			low = middle + 1;
 	}
 	return false;
+}
+
+const struct pt_table *pt_table_of_kind(const struct pt_table *table, enum pt_table_kind kind)
+{
+	if (!table || kind == PT_TABLE_OWN)
+		return table;
+	return table->own_rows ? NULL : &pt_other_tables[table - pt_builtin_tables][kind - 1];
+}
+
+int pt_table_find_any(const struct pt_table *table, const char *name, struct pt_table_event *event)
+{
+	for (int kind = 0; kind < PT_NR_TABLE_KINDS; kind++) {
+		const struct pt_table *names = pt_table_of_kind(table, kind);
+
+		if (names && pt_table_find(names, name, event))
+			return kind;
+	}
+	return -ENOENT;
 }

@@ -42,6 +42,7 @@ struct pt_uncore_list {
 	int model; /* an index, or -1 */
 	uint32_t family, identifiers;
 	int first_row, nr_rows;
+	bool dropped;
 };
 
 extern const char pt_uncore_pool[];
@@ -52,6 +53,8 @@ extern const int pt_nr_uncore_lists;
 extern const char pt_builtin_pool[];
 extern const struct pt_table_row pt_builtin_rows[];
 extern const struct pt_table pt_builtin_tables[];
+/* Beside each of those, one of every other kind. It may be empty. */
+extern const struct pt_table pt_other_tables[][PT_NR_TABLE_KINDS - 1];
 extern const struct pt_model pt_builtin_models[];
 extern const int pt_nr_builtin_models;
 

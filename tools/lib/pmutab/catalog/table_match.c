@@ -83,13 +83,18 @@ static int match_riscv(char *const *parts, const char **name)
 }
 
 /* A MIDR's top byte names the implementer, and a 64-bit POWER's PVR has zero there. */
+static bool is_midr(uint64_t value)
+{
+	return value >> 24;
+}
+
 static int match_midr_or_pvr(const char *text, const char **name)
 {
 	uint64_t value;
 
 	if (!parse_hex(text, UINT64_MAX, &value))
 		return -EINVAL;
-	if (value >> 24)
+	if (is_midr(value))
 		*name = match(arm64_rows, ARRAY_SIZE(arm64_rows), pt_cpu_id_arm64(value));
 	else
 		*name = match(powerpc_rows, ARRAY_SIZE(powerpc_rows),
@@ -137,4 +142,11 @@ int pt_cpuid_check(const char *id)
 		return pt_fail(err, "'%.80s' is not a CPU identity, such as %s", id,
 			       "AuthenticAMD-25-11-1, 0x00000000410fd0c0 or 0x602-0x3-0x0");
 	return 0;
+}
+
+bool pt_cpuid_is_arm64(const char *id)
+{
+	uint64_t midr;
+
+	return parse_hex(id, UINT64_MAX, &midr) && is_midr(midr);
 }

@@ -66,6 +66,7 @@ static void from_row(const struct pt_uncore_list *list, const struct pt_uncore_r
 		.name = text_at(row->name),
 		.family = text_at(list->family),
 		.terms = text_at(row->terms),
+		.dropped = list->dropped,
 	};
 	set_scale(event, text_at(row->scale_unit));
 }
@@ -141,7 +142,7 @@ static int visit_list(const struct walk *walk, const struct pt_uncore_list *list
 	struct pt_pmu *pmu = NULL;
 	int err = 0;
 
-	if (!list->identifiers && !applies(list, walk->model, NULL))
+	if (list->dropped || (!list->identifiers && !applies(list, walk->model, NULL)))
 		return 0;
 	for (int i = 0; !pmu && i < walk->nr_pmus; i++)
 		if (applies(list, walk->model, &walk->pmus[i]))

@@ -13,6 +13,7 @@ struct pt_uncore_event {
 	const char *unit;
 	double scale;
 	bool imported, per_pkg;
+	bool dropped; /* Linux no longer has it, and pt_uncore_for_each() leaves it out */
 };
 
 /*
