@@ -141,17 +141,6 @@ int cli_make_parents(const char *path)
 	return 0;
 }
 
-int cli_open_output(const char *path, bool append, FILE *fallback, FILE **stream)
-{
-	if (!path)
-		*stream = fallback;
-	else if (!strcmp(path, "-"))
-		*stream = stdout;
-	else
-		*stream = fopen(path, append ? "ae" : "we");
-	return *stream ? 0 : pt_fail_errno("cannot write %s", path);
-}
-
 int cli_protect_input(const char *input, const char *output)
 {
 	struct stat in, out;
@@ -160,15 +149,6 @@ int cli_protect_input(const char *input, const char *output)
 	    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
 		return pt_fail(-EINVAL, "%s is also an input, and would be lost", output);
 	return 0;
-}
-
-int cli_close_output(FILE *stream)
-{
-	bool lost_earlier = ferror(stream);
-
-	if (stream == stdout || stream == stderr ? fflush(stream) : fclose(stream))
-		return pt_fail_errno("cannot write the output");
-	return lost_earlier ? pt_fail(-EIO, "some of the output could not be written") : 0;
 }
 
 bool cli_use_colour(FILE *stream)

@@ -88,7 +88,11 @@ void cli_silence(int fd);
 
 /* Makes the folders that lead to @path. */
 int cli_make_parents(const char *path);
-/* Opens @path, or gives @fallback if that is NULL; "-" is standard output. */
+/*
+ * Opens @path, or gives @fallback if that is NULL; "-" is standard output. What the file holds is
+ * kept until the first write, so a command that fails before that destroys nothing. The stream may
+ * have no fileno().
+ */
 int cli_open_output(const char *path, bool append, FILE *fallback, FILE **stream);
 /* Fails if writing @output would destroy @input. Either may be NULL. */
 int cli_protect_input(const char *input, const char *output);
