@@ -66,9 +66,9 @@ static FILE *open_for_replacing(const char *path)
 		return NULL;
 	}
 	file->fd = fd;
-	return fopencookie(file, "w",
-			   (cookie_io_functions_t){ .write = replace_and_write,
-						    .close = close_if_written });
+	return fopencookie(
+		file, "w",
+		(cookie_io_functions_t){ .write = replace_and_write, .close = close_if_written });
 }
 
 int cli_open_output(const char *path, bool append, FILE *fallback, FILE **stream)

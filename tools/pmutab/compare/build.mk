@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-only
-compare-folders := saved
-compare-packages := jansson
+compare-folders := saved perfdata util
+compare-packages := libzstd
 compare-libs := -lm

@@ -34,6 +34,16 @@ static int add_row(struct results *results, int index, const struct saved_row *r
 	return name->failed ? pt_nomem() : results_add(results, index, row->run, &value);
 }
 
+/* perf's text has the elapsed time under each run, and not as a count. */
+static int add_elapsed(struct results *results, int index, const struct saved_row *row)
+{
+	struct pmutab_value value = { .name = "duration_time",
+				      .unit = "ns",
+				      .value = (double)row->elapsed };
+
+	return results_add(results, index, 1 + row->block, &value);
+}
+
 /* Rows with no number are means, if numbered ones came first; or else runs that were appended. */
 static int read_rows(struct saved_file *file, struct results *results, int index)
 {
@@ -46,7 +56,10 @@ static int read_rows(struct saved_file *file, struct results *results, int index
 		numbered |= row.run > 0;
 		if (!isnan(row.time) || (!row.run && (numbered || !isnan(row.spread))))
 			continue;
-		ret = add_row(results, index, &row, &name);
+		ret = row.from_perf && row.elapsed ? add_elapsed(results, index, &row) : 0;
+		if (!ret &&
+		    (!row.from_perf || !row.elapsed || strcmp(row.name, "duration_time") != 0))
+			ret = add_row(results, index, &row, &name);
 		if (ret) {
 			pt_prefix_error("%s:%ld", results->commands[index], saved_line(file));
 			break;

@@ -91,6 +91,11 @@ static void read_release(struct machine *m, struct cursor *c)
 	m->release = take_string(m, c);
 }
 
+static void read_cpuid(struct machine *m, struct cursor *c)
+{
+	m->cpuid = take_string(m, c);
+}
+
 static void read_event_names(struct machine *m, struct cursor *c)
 {
 	uint32_t count = take_u32(c), attr_size = take_u32(c);
@@ -209,6 +214,7 @@ static const struct {
 	[FEATURE_BUILD_ID] = { "build ids", read_build_ids },
 	[FEATURE_OSRELEASE] = { "kernel release", read_release },
 	[FEATURE_ARCH] = { "architecture", read_arch },
+	[FEATURE_CPUID] = { "CPU identity", read_cpuid },
 	[FEATURE_EVENT_DESC] = { "event names", read_event_names },
 	[FEATURE_NUMA_TOPOLOGY] = { "NUMA topology", read_cpu_nodes },
 	[FEATURE_CACHE] = { "caches", read_caches },

@@ -30,6 +30,7 @@ struct machine {
 	struct pool strings;
 	const char *arch;
 	const char *release; /* of the kernel, or NULL */
+	const char *cpuid; /* as perf spells it in a recording, or NULL */
 	const char **event_names;
 	size_t nr_event_names;
 	uint32_t line_size;

@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0-only
-report-packages := jansson
-report-folders := saved
+report-packages := libzstd
+report-folders := saved perfdata util

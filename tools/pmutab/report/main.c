@@ -218,6 +218,8 @@ static int run(struct report *report, const struct paths *paths)
 			status = cli_fail(EXIT_FAILURE);
 	if (report_finish(report, status))
 		status = cli_fail(EXIT_FAILURE);
+	/* After a failure, a CSV header alone would look like a result. */
+	report->results.rows.no_header |= status != EXIT_SUCCESS;
 	if (results_finish(&report->results) && !status)
 		status = cli_fail(EXIT_FAILURE);
 	if (cli_close_output(report->results.stream) && !status)

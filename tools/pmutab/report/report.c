@@ -92,7 +92,8 @@ static int print(struct report *report, double time, uint64_t elapsed, const str
 	if (!isnan(time))
 		return results_print(&report->results, &report->view.tally, common);
 	if (!report->options.sum || !report->several_files)
-		snprintf(title, sizeof(title), "'%s'", report->path);
+		snprintf(title, sizeof(title), "'%s'",
+			 strcmp(report->path, "-") ? report->path : "pipe");
 	return print_whole_run(report, common, title);
 }
 
@@ -290,7 +291,7 @@ static int read_rows(struct report *report, struct saved_file *file)
 	int ret;
 
 	while ((ret = saved_next(file, &row)) > 0) {
-		ret = ranks_take(report, file, &row);
+		ret = row.is_metric ? 1 : ranks_take(report, file, &row);
 		if (ret < 0)
 			return pt_fail_within(ret, "%s:%ld", report->path, saved_line(file));
 		if (ret)
@@ -315,6 +316,8 @@ int report_file(struct report *report, const char *path)
 	if (err)
 		return err;
 	report->path = path;
+	if (report->options.regroup)
+		saved_keep_scopes(file);
 	err = read_rows(report, file) ?: end_output(report, false);
 	if (!err && saved_warning(file))
 		cli_message("%s", saved_warning(file));

@@ -166,7 +166,7 @@ int sheet_enter(struct sheet *sheet, const struct saved_row *row, struct entry *
 	*entry = (struct entry){ .series = add_series(sheet, model, 0),
 				 .count = row->count,
 				 .spread = row->spread,
-				 .utilized = row->utilized,
+				 .utilized = saved_utilized(row),
 				 .elapsed = row->elapsed };
 	if (entry->series < 0)
 		return entry->series;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Fields, numbers and scope labels, as tools and spreadsheets in any locale write them. */
-#include <math.h>
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "reader.h"
 
-#define DIGITS "0123456789"
 #define NUMBER_MAX 64
+/* So many digits always fit in 64 bits, and in a double. */
+#define WHOLE_DIGITS 19
+#define REAL_DIGITS 15
 
 /* Moves a quoted field's text to its start. Gives what follows it, or NULL if it never ends. */
 static char *unquote(char *field)
@@ -25,17 +25,40 @@ static char *unquote(char *field)
 	return NULL;
 }
 
+/* The usual line has one character for a separator, and no quotes or padding. */
+static bool split_plain(struct fields *fields, const char *line, char separator)
+{
+	char *to = fields->copy.data;
+	int nr = 1;
+
+	fields->texts[0] = to;
+	for (char c; (c = *line++); to++) {
+		*to = c;
+		if (c == separator && nr < MAX_FIELDS) {
+			*to = '\0';
+			fields->texts[nr++] = to + 1;
+		} else if ((unsigned char)c <= '"' && (c == '"' || to == fields->texts[nr - 1] ||
+						       !*line || *line == separator)) {
+			return false;
+		}
+	}
+	*to = '\0';
+	fields->nr = nr;
+	return true;
+}
+
 int split_fields(struct fields *fields, const char *line, const char *separator)
 {
+	size_t len = strlen(line);
 	char *rest;
 
-	fields->copy.len = 0;
-	pt_buf_puts(&fields->copy, line);
-	pt_buf_putc(&fields->copy, '\0');
-	if (fields->copy.failed)
+	if (!pt_buf_reserve(&fields->copy, len + 1))
 		return pt_nomem();
-	rest = fields->copy.data;
+	fields->is_json = false;
 	fields->unclosed = false;
+	if (!separator[1] && split_plain(fields, line, *separator))
+		return 0;
+	rest = memcpy(fields->copy.data, line, len + 1);
 	for (fields->nr = 0; rest && fields->nr < MAX_FIELDS; fields->nr++) {
 		char *field = *separator == ' ' ? rest : rest + strspn(rest, " ");
 		bool quoted = *field == '"';
@@ -110,31 +133,53 @@ static bool make_plain(const char *text, char *plain)
 	return true;
 }
 
-bool parse_number(const char *text, struct number *number)
+static bool parse_unusual_number(const char *text, struct number *number)
 {
-	size_t digits = strspn(text, DIGITS);
 	char plain[NUMBER_MAX];
+	size_t digits, decimals = 0;
 	uint64_t whole;
 	double real;
 
-	if (text[digits]) {
-		if ((!digits && !strchr("-+.", *text)) || strlen(text) >= sizeof(plain) ||
-		    !make_plain(text, plain))
-			return false;
-		digits = strspn(plain, DIGITS);
-		/* perf -j gives every count six decimals. */
-		if (digits && plain[digits] == '.' &&
-		    !plain[digits + 1 + strspn(plain + digits + 1, "0")])
-			plain[digits] = '\0';
-		text = plain;
-	}
-	if (pt_parse_u64(text, &whole)) {
+	if (strlen(text) >= sizeof(plain) || !make_plain(text, plain))
+		return false;
+	digits = count_digits(plain + (*plain == '-')) + (*plain == '-');
+	if (plain[digits] == '.')
+		decimals = count_digits(plain + digits + 1);
+	/* perf -j gives every count six decimals. */
+	if (digits && plain[digits] == '.' && !plain[digits + 1 + strspn(plain + digits + 1, "0")])
+		plain[digits] = '\0';
+	if (pt_parse_u64(plain, &whole))
 		*number = (struct number){ (double)whole, whole, true };
+	else if (pt_parse_double(plain, &real))
+		*number = number_of(real);
+	else
+		return false;
+	number->decimals = (int)decimals;
+	return true;
+}
+
+bool parse_number(const char *text, struct number *number)
+{
+	uint64_t digits = 0, divisor = 1;
+	const char *at = text, *point;
+
+	if (!is_digit(*at))
+		return (*at == '-' || *at == '+' || *at == '.') &&
+		       parse_unusual_number(text, number);
+	for (; is_digit(*at) && at - text < WHOLE_DIGITS; at++)
+		digits = 10 * digits + (*at - '0');
+	if (!*at) {
+		*number = (struct number){ (double)digits, digits, true };
 		return true;
 	}
-	if (!pt_parse_double(text, &real))
-		return false;
-	*number = number_of(real);
+	if (*at != '.')
+		return parse_unusual_number(text, number);
+	for (point = at++; is_digit(*at) && at - text <= REAL_DIGITS; at++, divisor *= 10)
+		digits = 10 * digits + (*at - '0');
+	if (*at || at - text > REAL_DIGITS + 1)
+		return parse_unusual_number(text, number);
+	*number = number_of((double)digits / (double)divisor);
+	number->decimals = (int)(at - point - 1);
 	return true;
 }
 
@@ -150,40 +195,47 @@ bool is_ambiguous(const char *text)
 /* Takes PREFIX and a number off the front of *@text. */
 static bool take_id(const char **text, const char *prefix, int *id)
 {
-	size_t len = strlen(prefix);
-	size_t digits = pt_ncasecmp(*text, prefix, len) ? 0 : strspn(*text + len, DIGITS);
+	const char *at = *text;
+	int number = 0;
 
-	if (!digits || digits > 9)
+	for (; *prefix; prefix++, at++)
+		if (pt_lower(*at) != *prefix)
+			return false;
+	if (!is_digit(*at) || count_digits(at) > 9)
 		return false;
-	*id = (int)strtol(*text + len, NULL, 10);
-	*text += len + digits;
+	for (; is_digit(*at); at++)
+		number = 10 * number + (*at - '0');
+	*id = number;
+	*text = at;
 	return true;
 }
 
-void set_scope(struct saved_file *file, const char *label, struct saved_row *row)
+bool set_scope(struct saved_file *file, const char *label, struct saved_row *row)
 {
 	struct pt_location at = PT_NOWHERE;
 	const char *rest = label;
 	int other;
 
-	row->scope = pt_casecmp(label, "all") ? label : "all";
-	if (take_id(&rest, "S", &at.socket)) {
-		take_id(&rest, "-D", &at.die);
+	row->scope = label;
+	if (take_id(&rest, "s", &at.socket)) {
+		take_id(&rest, "-d", &at.die);
 		/* Before Linux 5.3, perf knew no dies. Its newer caches and clusters are within one. */
-		if (take_id(&rest, "-C", &at.core))
+		if (take_id(&rest, "-c", &at.core))
 			at.die = at.die < 0 ? 0 : at.die;
-		else if (!take_id(&rest, "-CLS", &other) && take_id(&rest, "-L", &other))
-			take_id(&rest, "-ID", &other);
-	} else if (!take_id(&rest, "cpu", &at.cpu)) {
-		take_id(&rest, "N", &at.node);
+		else if (!take_id(&rest, "-cls", &other) && take_id(&rest, "-l", &other))
+			take_id(&rest, "-id", &other);
+	} else if (!take_id(&rest, "cpu", &at.cpu) && !take_id(&rest, "n", &at.node)) {
+		row->scope = pt_casecmp(label, "all") ? label : "all";
+		return false;
 	}
 	if (*rest)
-		return;
+		return false;
 	row->at = at;
-	if (at.cpu < 0 || pt_starts_with(label, "cpu"))
-		return;
-	file->scope.len = 0;
-	pt_buf_puts(&file->scope, "cpu");
-	pt_buf_u64(&file->scope, at.cpu);
-	row->scope = pt_buf_str(&file->scope);
+	if (at.cpu >= 0 && *label != 'c') {
+		file->scope.len = 0;
+		pt_buf_puts(&file->scope, "cpu");
+		pt_buf_u64(&file->scope, at.cpu);
+		row->scope = pt_buf_str(&file->scope);
+	}
+	return true;
 }

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* pmutab's own rows, as JSON Lines or CSV. */
 #include <limits.h>
-#include <math.h>
 
 #include "base/escape.h"
-#include "base/text.h"
 #include "reader.h"
 
 /* Reading a row goes on past a bad field, and the first fault is kept. */
@@ -21,33 +19,51 @@ static int place_of(const struct fields *header, const char *column)
 	return -1;
 }
 
-static const char *csv_text(const struct saved_file *file, int place)
+static const char *text_at(const struct saved_file *file, int place)
 {
-	if (place < 0 || place >= file->fields.nr || !*file->fields.texts[place])
+	const char *text = place < 0 || place >= file->fields.nr ? NULL : file->fields.texts[place];
+
+	if (!text || !*text)
 		return NULL;
-	return pt_unguard_csv(file->fields.texts[place]);
+	return *text == '\'' && !file->fields.is_json ? pt_unguard_csv(text) : text;
 }
 
 const char *saved_field(struct saved_file *file, const char *column)
 {
-	const json_t *value = json_object_get(file->object, column);
+	if (file->fields.is_json)
+		return json_member(&file->fields, column);
+	return text_at(file, place_of(&file->header, column));
+}
 
-	if (!file->object)
-		return csv_text(file, place_of(&file->header, column));
-	if (!json_is_number(value))
-		return json_string_value(value);
-	snprintf(file->message, sizeof(file->message), "%.17g", json_number_value(value));
-	return file->message;
+const char *own_text(const struct saved_file *file, enum pt_result_column column)
+{
+	return text_at(file, file->places[file->fields.is_json][column]);
 }
 
 static const char *text_of(const struct cursor *cursor, enum pt_result_column column)
 {
-	const struct saved_file *file = cursor->file;
+	return own_text(cursor->file, column);
+}
 
-	if (file->object)
-		return json_string_value(
-			json_object_get(file->object, pt_result_columns[column].name));
-	return csv_text(file, file->places[column]);
+/* pmutab writes the members in the order of its columns, so each search starts after the last. */
+static void place_members(struct saved_file *file)
+{
+	const struct fields *fields = &file->fields;
+	int *places = file->places[true], column = 0;
+
+	memset(places, -1, sizeof(*file->places));
+	for (int i = 0; i < fields->nr; i++) {
+		for (int tries = 0; tries < PT_NR_RESULT_COLUMNS; tries++) {
+			const char *name = pt_result_columns[column].name;
+			int tried = column;
+
+			column = column + 1 < PT_NR_RESULT_COLUMNS ? column + 1 : 0;
+			if (*name == *fields->keys[i] && !strcmp(name, fields->keys[i])) {
+				places[tried] = i;
+				break;
+			}
+		}
+	}
 }
 
 static bool fail_field(struct cursor *cursor, enum pt_result_column column, const char *fault)
@@ -62,7 +78,8 @@ static bool fail_field(struct cursor *cursor, enum pt_result_column column, cons
 static bool may_be_grouped(const struct cursor *cursor, enum pt_result_column column,
 			   const char *text)
 {
-	if (column == PT_COL_TIME || column == PT_COL_SPREAD || !is_ambiguous(text))
+	if (column == PT_COL_TIME || column == PT_COL_SPREAD || column == PT_COL_COVERAGE ||
+	    !is_ambiguous(text) || (cursor->file->fields.is_json && !strchr(text, ',')))
 		return false;
 	return column != PT_COL_VALUE || (strchr(text, ',') && *cursor->file->separator == ',') ||
 	       (!text_of(cursor, PT_COL_UNIT) &&
@@ -72,25 +89,15 @@ static bool may_be_grouped(const struct cursor *cursor, enum pt_result_column co
 /* Gives false if the row has none. */
 static bool number_in(struct cursor *cursor, enum pt_result_column column, struct number *number)
 {
-	const json_t *value = json_object_get(cursor->file->object, pt_result_columns[column].name);
-	const char *text;
+	const char *text = text_of(cursor, column);
 
-	if (json_is_integer(value) && json_integer_value(value) >= 0) {
-		*number = (struct number){ json_number_value(value), json_integer_value(value),
-					   true };
-		return true;
-	}
-	if (json_is_number(value)) {
-		*number = number_of(json_number_value(value));
-		return true;
-	}
-	text = cursor->file->object ? json_string_value(value) : text_of(cursor, column);
 	if (!text)
-		return value && !json_is_null(value) &&
-		       fail_field(cursor, column, "is not a number");
-	if (may_be_grouped(cursor, column, text))
+		return false;
+	if (!parse_number(text, number))
+		return fail_field(cursor, column, "is not a number");
+	if (number->decimals == 3 && may_be_grouped(cursor, column, text))
 		return fail_field(cursor, column, "is ambiguous; save it without grouped digits");
-	return parse_number(text, number) || fail_field(cursor, column, "is not a number");
+	return true;
 }
 
 static bool whole_in(struct cursor *cursor, enum pt_result_column column, uint64_t *whole)
@@ -181,23 +188,29 @@ static void read_count(struct cursor *cursor, struct saved_row *row)
 int read_own_row(struct saved_file *file, struct saved_row *row)
 {
 	struct cursor cursor = { file };
-	const char *kind = text_of(&cursor, PT_COL_KIND);
+	bool is_json = file->fields.is_json;
+	const char *kind;
 
+	if (is_json && !json_member(&file->fields, "kind"))
+		return LINE_FOREIGN;
+	if (is_json)
+		place_members(file);
+	kind = text_of(&cursor, PT_COL_KIND);
 	if (!kind)
 		return LINE_FOREIGN;
-	row->is_metric = !pt_casecmp(kind, "metric");
+	row->is_metric = pt_lower(*kind) == 'm' && !pt_casecmp(kind, "metric");
 	if (row->is_metric && !file->with_metrics)
-		return LINE_IGNORED;
+		return LINE_TAKEN;
 	if (!row->is_metric && pt_casecmp(kind, "count") != 0) {
 		/* Other commands' rows may be mixed in, but a count must not go missing unseen. */
-		if (json_object_get(file->object, "raw"))
+		if (is_json && text_of(&cursor, PT_COL_RAW))
 			return pt_fail(-EINVAL, "the row has a count, but its kind is '%s'", kind);
-		return file->object ? LINE_IGNORED : LINE_FOREIGN;
+		return is_json ? LINE_TAKEN : LINE_FOREIGN;
 	}
 	row->name = text_of(&cursor, PT_COL_NAME);
 	if (!row->name)
 		return pt_fail(-EINVAL, "the row has no name");
-	if (!file->object && file->places[PT_COL_VALUE] >= file->fields.nr)
+	if (!is_json && file->places[false][PT_COL_VALUE] >= file->fields.nr)
 		return pt_fail(-EINVAL, "the row ends before its value");
 	set_scope(file, text_of(&cursor, PT_COL_SCOPE) ?: "all", row);
 	row->unit = text_of(&cursor, PT_COL_UNIT) ?: "";
@@ -236,59 +249,47 @@ static const char *missing_column(const struct fields *header)
 	return place_of(header, "value") < 0 && place_of(header, "raw") < 0 ? "value" : NULL;
 }
 
-/* A spreadsheet may have changed the separator, the order of the columns or their letter case. */
-int read_own_header(struct saved_file *file, const char *line)
+/*
+ * Gives the separator, and leaves the names in the fields. A spreadsheet may have changed the
+ * separator, the order of the columns or their letter case.
+ */
+static const char *split_header(struct saved_file *file, const char **line)
 {
 	static const char separators[][2] = { ",", ";", "\t", "|" };
 	struct fields *fields = &file->fields;
 
-	if (!mentions(line, "kind", "name") && !mentions(line, "scope", "state"))
-		return LINE_FOREIGN;
-	for (size_t i = 0; i < ARRAY_SIZE(separators); i++) {
-		int err = split_fields(fields, line, separators[i]);
-		const char *missing;
-
-		if (err)
-			return err;
+	if (!mentions(*line, "kind", "name") && !mentions(*line, "scope", "state"))
+		return NULL;
+	/* It may follow a line that the workload left unfinished. */
+	*line = strstr(*line, "kind,name,scope,time,") ?: *line;
+	for (size_t i = 0; i < ARRAY_SIZE(separators); i++)
 		/* Rows that have lost a column must not pass for perf's. */
-		if (!has_columns(fields, "kind", "name") && !has_columns(fields, "scope", "state"))
-			continue;
-		missing = missing_column(fields);
-		if (missing)
-			return pt_fail(-EINVAL, "the header has no %s column, which counts need",
-				       missing);
-		snprintf(file->separator, SEPARATOR_MAX, "%s", separators[i]);
-		for (int column = 0; column < PT_NR_RESULT_COLUMNS; column++)
-			file->places[column] = place_of(fields, pt_result_columns[column].name);
-		file->block += file->nr_rows > 0;
-		return split_fields(&file->header, line, separators[i]) ?: LINE_IGNORED;
-	}
-	return LINE_FOREIGN;
+		if (!split_fields(fields, *line, separators[i]) &&
+		    (has_columns(fields, "kind", "name") || has_columns(fields, "scope", "state")))
+			return separators[i];
+	return NULL;
 }
 
-static bool has_open_quote(const char *text, bool open)
+bool is_own_header(struct saved_file *file, const char *line)
 {
-	for (text = strchr(text, '"'); text; text = strchr(text + 1, '"'))
-		open = !open;
-	return open;
+	return split_header(file, &line) != NULL;
 }
 
-int read_own_csv(struct saved_file *file, const char *line, struct saved_row *row)
+int read_own_header(struct saved_file *file, const char *line)
 {
-	size_t start = line - file->line.data;
-	int ret = split_fields(&file->fields, line, file->separator);
+	const char *separator = split_header(file, &line);
+	const char *missing = separator ? missing_column(&file->fields) : NULL;
 
-	/* A quoted field may hold line ends. */
-	for (bool open = !ret && file->fields.unclosed; open;) {
-		size_t end = file->line.len;
-
-		pt_buf_putc(&file->line, '\n');
-		ret = read_more(file);
-		if (ret <= 0)
-			return ret ?: pt_fail(-EINVAL, "the file ends inside a quoted field");
-		open = has_open_quote(file->line.data + end, open);
-		ret = open ? 0 :
-			     split_fields(&file->fields, file->line.data + start, file->separator);
-	}
-	return ret ?: read_own_row(file, row);
+	if (!separator)
+		return LINE_FOREIGN;
+	if (missing)
+		return pt_fail(-EINVAL, "the header has no %s column, which counts need", missing);
+	if (file->nr_held)
+		return LINE_AGAIN;
+	snprintf(file->separator, SEPARATOR_MAX, "%s", separator);
+	for (int column = 0; column < PT_NR_RESULT_COLUMNS; column++)
+		file->places[false][column] =
+			place_of(&file->fields, pt_result_columns[column].name);
+	file->block++;
+	return split_fields(&file->header, line, separator) ?: restore_order(file) ?: LINE_TAKEN;
 }

@@ -1,33 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * Reads saved results a row at a time: pmutab's JSON and CSV, and the output of perf stat -x and -j.
- * A program that links this folder needs jansson.
- */
+/* Reads saved results a row at a time: pmutab's JSON and CSV, and perf stat's in every form. */
 #ifndef PMUTAB_SAVED_H
 #define PMUTAB_SAVED_H
-
-#include <stdio.h>
 
 #include "base/topology.h"
 #include "plan/count.h"
 
 #define SAVED_LINE_MAX (1 << 20)
 
+/* What perf printed after the # beside a count. */
+struct saved_ratio {
+	const char *label; /* such as "insn per cycle"; NULL if there is none */
+	double value;
+	int decimals;
+};
+
 /* Its strings last until the next row is read. */
 struct saved_row {
-	bool is_metric; /* only pmutab's own metrics are read; perf's have no names */
+	bool is_metric; /* of perf's metrics, only the topdown shares are rows */
 	bool from_perf;
 	const char *name, *scope, *unit; /* never NULL; scopes are spelt as pmutab spells them */
 	const char *cgroup, *note, *region; /* or NULL */
 	/* Value, state and reason. Its times are 0 if unknown, and @whole is right only with no scale. */
 	struct pt_count count;
 	bool has_raw; /* the raw count was saved, and not worked back from the value */
+	bool no_times; /* the times in @count give only the share of the time that was counted */
+	bool whole_cpus; /* the file says that it counted CPUs, not a task */
+	struct saved_ratio ratio;
 	double time; /* the end of its interval; NaN for a whole run */
 	uint64_t elapsed; /* nanoseconds; 0 if not saved */
-	double utilized; /* the CPUs utilized that perf printed beside a clock; else 0 */
+	int elapsed_decimals; /* as seconds, if it was printed with fewer than nine; else 0 */
 	double spread; /* of a mean, in %; else NaN */
 	int run; /* from 1; 0 for a mean or the only run */
-	int block; /* from 0; it goes up where another output was appended to the file */
+	int block; /* it goes up where another output was appended to the file */
 	struct pt_location at;
 	int nr_cpus; /* 0 if not saved */
 	uint64_t calls;
@@ -35,10 +40,8 @@ struct saved_row {
 
 struct saved_file;
 
-/* "-" is standard input. Without @with_metrics, only counts are read. */
+/* "-" is standard input. Without @with_metrics, pmutab's own metric rows are passed over. */
 int saved_open(const char *path, bool with_metrics, struct saved_file **file);
-/* The same for a stream, which the file then owns. */
-int saved_open_stream(FILE *stream, const char *name, bool with_metrics, struct saved_file **file);
 void saved_close(struct saved_file *file);
 
 /* Gives 1 for a row and 0 at the end. A file with no row at all is an error. */
@@ -47,10 +50,19 @@ int saved_next(struct saved_file *file, struct saved_row *row);
 /* The line of the last row. */
 long saved_line(const struct saved_file *file);
 
-/* Any other field of the last of pmutab's rows, or NULL. It lasts until the next call. */
+/* Any other field of the last of pmutab's rows, or NULL. */
 const char *saved_field(struct saved_file *file, const char *column);
+
+/* The CPU that counted, spelt as for --cpuid, if the file says; else NULL. */
+const char *saved_cpuid(const struct saved_file *file);
+
+/* Before the first row: keeps CPUs and threads apart, though perf stat record was to sum them. */
+void saved_keep_scopes(struct saved_file *file);
 
 /* A warning about lines that were not counts, such as a workload's own output; or NULL. */
 const char *saved_warning(struct saved_file *file);
+
+/* The CPUs utilized that perf printed beside a clock; else 0. */
+double saved_utilized(const struct saved_row *row);
 
 #endif /* PMUTAB_SAVED_H */

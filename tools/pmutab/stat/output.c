@@ -99,8 +99,10 @@ int stat_close_views(struct stat_job *job, int err)
 		FILE *stream = view->results.stream;
 		int lost;
 
-		/* After a failure, a CSV header alone would look like a result. */
+		/* After a failure, a header alone would look like a result, and replace one. */
 		view->results.rows.no_header |= !!err;
+		if (err)
+			view->results.buf.len = 0;
 		lost = view_finish(view) ?: cli_close_output(stream);
 		if (lost && !err)
 			err = cli_fail(lost);
