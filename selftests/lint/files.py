@@ -51,5 +51,5 @@ def is_kernel(path: Path) -> bool:
 
 
 def is_user_unit(path: Path) -> bool:
-    """A user-space C file that is compiled on its own."""
-    return path.suffix == ".c" and not is_kernel(path)
+    """A user-space C file that is compiled on its own, and not as a part of QEMU."""
+    return path.suffix == ".c" and not is_kernel(path) and path.parent.name != "qemu"

@@ -3,6 +3,7 @@
 
 from .guest import Guest, GuestCase, GuestError
 from .kernel import STRICT, Kernel
+from .pmu import MODELS
 from .spec import SPECS
 
-__all__ = ["Guest", "GuestCase", "GuestError", "Kernel", "SPECS", "STRICT"]
+__all__ = ["Guest", "GuestCase", "GuestError", "Kernel", "MODELS", "SPECS", "STRICT"]

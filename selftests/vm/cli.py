@@ -13,6 +13,7 @@ from support.process import SetupError
 
 from .guest import Guest
 from .kernel import Kernel
+from .pmu import MODELS
 from .spec import SPECS, find
 
 OWN_FAILURE = 125
@@ -37,6 +38,7 @@ def run() -> int:
                         choices=sorted(name for name, spec in SPECS.items() if spec.boots),
                         help="%(choices)s")
     parser.add_argument("--cpu", metavar="QEMU_CPU", help="the CPU to emulate")
+    parser.add_argument("--pmu", choices=MODELS, help="give an x86-64 guest this CPU's PMU")
     parser.add_argument("--copy", metavar="FILE", action="append", default=[],
                         help="a file or folder to put in /data")
     parser.add_argument("--package", metavar="NAME", action="append", default=[],
@@ -47,8 +49,8 @@ def run() -> int:
     parser.add_argument("shell", metavar="SHELL", nargs="+", help="the command, after --")
     options = parser.parse_intermixed_args()
     programs = bool(find(options.guest).libraries) and not options.core
-    with Guest(options.guest, cpu=options.cpu, copy=options.copy, packages=options.package,
-               programs=programs) as guest:
+    with Guest(options.guest, cpu=options.cpu, pmu=options.pmu, copy=options.copy,
+               packages=options.package, programs=programs) as guest:
         return guest.run(" ".join(options.shell), status=None, timeout=options.timeout,
                          echo=True).status
 

@@ -3,6 +3,7 @@
 
 import atexit
 import contextlib
+import os
 import shlex
 import shutil
 import signal
@@ -20,12 +21,16 @@ from support.process import Result, SetupError, Word
 from support.tool import compile_c, scratch
 
 from .kernel import Kernel
+from .pmu import Pmu
+from .qemu import pmu_qemu
 from .userland import Files, Userland, pack
 
 FRAME = struct.Struct(">cI")  # as in agent.c
 BOOT_TIMEOUT = 600
 # An oops ends the guest, and so fails the command that was running.
 KERNEL_ARGUMENTS = "quiet cryptomgr.notests oops=panic panic=-1 rdinit=/init"
+# Under -icount the TSC counts nanoseconds, and need not be measured at boot.
+PMU_ARGUMENTS = "mitigations=off tsc=reliable tsc_early_khz=1000000"
 
 
 class GuestError(SetupError):
@@ -35,7 +40,7 @@ class GuestError(SetupError):
 class Guest:
     """A running guest. Documentation/guests.rst describes the arguments."""
 
-    def __init__(self, name: str, *, cpu: str | None = None, cpus: int = 2,
+    def __init__(self, name: str, *, cpu: str | None = None, cpus: int = 2, pmu: str | None = None,
                  copy: Iterable[Word] = (), programs: bool | Iterable[str] = False,
                  packages: Iterable[str] = (), module: bool = True, tools: bool = True,
                  append: str = "", memory: int = 512, qemu: Iterable[str] = ()) -> None:
@@ -47,6 +52,19 @@ class Guest:
         self.folder = scratch()
 
         files: Files = {f"boot/{path.name}": path for path in self.kernel.boot_modules}
+        machine, image = self.spec.qemu.split(), self.kernel.image
+        environment = dict(os.environ)
+        if pmu:
+            if self.spec.architecture != "amd64":
+                raise SetupError(f"{name} is no x86-64 guest, so it cannot have the PMU {pmu}")
+            self.pmu = Pmu(pmu, self.folder)
+            machine = [*pmu_qemu(), *machine[1:], "-icount", "shift=0,sleep=off"]
+            image = self.kernel.unpacked_image()
+            environment |= self.pmu.environment
+            cpu = cpu or self.pmu.cpu
+            append = f"{PMU_ARGUMENTS} {append}"
+            files |= {f"boot/pmu-{path.name}": path for path in self.kernel.pmu_modules
+                      if self.pmu.model.amd or "amd" not in path.name}
         if tools:
             files |= self.userland.with_libraries(self.userland.tools(programs))
         if module:
@@ -58,12 +76,12 @@ class Guest:
         initramfs = self._join([*self.userland.layers(packages), self._own_layer(files)])
 
         self._boot([
-            *self.spec.qemu.split(), "-accel", "tcg", "-cpu", cpu or self.spec.cpu,
+            *machine, "-accel", "tcg", "-cpu", cpu or self.spec.cpu,
             "-smp", str(cpus), "-m", str(memory + 256 * (initramfs.stat().st_size >> 26)),
             "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
-            "-kernel", str(self.kernel.image), "-initrd", str(initramfs), "-append",
+            "-kernel", str(image), "-initrd", str(initramfs), "-append",
             f"{self.spec.append} {KERNEL_ARGUMENTS} agent_port={self.spec.port} {append}",
-            *self.spec.channel.split(), *qemu])
+            *self.spec.channel.split(), *qemu], environment)
         initramfs.unlink()
 
     def _own_layer(self, files: Files) -> Path:
@@ -81,13 +99,14 @@ class Guest:
                     shutil.copyfileobj(part, output)
         return initramfs
 
-    def _boot(self, argv: list[str]) -> None:
+    def _boot(self, argv: list[str], environment: dict[str, str]) -> None:
+        self._counts_instructions = "-icount" in argv
         self.socket, theirs = socket.socketpair()
         with theirs, (self.folder / "console").open("w") as console:
             self.process = subprocess.Popen(
                 [*argv, "-chardev", f"socket,id=agent,fd={theirs.fileno()}"],
                 stdin=subprocess.DEVNULL, stdout=console, stderr=console,
-                pass_fds=[theirs.fileno()])
+                pass_fds=[theirs.fileno()], env=environment)
         atexit.register(self.close)
         try:
             self._frame(time.monotonic() + BOOT_TIMEOUT)
@@ -97,7 +116,7 @@ class Guest:
 
     def _pause(self) -> None:
         # An idle guest under -icount spins through virtual time. It never sees the pause.
-        if "-icount" in self.spec.qemu:
+        if self._counts_instructions:
             self.process.send_signal(signal.SIGSTOP)
 
     def _receive(self, size: int, deadline: float) -> bytes:

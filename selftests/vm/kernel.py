@@ -5,6 +5,7 @@ import hashlib
 import lzma
 import re
 import shutil
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -92,10 +93,23 @@ def _fetch_image(spec: Spec, folder: Path) -> None:
     shutil.copy(images[0], folder / "image")
     available = {path.name.split(".")[0].replace("-", "_"): path
                  for path in root.glob("usr/lib/modules/**/*.ko*")}
-    (folder / "modules").mkdir()
-    for name in spec.modules:
-        _keep_module(name, available, folder / "modules")
+    for kind, names in (("modules", spec.modules), ("pmu-modules", spec.pmu_modules)):
+        (folder / kind).mkdir()
+        for name in names:
+            _keep_module(name, available, folder / kind)
     shutil.rmtree(root)
+
+
+def _unpack(bzimage: Path, folder: Path) -> None:
+    """The offsets are those of Linux's x86 boot protocol. The payload ends with its own size."""
+    image = bzimage.read_bytes()
+    offset, size = struct.unpack_from("<II", image, 0x248)
+    payload = image[512 * (image[0x1f1] + 1) + offset:][:size - 4]
+    program, suffix = ("xz", "xz") if payload.startswith(b"\xfd7zXZ") else ("zstd", "zst")
+    packed = folder / f"vmlinux.{suffix}"
+    packed.write_bytes(payload)
+    call(program, "-d", packed)
+    packed.unlink(missing_ok=True)
 
 
 def _build_from_source(spec: Spec, options: list[str], flags: list[str], folder: Path) -> None:
@@ -154,7 +168,8 @@ class Kernel:
                 # Its ftrace needs every function aligned, and gcc 12 aligns no cold one.
                 self.make_flags.append("KCFLAGS=-D__cold__=")
             self.folder = cached(f"kernel-{name}", self._fetch,
-                                 (spec.suite, spec.flavour, spec.modules, spec.boots))
+                                 (spec.suite, spec.flavour, spec.modules + spec.pmu_modules,
+                                  spec.boots))
         else:
             options = spec.base_config + spec.machine_config + spec.config
             self.folder = cached(
@@ -164,6 +179,14 @@ class Kernel:
         self.kdir = (self.folder / "build").resolve()
         self.image = self.folder / "image"
         self.boot_modules = sorted(self.folder.glob("modules/*.ko"))
+        self.pmu_modules = sorted(self.folder.glob("pmu-modules/*.ko"))
+
+    def unpacked_image(self) -> Path:
+        """The ELF file in Debian's bzImage, which an emulated CPU takes seconds to unpack."""
+        if not self.spec.suite:
+            return self.image
+        return cached(f"vmlinux-{self.spec.name}", lambda folder: _unpack(self.image, folder),
+                      (self.folder, self.image.stat().st_mtime)) / "vmlinux"
 
     def _fetch(self, folder: Path) -> None:
         # Both at once, since the mirror keeps only the latest version.

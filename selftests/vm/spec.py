@@ -37,6 +37,7 @@ class Spec:
     flavour: str
     suite: str = ""
     modules: list[str] = field(default_factory=list)  # those that the port needs
+    pmu_modules: list[str] = field(default_factory=list)  # drivers for an emulated PMU
     boots: bool = True
 
     # Without a suite, a kernel from source: allnoconfig plus NAME or NAME=VALUE options.
