@@ -125,6 +125,52 @@ class Commands(unittest.TestCase):
             self.assertEqual(result.stdout, "")
 
 
+class Gate(unittest.TestCase):
+    def gate(self, other, *options, **more):
+        """The gate on the peak memory of a command, against one that takes 16 MiB."""
+        touch = compile_c(TOUCH)
+        result = compare("-w", "0", "-e", "page-faults", "--fail-above", "peak_memory=20", *options,
+                         f"{touch} 16", f"{touch} {other}", **more)
+        self.assertIsNone(result.row(name="duration_time")["gate"])
+        row = result.row(name="peak_memory")
+        self.assertTrue(row["interleaved"])
+        return row["gate"], row["runs"], result.stderr
+
+    def test_rounds_are_added_until_the_limit_is_decided(self):
+        self.assertEqual(self.gate(16, "-r", "2", "--max-runs", "50"), ("pass", 9, ""))
+        self.assertEqual(self.gate(16, "--max-runs", "50"), ("pass", 10, ""))
+        self.assertEqual(self.gate(32, "-r", "2", "--max-runs", "50", status=1)[:2], ("fail", 9))
+
+    def test_a_command_that_is_as_often_above_as_within_is_inconclusive(self):
+        flag = scratch() / "flag"
+        gate, runs, message = self.gate(f"$(rmdir {flag} && echo 32 || (mkdir {flag}; echo 8))",
+                                        "--max-runs", "14")
+        self.assertEqual((gate, runs), ("inconclusive", 14))
+        self.assertIn("14 runs cannot tell", message)
+
+    def test_usage(self):
+        for options, words in ((["--max-runs", "9"], "needs a --fail-above"),
+                               (["--max-runs", "5", "-r", "6", "--fail-above", "a=1"], "more than"),
+                               (["--format", "html"], "json or markdown")):
+            self.assertIn(words, compare(*options, "true", "true", status=125).stderr)
+
+    def test_saved_runs_are_flagged(self):
+        files = ["--files", saved(x=STEADY), saved(x=STEADY)]
+        self.assertIs(compare(*files).row()["interleaved"], False)
+        self.assertIn("not interleaved", compare("--fail-above", "x=50", *files).stderr)
+        for form in "text", "markdown":
+            self.assertIn("not interleaved", pmutab("compare", "--format", form, *files).stdout)
+
+    def test_markdown_keeps_names_as_text(self):
+        name = "a|`b`<i>@c\n"
+        lines = pmutab("compare", "--format", "markdown", "--fail-above", "x=5", "--files",
+                       saved(x=[100] * 9, **{name: [1] * 9}), saved(x=[150] * 9, **{name: [1] * 9}),
+                       status=1).stdout.splitlines()
+        self.assertEqual(lines[4:6], [
+            "| `x` | 100 | 150 |  | +50.0% | +50.0% to +50.0% | higher | **fail** (limit +5%) |",
+            r"| `` a\|`b`<i>@c\x0a `` | 1 | 1 |  | +0.0% | +0.0% to +0.0% | unresolved | |"])
+
+
 class Files(unittest.TestCase):
     def test_verdicts(self):
         base = saved(up=STEADY, down=STEADY, same=STEADY, woken=[0] * 10, idle=[0] * 10,
@@ -159,10 +205,12 @@ class Files(unittest.TestCase):
         files = ["--files", saved(cycles=STEADY), saved(cycles=times(1.1))]
         row = compare(*files).row()
         self.assertTrue(1.05 < row["low"] < 1.08 < row["ratio"])
-        compare("--fail-above", "cycles=8", *files)
+        self.assertEqual([compare("--fail-above", f"cycles={limit}", *files).row()["gate"]
+                          for limit in (8, 20)], ["inconclusive", "pass"])
+        self.assertIsNone(row["gate"])
         broken = compare("--fail-above", "Cycles=5%", *files, status=1)
         self.assertIn("the limit is +5%", broken.stderr)
-        self.assertEqual(broken.row(), row)
+        self.assertEqual(broken.row(), {**row, "gate": "fail", "limit": 5})
         compare("--fail-above", "x=15", "--files", saved(x=[100] * 5), saved(x=[115] * 5))
 
     def test_a_limit_that_cannot_be_judged_does_not_pass(self):

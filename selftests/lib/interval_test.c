@@ -6,6 +6,7 @@
 
 #include "base/base.h"
 #include "compare/interval.h"
+#include "compare/sequential.h"
 
 #define MOST_RUNS 30
 #define TRIALS 1500
@@ -193,6 +194,50 @@ TEST(few_runs)
 		  interval_verdict(interval_estimate(SAMPLE(7, 7), SAMPLE(7, 7, 7), 0.05)));
 	EXPECT_EQ(VERDICT_HIGHER, interval_verdict(interval_estimate(SAMPLE(100, 101, 102),
 								     SAMPLE(150, 151, 153), 0.05)));
+}
+
+/* The exact chance of each ending, if the gate is looked at after every round. */
+static void follow_gate(double chance_above, int most_rounds, double *endings)
+{
+	double *undecided = calloc(most_rounds + 1, sizeof(*undecided));
+
+	undecided[0] = 1;
+	for (int nr = 1; nr <= most_rounds; nr++) {
+		for (int above = nr; above >= 0; above--) {
+			enum gate gate = sequential_gate((struct rounds){ above, nr - above }, 1);
+
+			undecided[above] *= 1 - chance_above;
+			undecided[above] += above ? undecided[above - 1] * chance_above : 0;
+			if (gate != GATE_INCONCLUSIVE) {
+				endings[gate] += undecided[above];
+				undecided[above] = 0;
+			}
+		}
+	}
+	free(undecided);
+}
+
+TEST(looking_after_every_round_fails_identical_commands_under_once_in_100)
+{
+	double endings[GATE_FAIL + 1] = { 0 };
+
+	follow_gate(0.5, 1000, endings);
+	TH_LOG("%.2f%% fail within 1,000 rounds", 100 * endings[GATE_FAIL]);
+	EXPECT_TRUE(endings[GATE_FAIL] > 0.001 && endings[GATE_FAIL] <= 0.01);
+	EXPECT_TRUE(endings[GATE_PASS] <= 0.01);
+}
+
+TEST(a_clear_change_is_decided_in_few_rounds)
+{
+	double above[GATE_FAIL + 1] = { 0 }, within[GATE_FAIL + 1] = { 0 };
+
+	follow_gate(0.8, 60, above);
+	follow_gate(0.2, 60, within);
+	TH_LOG("%.1f%% are decided within 60 rounds", 100 * above[GATE_FAIL]);
+	EXPECT_TRUE(above[GATE_FAIL] > 0.9 && within[GATE_PASS] > 0.9);
+	EXPECT_EQ(GATE_INCONCLUSIVE, sequential_gate((struct rounds){ 8, 0 }, 1));
+	EXPECT_EQ(GATE_FAIL, sequential_gate((struct rounds){ 9, 0 }, 1));
+	EXPECT_EQ(GATE_INCONCLUSIVE, sequential_gate((struct rounds){ 9, 0 }, 2));
 }
 
 TEST_HARNESS_MAIN

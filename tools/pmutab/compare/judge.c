@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "base/text.h"
-#include "common/cli.h"
 #include "judge.h"
 
 #define RISK 0.05
@@ -67,78 +65,4 @@ int judge(struct results *results, struct table *table)
 				    interval_verdict(interval_estimate(row->base, row->other,
 								       RISK / table->nr_judged));
 	return 0;
-}
-
-int limit_parse(char *text, struct limit *limit)
-{
-	/* An event's terms have equals signs too. */
-	char *equals = strrchr(text, '='), *end = NULL;
-
-	if (equals && equals > text)
-		limit->percent = pt_strtod(equals + 1, &end);
-	if (!end || end == equals + 1 || end[strspn(end, " %")] || !isfinite(limit->percent) ||
-	    limit->percent <= -100)
-		return pt_fail(
-			-EINVAL,
-			"--fail-above takes NAME=PERCENT, such as duration_time=2.5, not '%s'",
-			text);
-	*equals = '\0';
-	limit->name = pt_trim(text);
-	return 0;
-}
-
-int limit_find(const struct limit *limit, const struct results *results,
-	       const struct quantity **quantity)
-{
-	/* Without the right to count the kernel, an event's name gains ":u". */
-	static const char *const suffixes[] = { "", ":u" };
-	size_t length = strlen(limit->name);
-	struct pt_strbuf names = { 0 };
-	const struct quantity *each;
-
-	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
-		pt_for_each(each, results->quantities, results->nr_quantities) {
-			*quantity = each;
-			if (!pt_ncasecmp(each->name, limit->name, length) &&
-			    !strcmp(each->name + length, suffixes[i]))
-				return 0;
-		}
-	}
-	pt_for_each(each, results->quantities, results->nr_quantities)
-		pt_buf_printf(&names, "%s%s", names.len ? ", " : "", each->name);
-	pt_set_error("--fail-above: '%s' is not among %s", limit->name, pt_buf_str(&names));
-	pt_buf_free(&names);
-	return -ENOENT;
-}
-
-int limit_check(const struct limit *limit, const struct results *results, const struct table *table)
-{
-	const struct quantity *quantity;
-	const struct comparison *row;
-	int over = 0, err = limit_find(limit, results, &quantity);
-
-	if (err)
-		return err;
-	pt_for_each(row, table->rows, table->nr_rows) {
-		const char *command = results->commands[row->command];
-
-		if (row->quantity != quantity)
-			continue;
-		/* A gate that cannot close must not look open. */
-		if (isnan(row->interval.low))
-			return pt_fail(-ENODATA, "--fail-above: cannot judge %s of '%s': %s",
-				       quantity->name, command, row->reason);
-		/* The margin keeps rounding from putting 105 over 100 above 5%. */
-		if (row->interval.low <= (1 + limit->percent / 100) * (1 + 1e-14))
-			continue;
-		over++;
-		if (isinf(row->interval.low))
-			cli_message("%s of '%s' rose from zero", quantity->name, command);
-		else
-			cli_message(
-				"%s of '%s' changed by at least %+.3g%%, and the limit is %+g%%",
-				quantity->name, command, 100 * (row->interval.low - 1),
-				limit->percent);
-	}
-	return over;
 }

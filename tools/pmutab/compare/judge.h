@@ -5,6 +5,7 @@
 
 #include "interval.h"
 #include "results.h"
+#include "sequential.h"
 
 struct comparison {
 	const struct quantity *quantity;
@@ -13,6 +14,8 @@ struct comparison {
 	struct interval interval;
 	enum verdict verdict;
 	bool firm; /* the verdict stands when the risk is shared among the whole table */
+	enum gate gate;
+	double limit; /* in %, of the gate */
 	enum pmutab_state state;
 	const char *reason; /* NULL if exact */
 };
@@ -23,22 +26,7 @@ struct table {
 	int nr_judged; /* the rows that have an interval */
 };
 
-/* --fail-above NAME=PERCENT */
-struct limit {
-	const char *name;
-	double percent;
-};
-
 /* The table lives in the results' arena. */
 int judge(struct results *results, struct table *table);
-
-/* Cuts up @text. */
-int limit_parse(char *text, struct limit *limit);
-/* Fails, with a message that lists the names, if the limit is on nothing that has been measured. */
-int limit_find(const struct limit *limit, const struct results *results,
-	       const struct quantity **quantity);
-/* Gives how many commands are over the limit, and says so. Fails if one cannot be judged. */
-int limit_check(const struct limit *limit, const struct results *results,
-		const struct table *table);
 
 #endif

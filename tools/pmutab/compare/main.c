@@ -2,14 +2,15 @@
 /* pmutab compare: whether a change helped, and how sure that is. */
 #include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "base/text.h"
 #include "common/cli.h"
 #include "files.h"
 #include "print.h"
 #include "runner.h"
 
 #define EXIT_REGRESSION 1
+#define USUAL_RUNS 10
 
 static const char help[] =
 	"Usage: pmutab compare [OPTION]... 'BASE COMMAND' 'OTHER COMMAND'...\n"
@@ -25,18 +26,19 @@ static const char help[] =
 	"  -N, --no-shell           split the commands into words, and start no shell\n"
 	"      --show-output        let the commands write to standard error\n"
 	"      --seed N             make the order of the runs repeatable\n"
-	"      --files              compare rows saved from 'pmutab stat -r N'\n"
+	"      --files              compare runs that pmutab stat or perf stat saved\n"
 	"      --fail-above NAME=PERCENT\n"
-	"                           exit with 1 if NAME surely rose by more than that\n" CLI_OUTPUT_HELP
-		CLI_CATALOG_HELP;
+	"                           exit with 1 if NAME surely rose by more than that\n"
+	"      --max-runs N         add runs, up to N, until every such limit is decided\n"
+	"      --format FORMAT      text, csv, json or markdown\n"
+	"  -o, --output FILE        write the results to FILE\n" CLI_CATALOG_HELP;
 
 struct options {
 	struct cli_options shared;
 	struct run_options run;
 	struct pt_strbuf events, metrics;
-	struct limit *limits;
-	int nr_limits;
-	bool files;
+	struct limits limits;
+	bool files, markdown;
 	bool about_running; /* an option was given that means nothing for files */
 	bool help;
 };
@@ -46,6 +48,8 @@ enum {
 	OPT_SEED,
 	OPT_FILES,
 	OPT_FAIL_ABOVE,
+	OPT_MAX_RUNS,
+	OPT_OWN_FORMAT,
 };
 
 static int add_to_list(struct pt_strbuf *list, const char **joined)
@@ -67,6 +71,8 @@ static int take_run_option(int option, struct options *options)
 		return add_to_list(&options->metrics, &run->metrics);
 	case 'r':
 		return cli_parse_int("--runs", optarg, 2, MAX_RUNS, &run->runs);
+	case OPT_MAX_RUNS:
+		return cli_parse_int("--max-runs", optarg, 2, MAX_RUNS, &run->max_runs);
 	case 'w':
 		return cli_parse_int("--warmup", optarg, 0, MAX_RUNS, &run->warmups);
 	case OPT_SEED:
@@ -89,21 +95,38 @@ static int take_run_option(int option, struct options *options)
 
 static int take_option(int option, struct options *options)
 {
-	struct limit *limit;
-
 	switch (option) {
 	case OPT_FILES:
 		options->files = true;
 		return 0;
 	case OPT_FAIL_ABOVE:
-		limit = pt_append(&options->limits, &options->nr_limits);
-		return limit ? limit_parse(optarg, limit) : pt_nomem();
+		return limits_add(&options->limits, optarg);
+	case OPT_OWN_FORMAT:
+		options->markdown = !pt_casecmp(optarg, "markdown");
+		if (options->markdown || !pt_format_parse("", optarg, &options->shared.format))
+			return 0;
+		return pt_fail(-EINVAL, "--format takes text, csv, json or markdown, not '%s'",
+			       optarg);
 	case 'h':
 		options->help = true;
 		return 0;
 	default:
 		return take_run_option(option, options);
 	}
+}
+
+static int settle_runs(struct run_options *run, struct limits *limits)
+{
+	run->limits = limits;
+	limits->sequential = run->max_runs > 0;
+	if (run->max_runs && !limits->nr)
+		return pt_fail(-EINVAL, "--max-runs needs a --fail-above limit to decide");
+	if (run->max_runs && run->runs > run->max_runs)
+		return pt_fail(-EINVAL, "--runs cannot be more than --max-runs");
+	if (!run->runs)
+		run->runs =
+			run->max_runs && run->max_runs < USUAL_RUNS ? run->max_runs : USUAL_RUNS;
+	return 0;
 }
 
 static int parse_options(int argc, char **argv, struct options *options)
@@ -120,7 +143,10 @@ static int parse_options(int argc, char **argv, struct options *options)
 		{ "seed", required_argument, NULL, OPT_SEED },
 		{ "files", no_argument, NULL, OPT_FILES },
 		{ "fail-above", required_argument, NULL, OPT_FAIL_ABOVE },
-		CLI_OUTPUT_OPTIONS,
+		{ "max-runs", required_argument, NULL, OPT_MAX_RUNS },
+		{ "format", required_argument, NULL, OPT_OWN_FORMAT },
+		{ "output", required_argument, NULL, 'o' },
+		{ "help", no_argument, NULL, 'h' },
 		CLI_CATALOG_OPTIONS,
 		{},
 	};
@@ -140,66 +166,41 @@ static int parse_options(int argc, char **argv, struct options *options)
 			-EINVAL,
 			"--files runs nothing, so options such as -e and -r belong to the 'pmutab stat' that saves them");
 	options->run.catalog = &options->shared.catalog;
-	options->run.limits = options->limits;
-	options->run.nr_limits = options->nr_limits;
-	return 0;
+	return settle_runs(&options->run, &options->limits);
+}
+
+static int print(const struct options *options, struct results *results, FILE *stream)
+{
+	struct table table;
+	int err = judge(results, &table) ?: limits_judge(&options->limits, results, &table);
+
+	if (!err && options->markdown)
+		err = table_print_markdown(results, &table, stream);
+	else if (!err)
+		err = table_print(results, &table, stream, options->shared.format);
+	return err ?: limits_tell(&options->limits, results, &table);
 }
 
 /* Gives the number of broken limits. */
-static int check_limits(const struct options *options, const struct results *results,
-			const struct table *table)
-{
-	const struct limit *limit;
-	int broken = 0;
-
-	pt_for_each(limit, options->limits, options->nr_limits) {
-		int ret = limit_check(limit, results, table);
-
-		if (ret < 0)
-			return ret;
-		broken += ret;
-	}
-	return broken;
-}
-
-/* Finds out before the runs whether the output can be written, and keeps what it holds. */
-static int try_output(const char *path)
-{
-	FILE *stream;
-
-	/* A pipe's reader would take the trial for the end. */
-	if (!path || !access(path, W_OK))
-		return 0;
-	return cli_open_output(path, true, stdout, &stream) ?: cli_close_output(stream);
-}
-
 static int compare(const struct options *options, struct results *results)
 {
-	struct table table;
 	FILE *stream;
-	int err;
+	int ret;
 
 	for (int i = 0; options->files && i < results->nr_commands; i++)
 		if (cli_protect_input(results->commands[i], options->shared.output))
 			return -EINVAL;
-	if (options->files)
-		err = read_files(results);
-	else
-		err = try_output(options->shared.output) ?: run_commands(&options->run, results);
-	if (err)
-		return err;
-	err = judge(results, &table) ?:
-		      cli_open_output(options->shared.output, false, stdout, &stream);
-	if (err)
-		return err;
-	err = table_print(results, &table, stream, options->shared.format) ?:
-									     cli_close_output(stream);
-	return err ?: check_limits(options, results, &table);
+	ret = cli_open_output(options->shared.output, false, stdout, &stream);
+	if (ret)
+		return ret;
+	ret = options->files ? read_files(results) : run_commands(&options->run, results);
+	ret = ret ?: print(options, results, stream);
+	return ret < 0 ? ret : cli_close_output(stream) ?: ret;
 }
 
 int main(int argc, char **argv)
 {
-	struct options options = { .run = { .runs = 10, .warmups = 1, .seed = -1 } };
+	struct options options = { .run = { .warmups = 1, .seed = -1 } };
 	struct results results = {};
 	int ret;
 
@@ -214,7 +215,7 @@ int main(int argc, char **argv)
 	results_release(&results);
 	pt_buf_free(&options.events);
 	pt_buf_free(&options.metrics);
-	free(options.limits);
+	free(options.limits.items);
 	if (ret < 0)
 		return cli_fail(EXIT_OWN_FAILURE);
 	return ret ? EXIT_REGRESSION : EXIT_SUCCESS;

@@ -28,6 +28,9 @@ enum column {
 	OUTLIERS,
 	STATE,
 	REASON,
+	GATE,
+	LIMIT,
+	INTERLEAVED,
 	/* The rest are for text alone. */
 	NR_FIELDS,
 	DRAWING = NR_FIELDS,
@@ -54,6 +57,9 @@ static const struct pt_column columns[NR_COLUMNS] = {
 	[OUTLIERS] = { "outliers" },
 	[STATE] = { "state" },
 	[REASON] = { "reason" },
+	[GATE] = { "gate", "gate" },
+	[LIMIT] = { "limit" },
+	[INTERLEAVED] = { "interleaved" },
 	[DRAWING] = { "drawing", "95% interval" },
 	[REMARK] = { "remark", "" },
 };
@@ -62,6 +68,12 @@ static const char *const verdict_names[] = {
 	[VERDICT_UNRESOLVED] = "unresolved",
 	[VERDICT_LOWER] = "lower",
 	[VERDICT_HIGHER] = "higher",
+};
+
+static const char *const gate_names[] = {
+	[GATE_PASS] = "pass",
+	[GATE_INCONCLUSIVE] = "inconclusive",
+	[GATE_FAIL] = "fail",
 };
 
 static void fill_fields(const struct results *results, const struct comparison *row,
@@ -85,6 +97,9 @@ static void fill_fields(const struct results *results, const struct comparison *
 	cells[OUTLIERS] = pt_uint(sample_outliers(row->base) + sample_outliers(row->other));
 	cells[STATE] = pt_text(pmutab_state_name(row->state));
 	cells[REASON] = pt_text(row->reason);
+	cells[GATE] = pt_text(gate_names[row->gate]);
+	cells[LIMIT] = pt_real(row->gate ? row->limit : NAN);
+	cells[INTERLEAVED] = pt_bool(results->interleaved);
 }
 
 /* The logarithm of the ratio at the drawing's edge. */
@@ -152,6 +167,28 @@ static void ease_medians(struct pt_cell *cells)
 	}
 }
 
+static bool is_doubtful(const struct comparison *row)
+{
+	return row->verdict != VERDICT_UNRESOLVED && !row->firm;
+}
+
+static void add_cautions(struct pt_strbuf *text, const struct results *results,
+			 const struct table *table, const char *before)
+{
+	const struct comparison *row;
+	bool doubtful = false;
+
+	pt_for_each(row, table->rows, table->nr_rows)
+		doubtful |= is_doubtful(row);
+	if (doubtful)
+		pt_buf_printf(
+			text,
+			"%sA verdict with ? could be chance, among %d comparisons. More runs would tell.\n",
+			before, table->nr_judged);
+	if (!results->interleaved)
+		pt_buf_printf(text, "%sNote: " NOT_INTERLEAVED ".\n", before);
+}
+
 static void add_text_row(struct pt_rows *rows, const struct comparison *row, double reach,
 			 struct pt_cell *cells)
 {
@@ -165,9 +202,10 @@ static void add_text_row(struct pt_rows *rows, const struct comparison *row, dou
 		snprintf(remark, sizeof(remark), "%d outlier%s", (int)cells[OUTLIERS].u,
 			 cells[OUTLIERS].u > 1 ? "s" : "");
 	snprintf(verdict, sizeof(verdict), "%s%s", cells[VERDICT].text,
-		 row->firm || row->verdict == VERDICT_UNRESOLVED ? "" : "?");
+		 is_doubtful(row) ? "?" : "");
 	ease_medians(cells);
 	cells[VERDICT] = pt_text(verdict);
+	cells[GATE] = pt_text(gate_names[row->gate] ?: "");
 	cells[DRAWING] = pt_text(drawing);
 	cells[REMARK] = pt_text(remark);
 	pt_rows_add(rows, cells);
@@ -185,7 +223,6 @@ static int print_text(const struct results *results, const struct table *table, 
 	double reach = find_reach(table);
 	const struct comparison *row;
 	struct pt_strbuf text = { 0 };
-	bool doubtful = false;
 	struct pt_rows rows;
 	int err = 0;
 
@@ -202,15 +239,11 @@ static int print_text(const struct results *results, const struct table *table, 
 		}
 		fill_fields(results, row, cells);
 		add_text_row(&rows, row, reach, cells);
-		doubtful |= row->verdict != VERDICT_UNRESOLVED && !row->firm;
 	}
 	pt_buf_printf(&text,
 		      "\nValues are medians. Intervals are drawn from %.3f to %.3f, with | at 1.\n",
 		      exp(-reach), exp(reach));
-	if (doubtful)
-		pt_buf_printf(&text,
-			      "? Could be chance, among %d comparisons. More runs would tell.\n",
-			      table->nr_judged);
+	add_cautions(&text, results, table, "");
 	err = pt_rows_finish(&rows) ?: err ?: pt_buf_write(&text, stream);
 	pt_buf_free(&text);
 	return err ? pt_fail(err, "cannot write the output: %s", strerror(-err)) : 0;
@@ -232,4 +265,100 @@ int table_print(const struct results *results, const struct table *table, FILE *
 		pt_rows_add(&rows, cells);
 	}
 	return pt_rows_finish(&rows);
+}
+
+/* In a code span nothing is markup, a link or a mention. Only a table's | needs an escape there. */
+static void add_code(struct pt_strbuf *text, const char *code, bool in_table)
+{
+	struct pt_strbuf safe = { 0 }, fence = { 0 };
+
+	pt_escape_terminal(&safe, *code ? code : " ");
+	do
+		pt_buf_putc(&fence, '`');
+	while (!fence.failed && strstr(pt_buf_str(&safe), pt_buf_str(&fence)));
+	pt_buf_printf(text, "%s%s", pt_buf_str(&fence), fence.len > 1 ? " " : "");
+	for (const char *at = pt_buf_str(&safe); *at; at++) {
+		if (*at == '|' && in_table)
+			pt_buf_putc(text, '\\');
+		pt_buf_putc(text, *at);
+	}
+	pt_buf_printf(text, "%s%s", fence.len > 1 ? " " : "", pt_buf_str(&fence));
+	text->failed |= safe.failed || fence.failed;
+	pt_buf_free(&safe);
+	pt_buf_free(&fence);
+}
+
+static void add_median(struct pt_strbuf *text, const struct pt_cell *median)
+{
+	if (median->type == PT_CELL_INT)
+		pt_buf_printf(text, "%lld", (long long)median->i);
+	else if (median->type == PT_CELL_REAL)
+		pt_buf_fixed(text, median->real, 3);
+	pt_buf_puts(text, " | ");
+}
+
+static void add_change(struct pt_strbuf *text, double ratio, const char *after)
+{
+	if (isfinite(ratio))
+		pt_buf_printf(text, "%+.1f%%", 100 * (ratio - 1));
+	else
+		pt_buf_puts(text, isinf(ratio) ? "infinite" : "unknown");
+	pt_buf_puts(text, after);
+}
+
+static void add_markdown_row(struct pt_strbuf *text, const struct results *results,
+			     const struct comparison *row)
+{
+	struct pt_cell cells[NR_COLUMNS] = {};
+
+	fill_fields(results, row, cells);
+	ease_medians(cells);
+	pt_buf_puts(text, "| ");
+	add_code(text, row->quantity->name, true);
+	pt_buf_puts(text, " | ");
+	add_median(text, &cells[BASE_MEDIAN]);
+	add_median(text, &cells[MEDIAN]);
+	if (*cells[UNIT].text)
+		add_code(text, cells[UNIT].text, true);
+	pt_buf_puts(text, " | ");
+	add_change(text, row->interval.ratio, " | ");
+	if (!isnan(row->interval.low))
+		add_change(text, row->interval.low, " to ");
+	add_change(text, row->interval.high, " | ");
+	pt_buf_printf(text, "%s%s", cells[VERDICT].text, is_doubtful(row) ? "?" : "");
+	if (row->reason) {
+		pt_buf_printf(text, ", %s: ", cells[STATE].text);
+		add_code(text, row->reason, true);
+	}
+	if (row->gate)
+		pt_buf_printf(text, " | **%s** (limit %+g%%) |\n", gate_names[row->gate],
+			      row->limit);
+	else
+		pt_buf_puts(text, " | |\n");
+}
+
+int table_print_markdown(const struct results *results, const struct table *table, FILE *stream)
+{
+	const struct comparison *row;
+	struct pt_strbuf text = { 0 };
+	int err;
+
+	pt_for_each(row, table->rows, table->nr_rows) {
+		if (row->quantity == results->quantities) {
+			pt_buf_puts(&text, row == table->rows ? "Comparing " : "\nComparing ");
+			add_code(&text, results->commands[row->command], false);
+			pt_buf_puts(&text, " with the base, ");
+			add_code(&text, results->commands[0], false);
+			pt_buf_printf(&text, ", by the medians of %zu runs:\n\n", row->other.count);
+			pt_buf_puts(
+				&text,
+				"| Name | Base | This | Unit | Change | 95% interval | Verdict | Gate |\n"
+				"| --- | ---: | ---: | --- | ---: | --- | --- | --- |\n");
+		}
+		add_markdown_row(&text, results, row);
+	}
+	add_cautions(&text, results, table, "\n");
+	err = pt_buf_write(&text, stream);
+	pt_buf_free(&text);
+	return err;
 }

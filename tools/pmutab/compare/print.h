@@ -7,5 +7,6 @@
 
 int table_print(const struct results *results, const struct table *table, FILE *stream,
 		enum pt_format format);
+int table_print_markdown(const struct results *results, const struct table *table, FILE *stream);
 
 #endif

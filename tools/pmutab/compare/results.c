@@ -77,6 +77,7 @@ int results_add(struct results *results, int command, int run, const struct pmut
 	if (run && run == series->last_run)
 		return 0;
 	series->last_run = run;
+	series->latest = pt_has_value(value->state) ? value->value : NAN;
 	if (!pt_has_value(value->state) || !isfinite(value->value)) {
 		if (series->nr_missing++)
 			return 0;

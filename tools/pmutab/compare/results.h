@@ -9,11 +9,15 @@
 #define MAX_RUNS 100000
 #define MAX_QUANTITIES 4096
 
+#define NOT_INTERLEAVED \
+	"saved runs are not interleaved, so drift in the machine looks like a change; for a gate on time, let compare run the commands"
+
 /* One quantity's values for one command. */
 struct series {
 	double *values;
 	int nr_values;
 	int last_run;
+	double latest; /* of that run; NaN if it gave none */
 	int nr_missing; /* runs that gave no value */
 	enum pmutab_state state; /* the least trustworthy among the values */
 	const char *reason;
@@ -31,6 +35,7 @@ struct quantity {
 struct results {
 	char *const *commands; /* or files; the first is the base */
 	int nr_commands;
+	bool interleaved;
 	struct quantity *quantities;
 	int nr_quantities;
 	int latest; /* the quantity added to last; every run repeats their order */

@@ -154,17 +154,6 @@ static int run_once(struct runner *runner, int command, int run)
 	return ret;
 }
 
-static int check_limit_names(const struct runner *runner)
-{
-	const struct quantity *quantity;
-	const struct limit *limit;
-
-	pt_for_each(limit, runner->options->limits, runner->options->nr_limits)
-		if (limit_find(limit, runner->results, &quantity))
-			return -ENOENT;
-	return 0;
-}
-
 /* Each command runs once a round, in a new order, so that drift falls on all alike. */
 static int run_round(struct runner *runner, int round)
 {
@@ -178,8 +167,9 @@ static int run_round(struct runner *runner, int round)
 	}
 	for (int i = 0; i < runner->results->nr_commands && !err; i++) {
 		err = run_preparation(runner) ?: run_once(runner, order[i], round + 1);
+		/* So that a misspelt name costs no more than one run. */
 		if (!err && !round && !i)
-			err = check_limit_names(runner);
+			err = limits_check_names(runner->options->limits, runner->results);
 		progress_step(&runner->progress);
 	}
 	return err;
@@ -222,6 +212,7 @@ static int run_rounds(struct runner *runner)
 {
 	const struct run_options *options = runner->options;
 	uint64_t seed = options->seed < 0 ? pt_now() : (uint64_t)options->seed;
+	bool undecided = false;
 	int err = 0;
 
 	/* Spread over all the bits, or small seeds would begin alike. */
@@ -233,8 +224,15 @@ static int run_rounds(struct runner *runner)
 	progress_start(&runner->progress,
 		       (options->warmups + options->runs) * runner->results->nr_commands,
 		       !options->show_output);
-	for (int round = -options->warmups; round < options->runs && !err; round++)
+	runner->results->interleaved = true;
+	for (int round = -options->warmups;
+	     !err && round < (undecided && options->max_runs ? options->max_runs : options->runs);
+	     round++) {
+		if (round >= options->runs)
+			runner->progress.total += runner->results->nr_commands;
 		err = run_round(runner, round);
+		undecided = round >= 0 && limits_add_round(options->limits, runner->results);
+	}
 	progress_erase(&runner->progress);
 	return err;
 }

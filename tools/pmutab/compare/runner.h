@@ -3,7 +3,7 @@
 #ifndef PMUTAB_COMPARE_RUNNER_H
 #define PMUTAB_COMPARE_RUNNER_H
 
-#include "judge.h"
+#include "gate.h"
 
 struct run_options {
 	const char *events; /* with neither these nor metrics, the usual ones that count here */
@@ -11,13 +11,12 @@ struct run_options {
 	const struct pmutab_catalog_opts *catalog;
 	char *prepare;
 	int runs;
+	int max_runs; /* to decide the limits; or 0 */
 	int warmups;
 	int seed; /* negative for any */
 	bool no_shell;
 	bool show_output;
-	/* Checked after the first run, so that a misspelt name costs no more than that. */
-	const struct limit *limits;
-	int nr_limits;
+	struct limits *limits;
 };
 
 int run_commands(const struct run_options *options, struct results *results);
