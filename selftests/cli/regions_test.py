@@ -88,7 +88,7 @@ class Counting(RegionCase):
             resource.setrlimit(resource.RLIMIT_NOFILE, (16, 16))
 
         said, rows = self.act("threads 20 +a touch 100 -a", preexec_fn=limit)
-        self.assertIn("Too many open files", said)
+        self.assertIn("too few of its 16 descriptors", said)
         self.assertEqual(self.faults(rows, "a")["state"], "suspect")
         self.assertIn("not_counted", {row["state"] for row in rows})
 

@@ -2,21 +2,21 @@
 /* Any -e argument is refused with a message or can be laid out. It is tried as a CPU list too. */
 #include <stdlib.h>
 
-#include "counters/counters.h"
+#include "session/counters.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void lay_out(struct pt_plan *plan)
+static void lay_out(struct pmutab_plan *plan)
 {
 	const struct pt_target target = { .tids = &(pid_t){ 1 }, .nr_tids = 1 };
 	struct pt_counters counters;
 
-	for (int i = 0; i < plan->events.nr; i++)
-		if (!plan->events.items[i].nr_encodings && !plan->events.items[i].formula)
+	for (int i = 0; i < plan->nr_evsels; i++)
+		if (!plan->evsels[i].nr_encodings && !plan->evsels[i].formula)
 			abort();
 	if (pt_plan_add_ratios(plan) || pt_counters_init(&counters, plan, &target, 0) < 0)
 		abort();
-	pt_counters_close(&counters);
+	pt_counters_free(&counters);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *text = strndup((const char *)data, size);
 	struct pmutab_catalog *catalog;
 	struct pt_cpulist cpus;
-	struct pt_plan plan;
+	struct pmutab_plan plan;
 
 	if (!text || pmutab_catalog_open(&opts, &catalog))
 		abort();

@@ -6,25 +6,26 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "plan/tally.h"
+#include "plan/metric.h"
 
-static void evaluate(const struct pt_plan *plan)
+static void evaluate(struct pmutab_plan *plan)
 {
-	const struct pt_scope scope = { "all", PT_NOWHERE, 1 };
-	struct pt_tally tally;
+	struct pmutab_table *table;
+	struct pmutab_rows *rows;
 
-	if (pt_tally_init(&tally, plan, &scope, 1))
+	if (pt_plan_freeze(plan) || pmutab_rows_new(plan, NULL, 1, &rows))
 		return;
-	for (int i = 0; i < plan->events.nr; i++)
-		tally.counts[i] = pt_count_of(&(struct pt_reading){ i, 4, (4 + 3 * i) % 5 });
-	pt_tally_evaluate(&tally);
+	table = pmutab_rows_table(rows);
+	for (int i = 0; i < plan->nr_evsels; i++)
+		table->counts[i] = pt_count_of(&(struct pmutab_reading){ i, 4, (4 + 3 * i) % 5 });
+	pmutab_rows_evaluate(rows);
 	for (int i = 0; i < plan->nr_metrics; i++) {
-		const struct pt_value *value = &tally.values[i];
+		const struct pmutab_metric_value *value = &table->values[i];
 
 		assert(pt_has_value(value->state) == !!isfinite(value->value));
 		assert((value->state == PMUTAB_EXACT) == !value->reason);
 	}
-	pt_tally_free(&tally);
+	pmutab_rows_free(rows);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -32,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct pmutab_catalog_opts opts = { sizeof(opts), FIXTURES, .model = "neoverse-v1" };
 	char *text = strndup((const char *)data, size), *rest = text, *line;
 	struct pmutab_catalog *catalog;
-	struct pt_plan plan;
+	struct pmutab_plan plan;
 
 	if (!text || pmutab_catalog_open(&opts, &catalog))
 		abort();

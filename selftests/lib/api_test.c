@@ -236,13 +236,21 @@ TEST(a_child_cannot_disturb_the_parent)
 	pmutab_set_close(set);
 }
 
+/* The library keeps its own above the program's. */
+static int highest_descriptor(void)
+{
+	int fd = 4096;
+
+	while (fcntl(fd, F_GETFD) < 0)
+		fd--;
+	return fd;
+}
+
 TEST(descriptors_close_on_exec_and_with_the_set)
 {
-	int fd = dup(0);
-	struct pmutab_set *set;
+	struct pmutab_set *set = open_set((struct pmutab_set_opts){});
+	int fd = highest_descriptor();
 
-	close(fd);
-	set = open_set((struct pmutab_set_opts){});
 	EXPECT_EQ(FD_CLOEXEC, fcntl(fd, F_GETFD));
 	pmutab_set_close(set);
 	EXPECT_EQ(-1, fcntl(fd, F_GETFD));

@@ -3,16 +3,16 @@
 #include "kselftest_harness.h"
 
 #include "base/topology.h"
-#include "plan/count.h"
+#include "base/count.h"
 
-static struct pt_count count_of(uint64_t raw, uint64_t enabled, uint64_t running)
+static struct pmutab_count count_of(uint64_t raw, uint64_t enabled, uint64_t running)
 {
-	return pt_count_of(&(struct pt_reading){ raw, enabled, running });
+	return pt_count_of(&(struct pmutab_reading){ raw, enabled, running });
 }
 
 TEST(a_third_of_the_time_is_tripled)
 {
-	struct pt_count count = count_of(1000, 300, 100);
+	struct pmutab_count count = count_of(1000, 300, 100);
 
 	EXPECT_EQ(3000, count.whole);
 	EXPECT_EQ(1000, count.sum.raw);
@@ -34,7 +34,7 @@ TEST(never_running_is_not_zero)
 
 TEST(each_cpu_is_scaled_before_the_sum)
 {
-	struct pt_count total = count_of(100, 100, 100), part = count_of(100, 100, 25);
+	struct pmutab_count total = count_of(100, 100, 100), part = count_of(100, 100, 25);
 
 	pt_count_add(&total, &part);
 	EXPECT_EQ(500, total.whole);
@@ -43,7 +43,7 @@ TEST(each_cpu_is_scaled_before_the_sum)
 
 TEST(a_sleeping_thread_spoils_no_sum_but_a_starved_counter_does)
 {
-	struct pt_count total = count_of(0, 0, 0), part = count_of(7, 10, 10);
+	struct pmutab_count total = count_of(0, 0, 0), part = count_of(7, 10, 10);
 
 	pt_count_add(&total, &part);
 	EXPECT_EQ(PMUTAB_EXACT, total.state);
@@ -55,19 +55,20 @@ TEST(a_sleeping_thread_spoils_no_sum_but_a_starved_counter_does)
 
 TEST(cpus_keep_their_real_numbers)
 {
-	struct pt_location places[24];
+	struct pmutab_location places[24];
 	struct pt_arena arena = { 0 };
-	struct pt_scope *scopes;
+	struct pmutab_scope *scopes;
 	struct pt_cpulist list;
 	int scope_of[24];
 
 	ASSERT_EQ(0, pt_cpulist_parse(&arena, "0-11,16-27", &list));
 	ASSERT_EQ(24, list.nr);
 	for (int i = 0; i < list.nr; i++)
-		places[i] = (struct pt_location){ list.cpus[i], i % 6, 0, list.cpus[i] / 16, 0 };
-	ASSERT_EQ(24, pt_scopes_build(&arena, PT_AGGR_CPU, places, 24, &scopes, scope_of));
+		places[i] =
+			(struct pmutab_location){ list.cpus[i], i % 6, 0, list.cpus[i] / 16, 0 };
+	ASSERT_EQ(24, pt_scopes_build(&arena, PMUTAB_AGGR_CPU, places, 24, &scopes, scope_of));
 	EXPECT_STREQ("cpu16", scopes[12].label);
-	ASSERT_EQ(12, pt_scopes_build(&arena, PT_AGGR_CORE, places, 24, &scopes, scope_of));
+	ASSERT_EQ(12, pt_scopes_build(&arena, PMUTAB_AGGR_CORE, places, 24, &scopes, scope_of));
 	EXPECT_STREQ("S1-D0-C1", scopes[scope_of[19]].label);
 	EXPECT_EQ(2, scopes[scope_of[19]].nr_cpus);
 	pt_arena_free(&arena);

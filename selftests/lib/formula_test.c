@@ -15,9 +15,10 @@ static const char *const names[NR_NAMES] = { "cs", "faults", "migrations" };
 FIXTURE(formula)
 {
 	struct pmutab_catalog *catalog;
-	struct pt_plan plan;
-	struct pt_count counts[16];
-	struct pt_value value;
+	struct pmutab_plan plan;
+	struct pmutab_count counts[16];
+	struct pmutab_metric_value value;
+	struct pt_reasons reasons;
 };
 
 FIXTURE_SETUP(formula)
@@ -32,13 +33,14 @@ FIXTURE_SETUP(formula)
 
 FIXTURE_TEARDOWN(formula)
 {
+	pt_reasons_free(&self->reasons);
 	pt_plan_free(&self->plan);
 	pmutab_catalog_close(self->catalog);
 }
 
 static int run(FIXTURE_DATA(formula) * self, const char *text)
 {
-	struct pt_inputs inputs = { self->counts, 2 * PT_NSEC_PER_SEC };
+	struct pt_inputs inputs = { self->counts, 2 * PT_NSEC_PER_SEC, &self->reasons };
 	struct pt_metric *metric;
 	int err = pt_metric_bind(&self->plan, "m", text, NULL, &metric);
 
@@ -147,7 +149,7 @@ TEST_F(formula, faults_of_arithmetic_are_undefined)
 
 TEST_F(formula, takes_the_worst_state_and_least_coverage)
 {
-	self->counts[1] = pt_count_of(&(struct pt_reading){ 100, 100, 25 });
+	self->counts[1] = pt_count_of(&(struct pmutab_reading){ 100, 100, 25 });
 	ASSERT_EQ(0, run(self, "faults / cs"));
 	EXPECT_EQ(PMUTAB_SCALED, self->value.state);
 	EXPECT_TRUE(self->value.coverage == 0.25 && self->value.value == 400.0 / 6);
@@ -158,7 +160,7 @@ TEST_F(formula, takes_the_worst_state_and_least_coverage)
 	EXPECT_EQ(PMUTAB_SUSPECT, self->value.state);
 	EXPECT_STREQ("cs: too many", self->value.reason);
 
-	self->counts[0] = (struct pt_count){ 0 };
+	self->counts[0] = (struct pmutab_count){ 0 };
 	ASSERT_EQ(0, run(self, "faults / cs"));
 	EXPECT_TRUE(self->value.absent);
 }
@@ -167,9 +169,9 @@ TEST_F(formula, dead_branches_open_nothing)
 {
 	ASSERT_EQ(0, run(self, "nonesuch if has_event(nonesuch) else cs"));
 	ASSERT_EQ(0, run(self, "(task\\-clock if #target_cpu else 1) + (cpu\\-clock & 0)"));
-	EXPECT_EQ(NR_NAMES, self->plan.events.nr);
+	EXPECT_EQ(NR_NAMES, self->plan.nr_evsels);
 	ASSERT_EQ(0, run(self, "task\\-clock if cs else 1"));
-	EXPECT_EQ(NR_NAMES + 1, self->plan.events.nr);
+	EXPECT_EQ(NR_NAMES + 1, self->plan.nr_evsels);
 }
 
 TEST(names_are_spelt_as_events)
@@ -214,7 +216,7 @@ TEST_F(formula, limits_are_refused)
 
 TEST_F(formula, a_metric_that_is_named_twice_is_compiled_once)
 {
-	struct pt_inputs inputs = { self->counts };
+	struct pt_inputs inputs = { self->counts, 0, &self->reasons };
 	char text[64];
 
 	ASSERT_EQ(0, pt_plan_define_metric(&self->plan, "m0 = cs"));
@@ -351,7 +353,7 @@ static int check_topdown(const char *model, const char *smt_on, const char *core
 {
 	struct pmutab_catalog_opts opts = { sizeof(opts), FIXTURES, .model = model };
 	struct pmutab_catalog *catalog;
-	struct pt_plan plan;
+	struct pmutab_plan plan;
 	int nr;
 
 	if (pmutab_catalog_open(&opts, &catalog))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "plan/preset.h"
-#include "plan/tally.h"
+#include "plan/metric.h"
 
 #include "kselftest_harness.h"
 
@@ -17,7 +17,7 @@ static struct pmutab_catalog *catalog_of(const char *model)
 }
 
 /* Gives the number of presets with a formula, or the first error. */
-static int bind_all(struct pt_plan *plan)
+static int bind_all(struct pmutab_plan *plan)
 {
 	int nr_bound = 0, err = 0;
 
@@ -40,7 +40,7 @@ TEST(every_formula_of_every_model_binds)
 
 	for (int i = 0; pt_model_at(i); i++) {
 		struct pmutab_catalog *catalog = catalog_of(pt_model_name(pt_model_at(i)));
-		struct pt_plan plan;
+		struct pmutab_plan plan;
 		int ret;
 
 		pt_plan_init(&plan, catalog);
@@ -67,27 +67,30 @@ TEST(an_unknown_name_is_an_error)
 
 TEST(a_hybrid_preset_has_a_value_wherever_one_of_its_cores_counted)
 {
-	static const struct pt_scope scopes[] = { { "all" }, { "cpu0" }, { "cpu2" }, { "cpu9" } };
+	static struct pmutab_scope scopes[] = { { "all" }, { "cpu0" }, { "cpu2" }, { "cpu9" } };
 	struct pmutab_catalog *catalog = catalog_of("alderlake");
-	struct pt_tally tally;
-	struct pt_plan plan;
+	struct pmutab_rows *rows;
+	struct pmutab_table *table;
+	struct pmutab_plan plan;
 
 	pt_plan_init(&plan, catalog);
 	ASSERT_EQ(0, pt_plan_add_events(&plan, "PAPI_L1_DCM"));
-	ASSERT_EQ(3, plan.events.nr);
-	ASSERT_EQ(0, pt_tally_init(&tally, &plan, scopes, ARRAY_SIZE(scopes)));
-	pt_tally_counts(&tally, 0)[1] = pt_count_exact(980, 100);
-	pt_tally_counts(&tally, 0)[2] = pt_count_exact(10, 100);
-	pt_tally_counts(&tally, 1)[1] = pt_count_exact(980, 100);
-	pt_tally_counts(&tally, 2)[2] = pt_count_exact(10, 100);
-	pt_tally_evaluate(&tally);
+	ASSERT_EQ(3, plan.nr_evsels);
+	ASSERT_EQ(0, pt_plan_freeze(&plan));
+	ASSERT_EQ(0, pmutab_rows_new(&plan, scopes, ARRAY_SIZE(scopes), &rows));
+	table = pmutab_rows_table(rows);
+	pmutab_table_counts(table, 0)[1] = pt_count_exact(980, 100);
+	pmutab_table_counts(table, 0)[2] = pt_count_exact(10, 100);
+	pmutab_table_counts(table, 1)[1] = pt_count_exact(980, 100);
+	pmutab_table_counts(table, 2)[2] = pt_count_exact(10, 100);
+	pmutab_rows_evaluate(rows);
 
-	EXPECT_EQ(990, pt_tally_counts(&tally, 0)->whole);
-	EXPECT_EQ(980, pt_tally_counts(&tally, 1)->whole);
-	EXPECT_EQ(10, pt_tally_counts(&tally, 2)->whole);
-	EXPECT_EQ(PMUTAB_EXACT, pt_tally_counts(&tally, 2)->state);
-	EXPECT_EQ(0, pt_tally_counts(&tally, 3)->sources);
-	pt_tally_free(&tally);
+	EXPECT_EQ(990, pmutab_table_counts(table, 0)->whole);
+	EXPECT_EQ(980, pmutab_table_counts(table, 1)->whole);
+	EXPECT_EQ(10, pmutab_table_counts(table, 2)->whole);
+	EXPECT_EQ(PMUTAB_EXACT, pmutab_table_counts(table, 2)->state);
+	EXPECT_EQ(0, pmutab_table_counts(table, 3)->sources);
+	pmutab_rows_free(rows);
 	pt_plan_free(&plan);
 	pmutab_catalog_close(catalog);
 }
@@ -95,16 +98,16 @@ TEST(a_hybrid_preset_has_a_value_wherever_one_of_its_cores_counted)
 TEST(one_kind_of_core_gets_its_own_formula)
 {
 	struct pmutab_catalog *catalog = catalog_of("alderlake");
-	struct pt_plan plan;
+	struct pmutab_plan plan;
 
 	pt_plan_init(&plan, catalog);
 	plan.only_core = "cpu_core";
 	ASSERT_EQ(0, pt_plan_add_events(&plan, "PAPI_L1_DCM,PAPI_FP_OPS"));
-	EXPECT_STREQ("l1d.replacement", plan.events.items[1].symbol);
-	EXPECT_NE(NULL, plan.events.items[2].formula);
-	for (int i = 0; i < plan.events.nr; i++)
-		for (int j = 0; j < plan.events.items[i].nr_encodings; j++)
-			EXPECT_STREQ("cpu_core", plan.events.items[i].encodings[j].pmu_name);
+	EXPECT_STREQ("l1d.replacement", plan.evsels[1].event.symbol);
+	EXPECT_NE(NULL, plan.evsels[2].formula);
+	for (int i = 0; i < plan.nr_evsels; i++)
+		for (int j = 0; j < plan.evsels[i].event.nr_encodings; j++)
+			EXPECT_STREQ("cpu_core", plan.evsels[i].event.encodings[j].pmu_name);
 	pt_plan_free(&plan);
 	pmutab_catalog_close(catalog);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The arithmetic of user-space reads, on pages like those that x86 and arm64 kernels write. */
 #include "kselftest_harness.h"
-#include "counters/userpage.h"
+#include "session/userpage.h"
 
 /* Decodes one page. */
 static struct pt_pages *decode(const struct perf_event_mmap_page *page, bool *usable)

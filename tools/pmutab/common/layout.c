@@ -90,8 +90,8 @@ void layout_integer(struct results *results, uint64_t value)
 }
 
 /* A user's own formula may be of any size, and a small one must not read as zero. */
-static int decimals_for(const struct results *results, const struct pt_metric *metric, int decimals,
-			double value)
+static int decimals_for(const struct results *results, const struct pmutab_plan_metric *metric,
+			int decimals, double value)
 {
 	if (results->style != RESULTS_TEXT || !metric->asked_for || decimals != 2 || value == 0)
 		return decimals;
@@ -100,8 +100,9 @@ static int decimals_for(const struct results *results, const struct pt_metric *m
 	return decimals + (decimals > 2);
 }
 
-void layout_metric_value(struct results *results, const struct pt_metric *metric,
-			 const struct metric_style *style, const struct pt_value *value, int width)
+void layout_metric_value(struct results *results, const struct pmutab_plan_metric *metric,
+			 const struct metric_style *style, const struct pmutab_metric_value *value,
+			 int width)
 {
 	const char *colour = results->colour ? metric_colour(metric, style, value) : NULL;
 	struct pt_strbuf *buf = &results->buf;
@@ -134,19 +135,19 @@ void layout_text(struct results *results, const char *text)
 		pt_escape_terminal(&results->buf, text);
 }
 
-void layout_spell_time(struct results *results, const struct pt_tally *tally)
+void layout_spell_time(struct results *results, const struct pmutab_table *table)
 {
 	struct pt_strbuf *buf = &results->buf;
 	size_t start = buf->len;
 
 	if (results->style == RESULTS_PERF_JSON)
-		pt_buf_puts(buf, layout_is_interval(tally) ? "{\"interval\" : " : "{");
-	if (layout_is_interval(tally))
-		pt_buf_fixed(buf, tally->time, 9);
+		pt_buf_puts(buf, layout_is_interval(table) ? "{\"interval\" : " : "{");
+	if (layout_is_interval(table))
+		pt_buf_fixed(buf, table->time, 9);
 	else if (results->summary_prefix && results->style == RESULTS_PERF_CSV)
 		pt_buf_puts(buf, "summary");
 	if (results->style == RESULTS_PERF_JSON)
-		pt_buf_puts(buf, layout_is_interval(tally) ? ", " : "");
+		pt_buf_puts(buf, layout_is_interval(table) ? ", " : "");
 	else if (buf->len > start)
 		pt_buf_align(buf, start, TIME_WIDTH);
 	results->line_start_len = buf->len - start;
@@ -190,14 +191,14 @@ static void add_group_of_cpus(struct results *results, const char *key, const ch
 	layout_separator(results);
 }
 
-static void add_cpu(struct results *results, const struct pt_location *at,
-		    const struct pt_event *event)
+static void add_cpu(struct results *results, const struct pmutab_location *at,
+		    const struct pmutab_plan_event *event)
 {
 	bool json = results->style == RESULTS_PERF_JSON, text = results->style == RESULTS_TEXT;
 	struct pt_strbuf *buf = &results->buf;
 	size_t start = buf->len;
 
-	if (event && event->modifiers & PT_PER_CORE && !results->per_core_by_thread) {
+	if (event && event->per_core && !results->per_core_by_thread) {
 		pt_buf_printf(buf, "%sS%d-D%d-C%-*d", json ? "\"core\" : \"" : "", at->socket,
 			      at->die, text ? 3 : 0, at->core);
 	} else {
@@ -226,34 +227,34 @@ static void add_thread(struct results *results, const char *label)
 	pt_buf_puts(&results->buf, results->style == RESULTS_PERF_JSON ? ", " : results->separator);
 }
 
-void layout_line_start(struct results *results, const struct pt_tally *tally, int index,
-		       const struct pt_event *event, int nr_cpus)
+void layout_line_start(struct results *results, const struct pmutab_table *table, int index,
+		       const struct pmutab_plan_event *event, int nr_cpus)
 {
-	const struct pt_scope *scope = &tally->scopes[index];
+	const struct pmutab_scope *scope = &table->scopes[index];
 
 	pt_buf_add(&results->buf, results->line_start, results->line_start_len);
 	if (results->line_start_len && results->style != RESULTS_PERF_JSON)
 		layout_separator(results);
 	switch (results->aggregation) {
-	case PT_AGGR_CPU:
+	case PMUTAB_AGGR_CPU:
 		add_cpu(results, &scope->at, event);
 		break;
-	case PT_AGGR_CORE:
+	case PMUTAB_AGGR_CORE:
 		add_group_of_cpus(results, "core", scope->label, 8, nr_cpus);
 		break;
-	case PT_AGGR_DIE:
+	case PMUTAB_AGGR_DIE:
 		add_group_of_cpus(results, "die", scope->label, 8, nr_cpus);
 		break;
-	case PT_AGGR_SOCKET:
+	case PMUTAB_AGGR_SOCKET:
 		add_group_of_cpus(results, "socket", scope->label, 5, nr_cpus);
 		break;
-	case PT_AGGR_NODE:
+	case PMUTAB_AGGR_NODE:
 		add_group_of_cpus(results, "node", scope->label, 5, nr_cpus);
 		break;
-	case PT_AGGR_THREAD:
+	case PMUTAB_AGGR_THREAD:
 		add_thread(results, scope->label);
 		break;
-	case PT_AGGR_GLOBAL:
+	case PMUTAB_AGGR_GLOBAL:
 		break;
 	}
 }

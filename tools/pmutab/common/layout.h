@@ -20,27 +20,28 @@ struct shown_metric layout_show_metric(struct results *results, const struct met
 void layout_number(struct results *results, double value, int decimals, bool grouped);
 void layout_integer(struct results *results, uint64_t value);
 /* A metric's value and percent sign, in colour, right-aligned in @width columns. */
-void layout_metric_value(struct results *results, const struct pt_metric *metric,
-			 const struct metric_style *style, const struct pt_value *value, int width);
+void layout_metric_value(struct results *results, const struct pmutab_plan_metric *metric,
+			 const struct metric_style *style, const struct pmutab_metric_value *value,
+			 int width);
 
 /* A user's name for something, made safe for the style. */
 void layout_text(struct results *results, const char *text);
 
-/* Call it once for each tally, before its lines. */
-void layout_spell_time(struct results *results, const struct pt_tally *tally);
+/* Call it once for each table, before its lines. */
+void layout_spell_time(struct results *results, const struct pmutab_table *table);
 /* What starts every line: the interval's time and the scope. @event may be NULL. */
-void layout_line_start(struct results *results, const struct pt_tally *tally, int index,
-		       const struct pt_event *event, int nr_cpus);
+void layout_line_start(struct results *results, const struct pmutab_table *table, int index,
+		       const struct pmutab_plan_event *event, int nr_cpus);
 /* Names the region, if there is one, after all of perf's fields, and ends the line. */
 void layout_line_end(struct results *results);
 
 /* In text, adds " [N]" for a footnote. @state is NULL for a plain note. */
 void layout_mark(struct results *results, const char *state, const char *text);
-void layout_mark_metric(struct results *results, const struct pt_value *value);
+void layout_mark_metric(struct results *results, const struct pmutab_metric_value *value);
 
-int layout_lines(struct results *results, const struct pt_tally *tally);
-void layout_metric_headings(struct results *results, const struct pt_tally *tally);
-void layout_metric_lines(struct results *results, const struct pt_tally *tally);
+int layout_lines(struct results *results, const struct pmutab_table *table);
+void layout_metric_headings(struct results *results, const struct pmutab_table *table);
+void layout_metric_lines(struct results *results, const struct pmutab_table *table);
 
 /* It is usually one character, for which strlen() and memcpy() would be most of the work. */
 static inline void layout_separator(struct results *results)
@@ -49,9 +50,9 @@ static inline void layout_separator(struct results *results)
 		pt_buf_putc(&results->buf, *c);
 }
 
-static inline bool layout_is_interval(const struct pt_tally *tally)
+static inline bool layout_is_interval(const struct pmutab_table *table)
 {
-	return !__builtin_isnan(tally->time);
+	return !__builtin_isnan(table->time);
 }
 
 #endif /* PMUTAB_LAYOUT_H */

@@ -17,31 +17,32 @@
 
 struct line {
 	struct results *results;
-	const struct pt_tally *tally;
+	const struct pmutab_table *table;
 	int scope, nr_cpus;
-	const struct pt_event *event; /* NULL if the plan shows none */
-	const struct pt_count *count;
+	const struct pmutab_plan_event *event; /* NULL if the plan shows none */
+	const struct pmutab_count *count;
 };
 
 /* Each event's metrics form a chain: the first of each event, then the next of each metric. */
-static int *next_metrics(const struct results *results, const struct pt_plan *plan)
+static int *next_metrics(const struct results *results, const struct pmutab_plan_info *plan)
 {
-	return results->chains + plan->events.nr + 1;
+	return results->chains + plan->nr_events + 1;
 }
 
-static int host_of(const struct pt_plan *plan, const struct pt_metric *metric, int last_shown)
+static int host_of(const struct pmutab_plan_info *plan, const struct pmutab_plan_metric *metric,
+		   int last_shown)
 {
-	if (metric->beside >= 0 && metric->beside < plan->events.nr &&
-	    !plan->events.items[metric->beside].hidden)
+	if (metric->beside >= 0 && metric->beside < plan->nr_events &&
+	    !plan->events[metric->beside]->hidden)
 		return metric->beside;
 	return last_shown;
 }
 
-static int chain_metrics(struct results *results, const struct pt_tally *tally)
+static int chain_metrics(struct results *results, const struct pmutab_table *table)
 {
-	const struct pt_plan *plan = tally->plan;
-	int size = plan->events.nr + 1 + plan->nr_metrics + tally->nr_scopes;
-	int last_shown = plan->events.nr;
+	const struct pmutab_plan_info *plan = table->plan;
+	int size = plan->nr_events + 1 + plan->nr_metrics + table->nr_scopes;
+	int last_shown = plan->nr_events;
 
 	if (size > results->chains_size) {
 		results->chains = pt_alloc(&results->arena, size, 2 * sizeof(int));
@@ -49,13 +50,13 @@ static int chain_metrics(struct results *results, const struct pt_tally *tally)
 		if (!results->chains)
 			return -ENOMEM;
 	}
-	for (int i = 0; i <= plan->events.nr; i++) {
+	for (int i = 0; i <= plan->nr_events; i++) {
 		results->chains[i] = NO_METRIC;
-		if (i < plan->events.nr && !plan->events.items[i].hidden)
+		if (i < plan->nr_events && !plan->events[i]->hidden)
 			last_shown = i;
 	}
 	for (int i = plan->nr_metrics - 1; i >= 0; i--) {
-		const struct pt_metric *metric = plan->metrics[i];
+		const struct pmutab_plan_metric *metric = plan->metrics[i];
 		int *first = &results->chains[host_of(plan, metric, last_shown)];
 
 		if (results->styles[i].hidden || (metric->level && results->has_tree))
@@ -69,11 +70,11 @@ static int chain_metrics(struct results *results, const struct pt_tally *tally)
 /* The next metric to print, from @index on in its chain. */
 static int printable_metric(const struct line *line, int index, bool rates)
 {
-	const struct pt_plan *plan = line->tally->plan;
-	const struct pt_value *values = pt_tally_values(line->tally, line->scope);
+	const struct pmutab_plan_info *plan = line->table->plan;
+	const struct pmutab_metric_value *values = pmutab_table_values(line->table, line->scope);
 
 	for (; index != NO_METRIC; index = next_metrics(line->results, plan)[index]) {
-		const struct pt_metric *metric = plan->metrics[index];
+		const struct pmutab_plan_metric *metric = plan->metrics[index];
 
 		if (line->results->styles[index].rate == rates && !values[index].absent &&
 		    (pt_has_value(values[index].state) || metric->asked_for))
@@ -84,7 +85,7 @@ static int printable_metric(const struct line *line, int index, bool rates)
 
 static void add_value(const struct line *line)
 {
-	const struct pt_count *count = line->count;
+	const struct pmutab_count *count = line->count;
 	struct results *results = line->results;
 	double scale = line->event->scale;
 
@@ -105,13 +106,13 @@ static void add_value(const struct line *line)
 
 static double spread_of(const struct line *line)
 {
-	double spread = line->tally->spreads[line->count - line->tally->counts];
+	double spread = line->table->spreads[line->count - line->table->counts];
 
 	return isnan(spread) ? 0 : spread;
 }
 
 /* Outside text, perf rounds this down to a whole number. */
-static void add_percent_running(struct pt_strbuf *buf, const struct pt_count *count)
+static void add_percent_running(struct pt_strbuf *buf, const struct pmutab_count *count)
 {
 	if (count->sum.running >= count->sum.enabled)
 		pt_buf_puts(buf, "100");
@@ -136,7 +137,7 @@ static void add_json_count(const struct line *line)
 		pt_buf_puts(buf, ", \"cgroup\" : ");
 		layout_text(results, line->event->cgroup ?: "");
 	}
-	if (line->tally->spreads) {
+	if (line->table->spreads) {
 		pt_buf_puts(buf, ", \"variance\" : ");
 		pt_buf_fixed(buf, spread_of(line), 2);
 	}
@@ -148,7 +149,7 @@ static void add_json_count(const struct line *line)
 }
 
 static void add_json_metric(struct results *results, const struct metric_style *style,
-			    const struct pt_value *value)
+			    const struct pmutab_metric_value *value)
 {
 	struct pt_strbuf *buf = &results->buf;
 	struct shown_metric shown = { 0, "", "" };
@@ -186,7 +187,7 @@ static void add_csv_count(const struct line *line)
 		layout_text(results, line->event->cgroup ?: "");
 		layout_separator(results);
 	}
-	if (line->tally->spreads) {
+	if (line->table->spreads) {
 		pt_buf_fixed(buf, spread_of(line), 2);
 		pt_buf_putc(buf, '%');
 		layout_separator(results);
@@ -197,7 +198,7 @@ static void add_csv_count(const struct line *line)
 }
 
 static void add_csv_metric(struct results *results, const struct metric_style *style,
-			   const struct pt_value *value)
+			   const struct pmutab_metric_value *value)
 {
 	bool known = style && pt_has_value(value->state);
 	struct shown_metric shown = { 0, "", "" };
@@ -236,8 +237,9 @@ static void add_text_count(const struct line *line)
 	}
 }
 
-static void add_text_metric(struct results *results, const struct pt_metric *metric,
-			    const struct metric_style *style, const struct pt_value *value)
+static void add_text_metric(struct results *results, const struct pmutab_plan_metric *metric,
+			    const struct metric_style *style,
+			    const struct pmutab_metric_value *value)
 {
 	struct pt_strbuf *buf = &results->buf;
 	struct shown_metric shown;
@@ -275,10 +277,10 @@ static void add_text_percent(struct results *results, const char *before, double
 
 static void add_text_trailer(const struct line *line)
 {
-	const struct pt_count *count = line->count;
+	const struct pmutab_count *count = line->count;
 	struct results *results = line->results;
 
-	if (line->tally->spreads && spread_of(line))
+	if (line->table->spreads && spread_of(line))
 		add_text_percent(results, "  ( +-", spread_of(line), 6, "% )");
 	if (count->sum.running < count->sum.enabled)
 		add_text_percent(results, "  (", 100 * pt_coverage(&count->sum), 0, "%)");
@@ -286,36 +288,38 @@ static void add_text_trailer(const struct line *line)
 		layout_mark(results, pmutab_state_name(count->state), count->reason);
 	if (line->event->note)
 		layout_mark(results, NULL, line->event->note);
-	if (line->event->split)
-		layout_mark(results, NULL, line->event->split);
+	if (line->table->warning || line->event->split)
+		layout_mark(results, NULL, line->table->warning ?: line->event->split);
 }
 
 /* What stands in for the count on the lines of an event's later metrics. */
 static void add_no_count(const struct line *line)
 {
 	static const uint8_t scope_fields[] = {
-		[PT_AGGR_CPU] = 1,    [PT_AGGR_CORE] = 2, [PT_AGGR_DIE] = 2,
-		[PT_AGGR_SOCKET] = 2, [PT_AGGR_NODE] = 1, [PT_AGGR_THREAD] = 1,
+		[PMUTAB_AGGR_CPU] = 1,	  [PMUTAB_AGGR_CORE] = 2, [PMUTAB_AGGR_DIE] = 2,
+		[PMUTAB_AGGR_SOCKET] = 2, [PMUTAB_AGGR_NODE] = 1, [PMUTAB_AGGR_THREAD] = 1,
 	};
 	struct results *results = line->results;
 	int fields = 3 + scope_fields[results->aggregation] + (line->event && line->event->cgroup);
 
 	if (results->style == RESULTS_TEXT)
 		pt_buf_pad(&results->buf,
-			   SECOND_METRIC_INDENT + (results->aggregation == PT_AGGR_CPU ? 8 : 0));
+			   SECOND_METRIC_INDENT +
+				   (results->aggregation == PMUTAB_AGGR_CPU ? 8 : 0));
 	while (results->style == RESULTS_PERF_CSV && fields--)
 		layout_separator(results);
 }
 
 static void add_line(const struct line *line, bool with_count, int index)
 {
-	const struct pt_metric *metric = index < 0 ? NULL : line->tally->plan->metrics[index];
-	const struct pt_value *value =
-		metric ? &pt_tally_values(line->tally, line->scope)[index] : NULL;
+	const struct pmutab_plan_metric *metric =
+		index < 0 ? NULL : line->table->plan->metrics[index];
+	const struct pmutab_metric_value *value =
+		metric ? &pmutab_table_values(line->table, line->scope)[index] : NULL;
 	struct results *results = line->results;
 	const struct metric_style *style = metric ? &results->styles[index] : NULL;
 
-	layout_line_start(results, line->tally, line->scope, line->event, line->nr_cpus);
+	layout_line_start(results, line->table, line->scope, line->event, line->nr_cpus);
 	if (!with_count)
 		add_no_count(line);
 	if (results->style == RESULTS_PERF_JSON) {
@@ -340,36 +344,34 @@ static void add_line(const struct line *line, bool with_count, int index)
 
 static bool groups_cpus(const struct results *results)
 {
-	return results->aggregation >= PT_AGGR_CORE && results->aggregation <= PT_AGGR_NODE;
+	return results->aggregation >= PMUTAB_AGGR_CORE && results->aggregation <= PMUTAB_AGGR_NODE;
 }
 
 /* Whether the event has a line here. Fills in how many CPUs that line speaks for. */
 static bool place_event(struct line *line)
 {
-	const struct pt_event *event = line->event;
-	const struct pt_encoding *encoding = event->nr_encodings ? event->encodings : NULL;
-	bool on_few_cpus = encoding && (encoding->type == PT_TYPE_TOOL ||
-					(encoding->pmu && encoding->pmu->system_wide));
+	const struct pmutab_plan_event *event = line->event;
+	bool on_few_cpus = event->measured || event->uncore;
 
 	if (on_few_cpus)
-		line->nr_cpus =
-			(line->count->sources + event->nr_encodings - 1) / event->nr_encodings;
+		line->nr_cpus = (line->count->sources + event->nr_pmus - 1) / event->nr_pmus;
 	if (event->hidden || (line->results->skip_zeros && !line->count->value))
 		return false;
 	return line->count->sources || (on_few_cpus && groups_cpus(line->results));
 }
 
 /* @index may be one past the last event, for the metrics of a plan that shows no event. */
-static void add_event(struct results *results, const struct pt_tally *tally, int scope, int index)
+static void add_event(struct results *results, const struct pmutab_table *table, int scope,
+		      int index)
 {
-	const struct pt_plan *plan = tally->plan;
-	struct line line = { results, tally, scope, tally->scopes[scope].nr_cpus };
+	const struct pmutab_plan_info *plan = table->plan;
+	struct line line = { results, table, scope, table->scopes[scope].nr_cpus };
 	int metric = printable_metric(&line, results->chains[index], false);
-	bool with_count = index < plan->events.nr;
+	bool with_count = index < plan->nr_events;
 
 	if (with_count) {
-		line.event = &plan->events.items[index];
-		line.count = &pt_tally_counts(tally, scope)[index];
+		line.event = plan->events[index];
+		line.count = &pmutab_table_counts(table, scope)[index];
 		with_count = place_event(&line);
 		if (!with_count && results->skip_zeros)
 			return;
@@ -385,7 +387,7 @@ static void add_event(struct results *results, const struct pt_tally *tally, int
 }
 
 struct ranking {
-	const struct pt_tally *tally;
+	const struct pmutab_table *table;
 	int event;
 };
 
@@ -393,34 +395,34 @@ static int compare_threads(const void *first, const void *second, void *context)
 {
 	const struct ranking *ranking = context;
 	int a = *(const int *)first, b = *(const int *)second;
-	double a_value = pt_tally_counts(ranking->tally, a)[ranking->event].value;
-	double b_value = pt_tally_counts(ranking->tally, b)[ranking->event].value;
+	double a_value = pmutab_table_counts(ranking->table, a)[ranking->event].value;
+	double b_value = pmutab_table_counts(ranking->table, b)[ranking->event].value;
 
 	return (a_value < b_value) - (a_value > b_value) ?: a - b;
 }
 
-int layout_lines(struct results *results, const struct pt_tally *tally)
+int layout_lines(struct results *results, const struct pmutab_table *table)
 {
-	const struct pt_plan *plan = tally->plan;
-	int err = chain_metrics(results, tally);
+	const struct pmutab_plan_info *plan = table->plan;
+	int err = chain_metrics(results, table);
 	int *order = err ? NULL : next_metrics(results, plan) + plan->nr_metrics;
 
 	if (err)
 		return err;
 	if (groups_cpus(results)) {
-		for (int scope = 0; scope < tally->nr_scopes; scope++)
-			for (int event = 0; event <= plan->events.nr; event++)
-				add_event(results, tally, scope, event);
+		for (int scope = 0; scope < table->nr_scopes; scope++)
+			for (int event = 0; event <= plan->nr_events; event++)
+				add_event(results, table, scope, event);
 		return 0;
 	}
-	for (int i = 0; i < tally->nr_scopes; i++)
+	for (int i = 0; i < table->nr_scopes; i++)
 		order[i] = i;
-	for (int event = 0; event <= plan->events.nr; event++) {
-		if (results->aggregation == PT_AGGR_THREAD && event < plan->events.nr)
-			qsort_r(order, tally->nr_scopes, sizeof(*order), compare_threads,
-				&(struct ranking){ tally, event });
-		for (int i = 0; i < tally->nr_scopes; i++)
-			add_event(results, tally, order[i], event);
+	for (int event = 0; event <= plan->nr_events; event++) {
+		if (results->aggregation == PMUTAB_AGGR_THREAD && event < plan->nr_events)
+			qsort_r(order, table->nr_scopes, sizeof(*order), compare_threads,
+				&(struct ranking){ table, event });
+		for (int i = 0; i < table->nr_scopes; i++)
+			add_event(results, table, order[i], event);
 	}
 	return 0;
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
 #include "common/metric_style.h"
 
 #define RED "\033[31m"
@@ -74,7 +76,7 @@ static const struct ratio_style *find_ratio(const char *name)
 	return NULL;
 }
 
-static bool has_metric(const struct pt_plan *plan, const char *name)
+static bool has_metric(const struct pmutab_plan_info *plan, const char *name)
 {
 	for (int i = 0; i < plan->nr_metrics; i++)
 		if (strstr(plan->metrics[i]->name, name))
@@ -82,10 +84,11 @@ static bool has_metric(const struct pt_plan *plan, const char *name)
 	return false;
 }
 
-static const char *label_of(const struct pt_plan *plan, const struct pt_metric *metric,
+static const char *label_of(const struct pmutab_plan_info *plan,
+			    const struct pmutab_plan_metric *metric,
 			    const struct ratio_style *ratio)
 {
-	const char *event = *ratio->old_label ? plan->events.items[metric->beside].name : "";
+	const char *event = *ratio->old_label ? plan->events[metric->beside]->name : "";
 
 	/* Silvermont cannot count recovery, and so cannot tell these two apart. */
 	if (strcasestr(event, "slots-issued") && !has_metric(plan, "tma_bad_speculation"))
@@ -95,14 +98,15 @@ static const char *label_of(const struct pt_plan *plan, const struct pt_metric *
 	return ratio->label;
 }
 
-static struct metric_style style_of(const struct pt_plan *plan, const struct pt_metric *metric)
+static struct metric_style style_of(const struct pmutab_plan_info *plan,
+				    const struct pmutab_plan_metric *metric)
 {
 	bool percent = !strcmp(metric->unit, "%");
 	const struct ratio_style *ratio;
 
 	if (metric->level)
 		return (struct metric_style){ metric->title, .decimals = 1, .percent_sign = true };
-	if (!metric->asked_for && pt_metric_is_rate(metric))
+	if (!metric->asked_for && !strcmp(metric->unit, PT_RATE_UNIT))
 		return (struct metric_style){ "/sec", .decimals = 3, .rate = true };
 	ratio = metric->asked_for ? NULL : find_ratio(metric->name);
 	if (!ratio && *metric->unit)
@@ -119,7 +123,7 @@ static struct metric_style style_of(const struct pt_plan *plan, const struct pt_
 	};
 }
 
-void metric_styles(const struct pt_plan *plan, struct metric_style *styles)
+void metric_styles(const struct pmutab_plan_info *plan, struct metric_style *styles)
 {
 	for (int i = 0; i < plan->nr_metrics; i++) {
 		styles[i] = style_of(plan, plan->metrics[i]);
@@ -127,14 +131,14 @@ void metric_styles(const struct pt_plan *plan, struct metric_style *styles)
 	}
 }
 
-const char *metric_colour(const struct pt_metric *metric, const struct metric_style *style,
-			  const struct pt_value *value)
+const char *metric_colour(const struct pmutab_plan_metric *metric, const struct metric_style *style,
+			  const struct pmutab_metric_value *value)
 {
 	const uint8_t *warnings = style ? style->warnings : NULL;
 
-	if (value->threshold == PT_PAST_THRESHOLD)
+	if (value->threshold == PMUTAB_PAST_THRESHOLD)
 		return metric->more_is_better ? GREEN : RED;
-	if (value->threshold == PT_WITHIN_THRESHOLD)
+	if (value->threshold == PMUTAB_WITHIN_THRESHOLD)
 		return metric->asked_for && !metric->level ? GREEN : NULL;
 	if (!warnings || !pt_has_value(value->state) || value->value <= warnings[0])
 		return NULL;

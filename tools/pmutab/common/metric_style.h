@@ -3,7 +3,7 @@
 #ifndef PMUTAB_METRIC_STYLE_H
 #define PMUTAB_METRIC_STYLE_H
 
-#include "plan/metric.h"
+#include "base/count.h"
 
 struct metric_style {
 	const char *label; /* printed after the value: "insn per cycle" */
@@ -16,11 +16,11 @@ struct metric_style {
 };
 
 /* Fills in one style for each of the plan's metrics. */
-void metric_styles(const struct pt_plan *plan, struct metric_style *styles);
+void metric_styles(const struct pmutab_plan_info *plan, struct metric_style *styles);
 
 /* The escape sequence that colours a value, or NULL. @style may be NULL. */
-const char *metric_colour(const struct pt_metric *metric, const struct metric_style *style,
-			  const struct pt_value *value);
+const char *metric_colour(const struct pmutab_plan_metric *metric, const struct metric_style *style,
+			  const struct pmutab_metric_value *value);
 
 #define COLOUR_OFF "\033[m"
 

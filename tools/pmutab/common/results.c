@@ -97,7 +97,7 @@ void layout_mark(struct results *results, const char *state, const char *text)
 	pt_buf_putc(&results->buf, ']');
 }
 
-void layout_mark_metric(struct results *results, const struct pt_value *value)
+void layout_mark_metric(struct results *results, const struct pmutab_metric_value *value)
 {
 	if (value->state == PMUTAB_EXACT || results->style != RESULTS_TEXT)
 		return;
@@ -224,14 +224,13 @@ void results_footer(struct results *results, const struct results_times *times)
 	pt_buf_puts(buf, "\n\n");
 }
 
-static int survey(struct results *results, const struct pt_plan *plan)
+static int survey(struct results *results, const struct pmutab_plan_info *plan)
 {
-	const struct pt_event *event;
-
 	results->unit_width = LEAST_UNIT_WIDTH;
 	results->has_cgroups = false;
 	results->has_tree = false;
-	pt_for_each(event, plan->events.items, plan->events.nr) {
+	for (int i = 0; i < plan->nr_events; i++) {
+		const struct pmutab_plan_event *event = plan->events[i];
 		int width = *event->unit ? pt_text_width(event->unit, strlen(event->unit)) : 0;
 
 		if (width > results->unit_width && !event->hidden)
@@ -251,19 +250,19 @@ static int survey(struct results *results, const struct pt_plan *plan)
 	return 0;
 }
 
-static void add_interval_heading(struct results *results, const struct pt_tally *tally)
+static void add_interval_heading(struct results *results, const struct pmutab_table *table)
 {
 	static const struct {
 		char names[24];
 		uint8_t gap;
 	} scopes[] = {
-		[PT_AGGR_GLOBAL] = { "", 13 },
-		[PT_AGGR_CPU] = { " CPU    ", 16 },
-		[PT_AGGR_CORE] = { " core            cpus", 13 },
-		[PT_AGGR_DIE] = { " die          cpus", 13 },
-		[PT_AGGR_SOCKET] = { " socket cpus", 13 },
-		[PT_AGGR_NODE] = { " node   cpus", 13 },
-		[PT_AGGR_THREAD] = { "             comm-pid", 18 },
+		[PMUTAB_AGGR_GLOBAL] = { "", 13 },
+		[PMUTAB_AGGR_CPU] = { " CPU    ", 16 },
+		[PMUTAB_AGGR_CORE] = { " core            cpus", 13 },
+		[PMUTAB_AGGR_DIE] = { " die          cpus", 13 },
+		[PMUTAB_AGGR_SOCKET] = { " socket cpus", 13 },
+		[PMUTAB_AGGR_NODE] = { " node   cpus", 13 },
+		[PMUTAB_AGGR_THREAD] = { "             comm-pid", 18 },
 	};
 	const typeof(*scopes) *scope = &scopes[results->aggregation];
 	bool text = results->style == RESULTS_TEXT;
@@ -278,48 +277,48 @@ static void add_interval_heading(struct results *results, const struct pt_tally 
 	if (text)
 		pt_buf_printf(&results->buf, "#           time%s", scope->names);
 	if (results->metric_only)
-		layout_metric_headings(results, tally);
+		layout_metric_headings(results, table);
 	else if (text)
 		pt_buf_printf(&results->buf, "%*scounts %*s events\n", scope->gap, "",
 			      results->unit_width, "unit");
 }
 
-static void add_trees(struct results *results, const struct pt_tally *tally)
+static void add_trees(struct results *results, const struct pmutab_table *table)
 {
-	for (int scope = 0; scope < tally->nr_scopes; scope++) {
+	for (int scope = 0; scope < table->nr_scopes; scope++) {
 		pt_buf_putc(&results->buf, '\n');
-		print_topdown_tree(&results->buf, tally, scope, results->colour);
+		print_topdown_tree(&results->buf, table, scope, results->colour);
 	}
 }
 
-static int print_rows(struct results *results, const struct pt_tally *tally,
+static int print_rows(struct results *results, const struct pmutab_table *table,
 		      const struct pt_cell *common)
 {
-	results->rows.hold = layout_is_interval(tally);
+	results->rows.hold = layout_is_interval(table);
 	if (results->metric_only)
-		pt_tally_metric_rows(tally, &results->rows, common);
+		pt_metric_rows(table, &results->rows, common);
 	else
-		pt_tally_rows(tally, &results->rows, common);
+		pt_result_rows(table, &results->rows, common);
 	return 0;
 }
 
-static int print_layout(struct results *results, const struct pt_tally *tally)
+static int print_layout(struct results *results, const struct pmutab_table *table)
 {
-	int err = survey(results, tally->plan);
+	int err = survey(results, table->plan);
 
 	if (err)
 		return err;
-	layout_spell_time(results, tally);
-	if (layout_is_interval(tally))
-		add_interval_heading(results, tally);
+	layout_spell_time(results, table);
+	if (layout_is_interval(table))
+		add_interval_heading(results, table);
 	else if (results->metric_only)
-		layout_metric_headings(results, tally);
+		layout_metric_headings(results, table);
 	if (results->metric_only)
-		layout_metric_lines(results, tally);
+		layout_metric_lines(results, table);
 	else
-		err = layout_lines(results, tally);
+		err = layout_lines(results, table);
 	if (results->has_tree)
-		add_trees(results, tally);
+		add_trees(results, table);
 	return err;
 }
 
@@ -331,15 +330,15 @@ static void add_headroom(struct results *results)
 	results->has_headroom = pt_buf_reserve(buf, buf->len);
 }
 
-int results_print(struct results *results, const struct pt_tally *tally,
+int results_print(struct results *results, const struct pmutab_table *table,
 		  const struct pt_cell *common)
 {
 	int err;
 
 	results->region = common && common[PT_COL_REGION].type ? common[PT_COL_REGION].text : NULL;
-	err = results->style == RESULTS_ROWS ? print_rows(results, tally, common) :
-					       print_layout(results, tally);
-	if (err || !layout_is_interval(tally))
+	err = results->style == RESULTS_ROWS ? print_rows(results, table, common) :
+					       print_layout(results, table);
+	if (err || !layout_is_interval(table))
 		return err;
 	if (!results->has_headroom)
 		add_headroom(results);

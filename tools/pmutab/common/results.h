@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Printing tallies: in perf stat's three layouts, or as rows. */
+/* Printing results: in perf stat's three layouts, or as rows. */
 #ifndef PMUTAB_RESULTS_H
 #define PMUTAB_RESULTS_H
 
 #include <sys/resource.h>
 
 #include "common/metric_style.h"
-#include "plan/tally.h"
+#include "base/arena.h"
+#include "base/result_rows.h"
 
 /* What "stat record" writes, and "report" reads, if no file is named. */
 #define DEFAULT_RECORDING "pmutab-stat.jsonl"
@@ -27,7 +28,7 @@ struct results {
 	enum results_style style;
 	enum pt_format format; /* of RESULTS_ROWS */
 	const char *separator; /* of RESULTS_PERF_CSV */
-	enum pt_aggregation aggregation;
+	enum pmutab_aggregation aggregation;
 	bool metric_only;
 	bool no_grouping; /* of thousands */
 	bool clear_screen; /* before each interval */
@@ -45,12 +46,12 @@ struct results {
 	int nr_footnotes, nr_explained;
 	int nr_intervals, unit_width;
 	bool has_cgroups, has_tree, has_headroom;
-	const char *region; /* of the tally being printed, or NULL */
+	const char *region; /* of the table being printed, or NULL */
 	int *chains, chains_size;
 	struct metric_style *styles; /* of the metrics being printed */
 	int styles_size;
 	struct pt_strbuf label;
-	char line_start[64]; /* the same on every line of a tally */
+	char line_start[64]; /* the same on every line of a table */
 	size_t line_start_len;
 };
 
@@ -72,10 +73,10 @@ void results_header(struct results *results, const char *title, int nr_runs);
 void results_footer(struct results *results, const struct results_times *times);
 
 /*
- * Adds an evaluated tally. It is written at once if it is an interval, and otherwise by
- * results_flush(). @common is as for pt_tally_rows().
+ * Adds an evaluated table. It is written at once if it is an interval, and otherwise by
+ * results_flush(). @common is as for pt_result_rows().
  */
-int results_print(struct results *results, const struct pt_tally *tally,
+int results_print(struct results *results, const struct pmutab_table *table,
 		  const struct pt_cell *common);
 
 /* In text, adds the footnotes that are still owed. Then writes. */

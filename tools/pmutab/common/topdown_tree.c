@@ -9,17 +9,17 @@
 
 /* One tree: a run of the plan's metrics, for one kind of core and one cgroup. */
 struct tree {
-	const struct pt_plan *plan;
-	const struct pt_value *values;
+	const struct pmutab_plan_info *plan;
+	const struct pmutab_metric_value *values;
 	int first, end;
 	int bottleneck, branch; /* the marked node and its parent; -1 if none */
 };
 
-static const char *cgroup_of(const struct pt_plan *plan, int metric)
+static const char *cgroup_of(const struct pmutab_plan_info *plan, int metric)
 {
 	int beside = plan->metrics[metric]->beside;
 
-	return beside < 0 ? NULL : plan->events.items[beside].cgroup;
+	return beside < 0 ? NULL : plan->events[beside]->cgroup;
 }
 
 /* On a hybrid CPU a name starts with its PMU's: cpu_atom/tma_retiring/. */
@@ -28,7 +28,7 @@ static size_t pmu_length(const char *name)
 	return strchr(name, '/') ? strcspn(name, "/") : 0;
 }
 
-static bool in_same_tree(const struct pt_plan *plan, int a, int b)
+static bool in_same_tree(const struct pmutab_plan_info *plan, int a, int b)
 {
 	const char *name = plan->metrics[a]->name;
 
@@ -36,7 +36,7 @@ static bool in_same_tree(const struct pt_plan *plan, int a, int b)
 	       !strncmp(name, plan->metrics[b]->name, pmu_length(name));
 }
 
-static bool is_usable(const struct pt_value *value)
+static bool is_usable(const struct pmutab_metric_value *value)
 {
 	return !value->absent && value->state < PMUTAB_SUSPECT;
 }
@@ -47,13 +47,13 @@ static int worst(const struct tree *tree, int first, int level)
 	int found = -1;
 
 	for (int i = first; i < tree->end && tree->plan->metrics[i]->level >= level; i++) {
-		const struct pt_value *value = &tree->values[i];
+		const struct pmutab_metric_value *value = &tree->values[i];
 
 		if (tree->plan->metrics[i]->level != level)
 			continue;
 		if (!is_usable(value))
 			return -1;
-		if (value->threshold == PT_PAST_THRESHOLD &&
+		if (value->threshold == PMUTAB_PAST_THRESHOLD &&
 		    !tree->plan->metrics[i]->more_is_better &&
 		    (found < 0 || value->value > tree->values[found].value))
 			found = i;
@@ -61,7 +61,8 @@ static int worst(const struct tree *tree, int first, int level)
 	return found;
 }
 
-static void print_bar(struct pt_strbuf *buf, const struct pt_value *value, const char *colour)
+static void print_bar(struct pt_strbuf *buf, const struct pmutab_metric_value *value,
+		      const char *colour)
 {
 	double share = value->value < 0 ? 0 : value->value > 100 ? 1 : value->value / 100;
 	int filled = (int)(share * BAR_WIDTH + 0.5);
@@ -79,8 +80,8 @@ static void print_bar(struct pt_strbuf *buf, const struct pt_value *value, const
 
 static void print_node(struct pt_strbuf *buf, const struct tree *tree, int index, bool colour)
 {
-	const struct pt_metric *metric = tree->plan->metrics[index];
-	const struct pt_value *value = &tree->values[index];
+	const struct pmutab_plan_metric *metric = tree->plan->metrics[index];
+	const struct pmutab_metric_value *value = &tree->values[index];
 	bool last = index + 1 == tree->end || tree->plan->metrics[index + 1]->level < metric->level;
 	size_t start;
 
@@ -148,10 +149,11 @@ static void print_tree(struct pt_strbuf *buf, struct tree *tree, const char *sco
 			print_node(buf, tree, i, colour);
 }
 
-void print_topdown_tree(struct pt_strbuf *buf, const struct pt_tally *tally, int scope, bool colour)
+void print_topdown_tree(struct pt_strbuf *buf, const struct pmutab_table *table, int scope,
+			bool colour)
 {
-	const struct pt_plan *plan = tally->plan;
-	struct tree tree = { .plan = plan, .values = pt_tally_values(tally, scope) };
+	const struct pmutab_plan_info *plan = table->plan;
+	struct tree tree = { .plan = plan, .values = pmutab_table_values(table, scope) };
 
 	for (; tree.first < plan->nr_metrics; tree.first = tree.end) {
 		tree.end = tree.first + 1;
@@ -159,6 +161,6 @@ void print_topdown_tree(struct pt_strbuf *buf, const struct pt_tally *tally, int
 			continue;
 		while (tree.end < plan->nr_metrics && in_same_tree(plan, tree.first, tree.end))
 			tree.end++;
-		print_tree(buf, &tree, tally->scopes[scope].label, colour);
+		print_tree(buf, &tree, table->scopes[scope].label, colour);
 	}
 }

@@ -2,10 +2,10 @@
 #ifndef PMUTAB_TOPDOWN_TREE_H
 #define PMUTAB_TOPDOWN_TREE_H
 
-#include "plan/tally.h"
+#include "base/result_rows.h"
 
 /* Adds one scope's topdown metrics as a tree with bars, a line each. Adds nothing without any. */
-void print_topdown_tree(struct pt_strbuf *buf, const struct pt_tally *tally, int scope,
+void print_topdown_tree(struct pt_strbuf *buf, const struct pmutab_table *table, int scope,
 			bool colour);
 
 #endif /* PMUTAB_TOPDOWN_TREE_H */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "interval.h"
-#include "plan/count.h"
+#include "base/count.h"
 #include "results.h"
 
 static struct quantity *find_quantity(struct results *results, const char *name)

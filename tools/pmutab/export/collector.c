@@ -1,27 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
-#include "api/request.h"
 #include "base/syscall.h"
 #include "collector.h"
 #include "common/cli.h"
-#include "counters/probe.h"
-
-/*
- * When a CPU goes offline, the kernel ends its events but moves those of an uncore PMU to another
- * CPU. So the two kinds are opened apart, as passes of the plan.
- */
-enum pass {
-	OWN_PASS,
-	UNCORE_PASS
-};
 
 /* One subject's counters on one CPU. */
 struct source {
 	int cpu, nr_descriptors;
-	struct pt_cpulist cpus;
-	struct pt_counters counters;
+	struct pmutab_session *session;
 	uint64_t missed[]; /* by event: enabled time that no count stands for yet */
 };
 
@@ -34,50 +23,62 @@ struct survey {
 	int err; /* of the first source that did not open */
 };
 
-/* All subjects share the plan, whose events name the cgroup that is being worked on. */
-static void aim_plan(struct pt_plan *plan, const char *cgroup)
-{
-	struct pt_event *event;
-
-	pt_for_each(event, plan->events.items, plan->events.nr)
-		event->cgroup = cgroup;
-}
-
 static void close_source(struct collector *collector, struct source **slot)
 {
 	if (!*slot)
 		return;
 	collector->spare_descriptors += (*slot)->nr_descriptors;
-	pt_counters_close(&(*slot)->counters);
+	pmutab_session_free((*slot)->session);
 	free(*slot);
 	*slot = NULL;
 }
 
-static int open_source(struct collector *collector, int cpu, enum pass pass, struct source **slot)
+/* What the source that is being opened may take, and then what it took. */
+static int descriptors;
+
+static int reserve(int wanted)
 {
-	const struct pt_plan *plan = collector->plan;
-	struct source *source = calloc(1, sizeof(*source) + plan->events.nr * sizeof(uint64_t));
+	if (wanted > descriptors)
+		return pt_fail(-EMFILE,
+			       "too few descriptors are left; raise the hard limit (ulimit -Hn)");
+	descriptors = wanted;
+	return 0;
+}
+
+/*
+ * When a CPU goes offline, the kernel ends its events but moves those of an uncore PMU to another
+ * CPU. So the two kinds are opened apart.
+ */
+static int open_source(struct collector *collector, const char *cgroup, int cpu, bool uncore,
+		       struct source **slot)
+{
+	const struct pmutab_session_opts opts = {
+		.size = sizeof(opts),
+		.cpus = &cpu,
+		.nr_cpus = 1,
+		.cgroup = cgroup,
+		.reserve = reserve,
+		.flags = PMUTAB_SESSION_UNGUARDED |
+			 (uncore ? PMUTAB_SESSION_ONLY_UNCORE : PMUTAB_SESSION_NO_UNCORE),
+	};
 	int err;
 
-	if (!source)
+	if (collector->frozen)
+		return pt_fail(-EPERM, "it is new, and the right to open counters was given up");
+	*slot = calloc(1, sizeof(**slot) + collector->info->nr_events * sizeof(uint64_t));
+	if (!*slot)
 		return pt_nomem();
-	*slot = source;
-	source->cpu = cpu;
-	source->cpus = (struct pt_cpulist){ .cpus = &source->cpu, .nr = 1 };
-	err = pt_counters_init(&source->counters, plan,
-			       &(struct pt_target){ .cpus = &source->cpus, .partial = true }, pass);
-	if (err > collector->spare_descriptors)
-		err = pt_fail(-EMFILE,
-			      "too few descriptors are left; raise the hard limit (ulimit -Hn)");
-	if (err >= 0) {
-		source->nr_descriptors = err;
-		collector->spare_descriptors -= err;
-		err = pt_counters_open(&source->counters) ?:
-			      pt_counters_enable(&source->counters, true);
-	}
-	if (err)
+	(*slot)->cpu = cpu;
+	descriptors = collector->spare_descriptors;
+	err = pmutab_session_new(collector->plan, &opts, &(*slot)->session) ?:
+		      pmutab_session_start((*slot)->session);
+	if (err) {
 		close_source(collector, slot);
-	return err;
+		return err;
+	}
+	(*slot)->nr_descriptors = descriptors;
+	collector->spare_descriptors -= descriptors;
+	return 0;
 }
 
 static void close_sources(struct collector *collector, struct subject *subject)
@@ -99,11 +100,11 @@ static void free_subject(struct collector *collector, struct subject *subject)
 	free(subject);
 }
 
-static int add_account(const struct pt_plan *plan, struct subject *subject, int cpu)
+static int add_account(const struct pmutab_plan_info *plan, struct subject *subject, int cpu)
 {
 	struct account fresh = {
 		.cpu = cpu,
-		.totals = pt_alloc(&subject->arena, plan->events.nr, sizeof(*fresh.totals)),
+		.totals = pt_alloc(&subject->arena, plan->nr_events, sizeof(*fresh.totals)),
 		.metrics = pt_alloc(&subject->arena, plan->nr_metrics, sizeof(*fresh.metrics)),
 	};
 	struct account *slot = NULL;
@@ -125,7 +126,7 @@ static int extend_subject(const struct collector *collector, struct subject *sub
 		if (!pt_append_item(&subject->sources, &subject->nr_sources, sizeof(void *)))
 			return -ENOMEM;
 	for (int i = subject->nr_accounts; i < nr_accounts; i++)
-		if (add_account(collector->plan, subject,
+		if (add_account(collector->info, subject,
 				collector->per_cpu ? collector->cpus[i] : -1))
 			return -ENOMEM;
 	return 0;
@@ -141,41 +142,32 @@ static void complain(struct collector *collector)
 	cli_message("%s", pmutab_error());
 }
 
-static bool is_in_uncore_mask(const struct pt_plan *plan, int cpu)
+static int open_uncore(struct collector *collector, struct account *account)
 {
-	const struct pt_encoding *encoding;
-	const struct pt_event *event;
+	int err;
 
-	pt_for_each(event, plan->events.items, plan->events.nr)
-		pt_for_each(encoding, event->encodings, event->nr_encodings)
-			if (event->pass == UNCORE_PASS && pt_can_open(encoding) &&
-			    pt_counts_on(encoding, cpu))
-				return true;
-	return false;
-}
-
-static int open_if_missing(struct collector *collector, int cpu, enum pass pass,
-			   struct source **slot)
-{
-	if (*slot || (pass == UNCORE_PASS && !is_in_uncore_mask(collector->plan, cpu)))
+	if (account->uncore || account->lacks_uncore)
 		return 0;
-	if (collector->frozen)
-		return pt_fail(-EPERM, "it is new, and the right to open counters was given up");
-	return open_source(collector, cpu, pass, slot);
+	err = open_source(collector, NULL, account->cpu, true, &account->uncore);
+	account->lacks_uncore = !err && !account->uncore->nr_descriptors;
+	if (account->lacks_uncore)
+		close_source(collector, &account->uncore);
+	return err;
 }
 
 static void open_sources(struct collector *collector, struct subject *subject,
 			 struct survey *survey)
 {
 	for (int i = 0; i < collector->nr_cpus; i++) {
-		int cpu = collector->cpus[i], err;
+		int cpu = collector->cpus[i], err = 0;
 
 		if (!pt_cpulist_has(&survey->online, cpu))
 			continue;
-		err = open_if_missing(collector, cpu, OWN_PASS, &subject->sources[i]);
+		if (!subject->sources[i])
+			err = open_source(collector, subject->cgroup, cpu, false,
+					  &subject->sources[i]);
 		if (!err && !subject->cgroup)
-			err = open_if_missing(collector, cpu, UNCORE_PASS,
-					      &subject->accounts[i].uncore);
+			err = open_uncore(collector, &subject->accounts[i]);
 		if (!err)
 			continue;
 		collector->nr_unopened++;
@@ -192,10 +184,10 @@ static void open_sources(struct collector *collector, struct subject *subject,
  * Scales each interval by itself. Scaling the counter's whole life would revise the past, and the
  * total would fall whenever the rate did. An interval with no count waits for the next with one.
  */
-static void add_interval(struct pt_count *total, uint64_t *missed, const struct pt_count *interval,
-			 double scale)
+static void add_interval(struct pmutab_count *total, uint64_t *missed,
+			 const struct pmutab_count *interval, double scale)
 {
-	struct pt_reading reading = interval->sum;
+	struct pmutab_reading reading = interval->sum;
 
 	total->sum.raw += reading.raw;
 	total->sum.enabled += reading.enabled;
@@ -212,19 +204,20 @@ static void add_interval(struct pt_count *total, uint64_t *missed, const struct 
 
 static bool read_source(struct collector *collector, struct source *source, struct account *account)
 {
-	const struct pt_events *events = &collector->plan->events;
+	const struct pmutab_count *part = pmutab_rows_table(collector->part)->counts;
+	struct pmutab_count *whole = pmutab_rows_table(collector->whole)->counts;
 
-	if (pt_counters_read(&source->counters))
+	if (pmutab_session_read(source->session))
 		return false;
-	pt_tally_clear(&collector->part);
-	pt_counters_tally(&source->counters, NULL, true, &collector->part);
-	pt_counters_mark(&source->counters);
-	for (int i = 0; i < events->nr; i++) {
-		const struct pt_count *interval = &collector->part.counts[i];
+	pmutab_session_fill(source->session, collector->part,
+			    PMUTAB_FILL_INTERVAL | PMUTAB_FILL_COUNTS_ONLY);
+	pmutab_session_mark(source->session);
+	for (int i = 0; i < collector->info->nr_events; i++) {
+		const struct pmutab_count *interval = &part[i];
 
 		add_interval(&account->totals[i], &source->missed[i], interval,
-			     events->items[i].scale);
-		pt_count_add(&collector->whole.counts[i], interval);
+			     collector->info->events[i]->scale);
+		pt_count_add(&whole[i], interval);
 	}
 	return true;
 }
@@ -234,31 +227,31 @@ static bool read_uncore(struct collector *collector, struct account *account)
 {
 	if (!read_source(collector, account->uncore, account))
 		return false;
-	for (int i = 0; i < collector->plan->events.nr; i++)
-		if (collector->part.counts[i].sum.enabled)
+	for (int i = 0; i < collector->info->nr_events; i++)
+		if (pmutab_rows_table(collector->part)->counts[i].sum.enabled)
 			return true;
 	return false;
 }
 
-bool account_counts(const struct account *account, const struct pt_event *event)
+bool account_counts(const struct account *account, const struct pmutab_plan_event *event)
 {
-	return event->pass == UNCORE_PASS ? !!account->uncore : account->live;
+	return event->uncore ? !!account->uncore : account->live;
 }
 
 /* A preset that subtracts two estimates can fall. It then stays level until it has caught up. */
-static void update_presets(struct pt_tally *tally, struct pt_count *totals)
+static void update_presets(struct pmutab_rows *rows, struct pmutab_count *totals)
 {
-	const struct pt_events *events = &tally->plan->events;
+	const struct pmutab_table *table = pmutab_rows_table(rows);
 	bool evaluated = false;
 
-	for (int i = 0; i < events->nr; i++) {
-		const struct pt_count *count = &tally->counts[i];
+	for (int i = 0; i < table->plan->nr_events; i++) {
+		const struct pmutab_count *count = &table->counts[i];
 
-		if (!events->items[i].formula)
+		if (!table->plan->events[i]->preset)
 			continue;
 		if (!evaluated) {
-			memcpy(tally->counts, totals, events->nr * sizeof(*totals));
-			pt_tally_evaluate(tally);
+			memcpy(table->counts, totals, table->plan->nr_events * sizeof(*totals));
+			pmutab_rows_evaluate(rows);
 			evaluated = true;
 		}
 		if (!count->sources || !pt_has_value(count->state))
@@ -275,6 +268,7 @@ static void update_presets(struct pt_tally *tally, struct pt_count *totals)
 static void read_subject(struct collector *collector, struct subject *subject,
 			 const struct survey *survey, uint64_t elapsed)
 {
+	struct pmutab_table *whole = pmutab_rows_table(collector->whole);
 	int sources_each = collector->per_cpu ? 1 : subject->nr_sources;
 
 	for (int i = 0; i < subject->nr_accounts; i++) {
@@ -282,7 +276,7 @@ static void read_subject(struct collector *collector, struct subject *subject,
 		struct source **slot;
 
 		account->live = false;
-		pt_tally_clear(&collector->whole);
+		pmutab_rows_clear(collector->whole);
 		pt_for_each(slot, &subject->sources[i], sources_each) {
 			if (!*slot)
 				continue;
@@ -295,10 +289,11 @@ static void read_subject(struct collector *collector, struct subject *subject,
 		}
 		if (account->uncore && !read_uncore(collector, account))
 			close_source(collector, &account->uncore);
-		pt_tally_complete(&collector->whole, elapsed);
-		memcpy(account->metrics, collector->whole.values,
-		       collector->plan->nr_metrics * sizeof(*account->metrics));
-		update_presets(&collector->part, account->totals);
+		whole->elapsed = elapsed;
+		pmutab_rows_evaluate(collector->whole);
+		memcpy(account->metrics, whole->values,
+		       collector->info->nr_metrics * sizeof(*account->metrics));
+		update_presets(collector->part, account->totals);
 	}
 }
 
@@ -389,10 +384,8 @@ static int update(struct collector *collector, struct survey *survey)
 		err = extend_subject(collector, subject);
 		if (err)
 			break;
-		aim_plan(collector->plan, subject->cgroup);
 		read_subject(collector, subject, survey, now - collector->collected);
 		open_sources(collector, subject, survey);
-		aim_plan(collector->plan, NULL);
 	}
 	if (!collector->collected)
 		err = err ?: survey->err;
@@ -412,13 +405,10 @@ int collector_update(struct collector *collector)
 
 int collector_start(struct collector *collector)
 {
-	int err = pt_tally_init(&collector->part, collector->plan, &pt_whole_scope, 1) ?:
-			  pt_tally_init(&collector->whole, collector->plan, &pt_whole_scope, 1);
-	struct pt_event *event;
+	int err = pmutab_rows_new(collector->plan, NULL, 1, &collector->part) ?:
+			  pmutab_rows_new(collector->plan, NULL, 1, &collector->whole);
 
-	pt_for_each(event, collector->plan->events.items, collector->plan->events.nr)
-		if (pt_event_is_counter(event) && pt_is_system_wide(event->encodings))
-			event->pass = UNCORE_PASS;
+	collector->info = pmutab_plan_info(collector->plan);
 	if (!err && !collector->finder) {
 		struct subject **machine = pt_append_item(&collector->subjects,
 							  &collector->nr_subjects, sizeof(void *));
@@ -439,6 +429,6 @@ void collector_free(struct collector *collector)
 	free(collector->subjects);
 	free(collector->cpus);
 	free(collector->last_complaint);
-	pt_tally_free(&collector->part);
-	pt_tally_free(&collector->whole);
+	pmutab_rows_free(collector->part);
+	pmutab_rows_free(collector->whole);
 }

@@ -3,20 +3,24 @@
 #ifndef PMUTAB_EXPORT_COLLECTOR_H
 #define PMUTAB_EXPORT_COLLECTOR_H
 
+#include <pmutab/session.h>
+
+#include "base/count.h"
+#include "base/cpulist.h"
 #include "cgroups.h"
-#include "counters/counters.h"
 
 /* What one set of labels stands for: a CPU, a cgroup, or a cgroup on one CPU. */
 struct account {
 	int cpu; /* or -1 */
 	bool live; /* it was counted in the last collection */
-	struct pt_count *totals; /* by event; no sources until it has counted */
-	struct pt_value *metrics; /* since the collection before */
+	struct pmutab_count *totals; /* by event; no sources until it has counted */
+	struct pmutab_metric_value *metrics; /* since the collection before */
 	struct source *uncore; /* opened on its CPU, and counting wherever it is now */
+	bool lacks_uncore; /* its CPU is in no uncore PMU's mask */
 };
 
 /* Whether the event's total is still being added to. */
-bool account_counts(const struct account *account, const struct pt_event *event);
+bool account_counts(const struct account *account, const struct pmutab_plan_event *event);
 
 /* The whole machine, or one cgroup. */
 struct subject {
@@ -32,8 +36,8 @@ struct subject {
 };
 
 struct collector {
-	/* The caller fills these in, with the plan scheduled. */
-	struct pt_plan *plan;
+	/* The caller fills these in. */
+	const struct pmutab_plan *plan;
 	const struct pt_cpulist *only_cpus; /* or NULL */
 	struct cgroup_finder *finder; /* or NULL */
 	bool per_cpu;
@@ -47,7 +51,8 @@ struct collector {
 	/* Private. */
 	int *cpus; /* all that were ever online, in order of appearance */
 	int nr_cpus;
-	struct pt_tally part, whole;
+	const struct pmutab_plan_info *info;
+	struct pmutab_rows *part, *whole;
 	uint64_t collected;
 	char *last_complaint;
 };

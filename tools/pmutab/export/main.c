@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "api/request.h"
 #include "base/cgroup.h"
 #include "common/cli.h"
 #include "page.h"
@@ -61,8 +60,8 @@ static const struct option long_options[] = {
 
 static struct exporter {
 	struct cli_options shared;
-	struct pt_strbuf events, metrics;
-	const char *address, *path, *user;
+	struct pmutab_request *request;
+	const char *address, *path, *user, *cpu_list;
 	bool no_follow;
 	int interval_ms;
 	struct pt_cpulist cpus;
@@ -70,7 +69,7 @@ static struct exporter {
 
 	struct pmutab_catalog *catalog;
 	struct pt_arena arena;
-	struct pt_plan plan;
+	struct pmutab_plan *plan;
 	struct collector collector;
 	struct page page;
 	struct textfile textfile;
@@ -79,24 +78,23 @@ static struct exporter {
 	struct server *server;
 } exporter = { .interval_ms = DEFAULT_INTERVAL_MS };
 
-static int add_names(struct pt_strbuf *list, const char *names)
+static int add_names(enum pmutab_item item, const char *names)
 {
 	if (!*names)
 		return pt_fail(-EINVAL, "-e and -M take names, not an empty list");
-	pt_buf_printf(list, "%s%s", list->len ? "," : "", names);
-	return list->failed ? pt_nomem() : 0;
+	return pmutab_request_add(exporter.request, item, names);
 }
 
 static int take_option(int option)
 {
 	switch (option) {
 	case 'e':
-		return add_names(&exporter.events, optarg);
+		return add_names(PMUTAB_EVENTS, optarg);
 	case 'M':
-		return add_names(&exporter.metrics, optarg);
+		return add_names(PMUTAB_METRICS, optarg);
 	case 'C':
 		exporter.collector.only_cpus = &exporter.cpus;
-		exporter.plan.cpu_list = optarg;
+		exporter.cpu_list = optarg;
 		return pt_cpulist_parse(&exporter.arena, optarg, &exporter.cpus);
 	case 'G':
 		exporter.collector.finder = &exporter.finder;
@@ -125,60 +123,49 @@ static int take_option(int option)
 
 static int make_plan(void)
 {
-	const char *events = exporter.events.len ? pt_buf_str(&exporter.events) : NULL;
-	const char *metrics = exporter.metrics.len ? pt_buf_str(&exporter.metrics) : NULL;
-	const char *cpu_list = exporter.plan.cpu_list;
-	struct pt_plan *plan = &exporter.plan;
-	const struct pt_event *event;
+	struct pmutab_request *request = exporter.request;
+	const struct pmutab_plan_info *plan;
 	int err = pmutab_catalog_open(&exporter.shared.catalog, &exporter.catalog);
 
+	err = err ?: pmutab_request_add(request, PMUTAB_DEFAULT_EVENTS, DEFAULT_EVENTS);
+	err = err ?: pmutab_request_add(request, PMUTAB_CPUS, exporter.cpu_list ?: "all");
+	err = err ?: pmutab_plan_build(exporter.catalog, request, &exporter.plan);
 	if (err)
 		return err;
-	pt_plan_init(plan, exporter.catalog);
-	plan->system_wide = true;
-	plan->cpu_list = cpu_list;
-	err = pt_plan_request(plan, events || metrics ? events : DEFAULT_EVENTS, metrics, false);
-	pt_for_each(event, plan->events.items, err ? 0 : plan->events.nr) {
-		if (!event->hidden && !event->preset &&
-		    (event->snapshot || !pt_event_is_counter(event)))
+	plan = pmutab_plan_info(exporter.plan);
+	for (int i = 0; i < plan->nr_events; i++) {
+		const struct pmutab_plan_event *event = plan->events[i];
+
+		if (!event->hidden && (event->snapshot || event->measured))
 			return pt_fail(-EINVAL,
 				       "%s does not add up over time, so it cannot be exported",
 				       event->name);
-		if (exporter.collector.finder && pt_event_is_counter(event) &&
-		    event->encodings->pmu && event->encodings->pmu->system_wide)
+		if (exporter.collector.finder && event->uncore)
 			return pt_fail(-EINVAL, "%s counts for the whole machine, not for a cgroup",
 				       event->name);
 	}
-	return err;
+	return 0;
 }
 
 /* Says once what will have no samples. */
-static int schedule(void)
+static void tell_of_plan(void)
 {
-	struct pt_plan *plan = &exporter.plan;
-	const struct pt_event *event;
-	struct pt_cpulist online;
+	const struct pmutab_plan_info *plan = pmutab_plan_info(exporter.plan);
 	bool any = false;
-	int err = pt_cpulist_online(&exporter.arena, NULL, &online);
 
-	if (!err)
-		err = pt_schedule(plan, &(struct pt_target){ .cpus = &online }, 0);
-	if (err < 0)
-		return err;
 	for (int i = 0; i < plan->nr_notes; i++)
 		cli_message("%s", plan->notes[i]);
-	pt_for_each(event, plan->events.items, plan->events.nr) {
-		const char *reason = pt_event_why_unsupported(plan, event);
+	for (int i = 0; i < plan->nr_events; i++) {
+		const struct pmutab_plan_event *event = plan->events[i];
 
-		if (reason)
-			cli_message("%s is unsupported: %s", event->name, reason);
+		if (event->unsupported)
+			cli_message("%s is unsupported: %s", event->name, event->unsupported);
 		else if (event->note)
 			cli_message("%s: %s", event->name, event->note);
-		any |= !reason && pt_event_is_counter(event);
+		any |= !event->unsupported && event->nr_pmus && !event->measured;
 	}
 	if (!any)
 		cli_message("none of the events can be counted here; see 'pmutab doctor'");
-	return 0;
 }
 
 /* Cgroups may appear in any number, so take all that may be had. */
@@ -197,16 +184,17 @@ static int spare_descriptors(void)
 static int start_counting(void)
 {
 	struct collector *collector = &exporter.collector;
-	int err = schedule();
+	int err = 0;
 
-	collector->plan = &exporter.plan;
+	tell_of_plan();
+	collector->plan = exporter.plan;
 	collector->per_cpu |= !collector->finder;
 	collector->spare_descriptors = spare_descriptors();
-	if (!err && collector->finder)
+	if (collector->finder)
 		err = pt_cgroup_mount(exporter.finder.mount, sizeof(exporter.finder.mount));
-	err = err ?: collector_start(collector) ?: page_init(&exporter.page, &exporter.plan);
+	err = err ?: collector_start(collector) ?: page_init(&exporter.page, collector->info);
 	if (!err && !collector->nr_cpus)
-		return pt_fail(-ENODEV, "no CPU of %s is online", exporter.plan.cpu_list);
+		return pt_fail(-ENODEV, "no CPU of %s is online", exporter.cpu_list);
 	if (!err && !collector->nr_subjects)
 		cli_message("no cgroup under %s matches yet", exporter.finder.mount);
 	return err;
@@ -294,8 +282,10 @@ static int export(void)
 {
 	int err;
 
-	if (make_plan())
-		return cli_fail(EXIT_USAGE);
+	err = make_plan();
+	if (err)
+		return cli_fail(err == -EACCES || err == -EPERM || err == -ENOSYS ? EXIT_FAILURE :
+										    EXIT_USAGE);
 	exporter.base = event_base_new();
 	if (!exporter.base) {
 		cli_message("cannot start libevent");
@@ -318,6 +308,8 @@ int main(int argc, char **argv)
 	int option, status;
 
 	cli_init("export");
+	if (pmutab_request_new(&exporter.request))
+		return cli_fail(EXIT_FAILURE);
 	while ((option = cli_next_option(argc, argv, "e:M:C:G:AI:h", long_options,
 					 &exporter.shared)) != -1) {
 		if (option == 'h')

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <math.h>
 
-#include "api/request.h"
 #include "base/escape.h"
 #include "page.h"
 
@@ -70,20 +69,20 @@ static int name_series(struct page *page, struct series *all, int nr, const char
 	return series->labels && !labels->failed ? 0 : pt_nomem();
 }
 
-int page_init(struct page *page, const struct pt_plan *plan)
+int page_init(struct page *page, const struct pmutab_plan_info *plan)
 {
 	int err = 0;
 
-	page->events = pt_alloc(&page->arena, plan->events.nr, sizeof(*page->events));
+	page->events = pt_alloc(&page->arena, plan->nr_events, sizeof(*page->events));
 	page->metrics = pt_alloc(&page->arena, plan->nr_metrics, sizeof(*page->metrics));
 	if (!page->events || !page->metrics)
 		return -ENOMEM;
-	for (int i = 0; !err && i < plan->events.nr; i++) {
-		const struct pt_event *event = &plan->events.items[i];
+	for (int i = 0; !err && i < plan->nr_events; i++) {
+		const struct pmutab_plan_event *event = plan->events[i];
 
 		if (event->hidden)
 			continue;
-		page->nr_unsupported += !!pt_event_why_unsupported(plan, event);
+		page->nr_unsupported += !!event->unsupported;
 		err = name_series(page, page->events, i + 1, "event", event->name, event->unit);
 	}
 	for (int i = 0; !err && i < plan->nr_metrics; i++)
@@ -105,8 +104,8 @@ static void start_sample(struct page *page, const struct family *family,
 	pt_buf_puts(text, "} ");
 }
 
-static void add_total(struct pt_strbuf *text, enum quantity quantity, const struct pt_count *total,
-		      double scale)
+static void add_total(struct pt_strbuf *text, enum quantity quantity,
+		      const struct pmutab_count *total, double scale)
 {
 	if (quantity == ENABLED || quantity == RUNNING) {
 		uint64_t time = quantity == ENABLED ? total->sum.enabled : total->sum.running;
@@ -123,29 +122,29 @@ static void add_total(struct pt_strbuf *text, enum quantity quantity, const stru
 	pt_buf_putc(text, '\n');
 }
 
-static void add_events(struct page *page, const struct family *family, const struct pt_plan *plan,
-		       const struct account *account)
+static void add_events(struct page *page, const struct family *family,
+		       const struct pmutab_plan_info *plan, const struct account *account)
 {
-	for (int i = 0; i < plan->events.nr; i++) {
+	for (int i = 0; i < plan->nr_events; i++) {
 		const struct series *series = &page->events[i];
 
 		if (!series->labels || !account->totals[i].sources ||
-		    !account_counts(account, &plan->events.items[i]))
+		    !account_counts(account, plan->events[i]))
 			continue;
 		start_sample(page, family, series);
 		add_total(&page->text, family->quantity, &account->totals[i],
-			  plan->events.items[i].scale * series->scale);
+			  plan->events[i]->scale * series->scale);
 	}
 }
 
-static void add_metrics(struct page *page, const struct family *family, const struct pt_plan *plan,
-			const struct account *account)
+static void add_metrics(struct page *page, const struct family *family,
+			const struct pmutab_plan_info *plan, const struct account *account)
 {
 	if (!account->live && !account->uncore)
 		return;
 	for (int i = 0; i < plan->nr_metrics; i++) {
 		const struct series *series = &page->metrics[i];
-		const struct pt_value *value = &account->metrics[i];
+		const struct pmutab_metric_value *value = &account->metrics[i];
 
 		/* A sample cannot say that it is suspect. */
 		if (!series->labels || value->absent || value->state > PMUTAB_SCALED ||
@@ -159,8 +158,8 @@ static void add_metrics(struct page *page, const struct family *family, const st
 	}
 }
 
-static void add_subject(struct page *page, const struct family *family, const struct pt_plan *plan,
-			const struct subject *subject)
+static void add_subject(struct page *page, const struct family *family,
+			const struct pmutab_plan_info *plan, const struct subject *subject)
 {
 	struct pt_strbuf *place = &page->place;
 	const struct account *account;
@@ -210,11 +209,11 @@ int page_render(struct page *page, const struct collector *collector)
 	pt_for_each(family, families, ARRAY_SIZE(families)) {
 		bool counter = family->quantity < METRIC;
 
-		if (!counter && !collector->plan->nr_metrics)
+		if (!counter && !collector->info->nr_metrics)
 			continue;
 		add_heading(text, family->name, counter ? "counter" : "gauge", family->help);
 		for (int i = 0; i < collector->nr_subjects; i++)
-			add_subject(page, family, collector->plan, collector->subjects[i]);
+			add_subject(page, family, collector->info, collector->subjects[i]);
 	}
 	add_gauge(text, "pmutab_unsupported_events", "Events that this machine cannot count.",
 		  page->nr_unsupported);

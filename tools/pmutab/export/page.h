@@ -15,7 +15,7 @@ struct page {
 	struct pt_arena arena;
 };
 
-int page_init(struct page *page, const struct pt_plan *plan);
+int page_init(struct page *page, const struct pmutab_plan_info *plan);
 int page_render(struct page *page, const struct collector *collector);
 void page_free(struct page *page);
 

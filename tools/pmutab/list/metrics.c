@@ -21,7 +21,7 @@ static bool is_wanted(const struct list *list, const struct pt_imported_metric *
 }
 
 /* A name that stands for nothing is a deeper fault than an event that will not open. */
-static const char *find_fault(struct prober *prober, const struct pt_plan *plan,
+static const char *find_fault(struct prober *prober, const struct pmutab_plan *plan,
 			      const struct pt_metric *metric)
 {
 	const struct pt_program *program = metric->program;
@@ -35,17 +35,17 @@ static const char *find_fault(struct prober *prober, const struct pt_plan *plan,
 	pt_for_each(step, program->steps, program->nr_steps) {
 		if (!fault && step->in_value && step->op == PT_OP_NAME)
 			fault = probe_event(prober,
-					    &plan->events.items[metric->operands[*step->args]]);
+					    &plan->evsels[metric->operands[*step->args]].event);
 	}
 	return fault;
 }
 
 /* @known lends its definitions and literals, so that they are gathered only once. */
-static int find_availability(struct prober *prober, const struct pt_plan *known,
+static int find_availability(struct prober *prober, const struct pmutab_plan *known,
 			     const struct pt_definition *definition, struct pt_cell *cells)
 {
 	const char *fault = NULL;
-	struct pt_plan plan;
+	struct pmutab_plan plan;
 	int err;
 
 	pt_plan_init(&plan, prober->catalog);
@@ -65,7 +65,7 @@ static int find_availability(struct prober *prober, const struct pt_plan *known,
 	return err;
 }
 
-static int add_metric(struct list *list, struct prober *prober, const struct pt_plan *plan,
+static int add_metric(struct list *list, struct prober *prober, const struct pmutab_plan *plan,
 		      const struct pt_definition *definition)
 {
 	const struct pt_imported_metric *metric = &definition->metric;
@@ -102,7 +102,7 @@ int list_metrics(struct list *list)
 {
 	struct prober prober = { .catalog = list->catalog, .arena = &list->arena };
 	const struct pt_definitions *all;
-	struct pt_plan plan;
+	struct pmutab_plan plan;
 	int err;
 
 	pt_plan_init(&plan, list->catalog);

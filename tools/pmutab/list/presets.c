@@ -8,15 +8,15 @@
 /* A preset opens if all that the plan would count for it does. Another machine cannot be asked. */
 static int find_availability(struct prober *prober, const char *name, struct pt_cell *cells)
 {
-	const struct pt_event *event;
+	const struct pt_evsel *evsel;
 	const char *failure = NULL;
-	struct pt_plan plan;
+	struct pmutab_plan plan;
 	int err;
 
 	pt_plan_init(&plan, prober->catalog);
 	err = pt_plan_add_events(&plan, name);
-	pt_for_each(event, plan.events.items, err ? 0 : plan.events.nr)
-		failure = failure ?: probe_event(prober, event);
+	pt_for_each(evsel, plan.evsels, err ? 0 : plan.nr_evsels)
+		failure = failure ?: probe_event(prober, &evsel->event);
 	if (failure) {
 		failure = pt_strdup(prober->arena, failure);
 		err = failure ? 0 : -ENOMEM;

@@ -14,7 +14,7 @@
 #define COARSE_ROUNDING 0.01
 
 struct shares {
-	struct pt_count *counts[MAX_SHARES];
+	struct pmutab_count *counts[MAX_SHARES];
 	int nr;
 	bool has_raw;
 };
@@ -32,7 +32,7 @@ static double common_time(const struct shares *shares)
 	double least = 0, most = INFINITY, stated = INFINITY, running = 0;
 
 	for (int i = 0; i < shares->nr; i++) {
-		const struct pt_reading *times = &shares->counts[i]->sum;
+		const struct pmutab_reading *times = &shares->counts[i]->sum;
 		double part = pt_coverage(times), ran = (double)times->running;
 		double slack = !shares->has_raw && is_whole_percent(part) ? COARSE_ROUNDING :
 									    FINE_ROUNDING;
@@ -53,14 +53,14 @@ static double common_time(const struct shares *shares)
 /* Gives whether that changed any share. */
 static bool rescale(struct shares *shares, double enabled)
 {
-	struct pt_reading task = { .enabled = (uint64_t)(enabled + 0.5) };
+	struct pmutab_reading task = { .enabled = (uint64_t)(enabled + 0.5) };
 	bool changed = false;
 
 	for (int i = 0; i < shares->nr; i++)
 		task.running += shares->counts[i]->sum.running;
 	for (int i = 0; i < shares->nr; i++) {
-		struct pt_count *count = shares->counts[i];
-		struct pt_reading own = count->sum;
+		struct pmutab_count *count = shares->counts[i];
+		struct pmutab_reading own = count->sum;
 		double raw = count->value * (double)own.running / enabled + 0.5;
 
 		if (!own.running && count->state == PMUTAB_NOT_COUNTED)

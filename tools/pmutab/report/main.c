@@ -37,7 +37,7 @@ enum {
 	OPT_NO_MERGE,
 	OPT_METRIC_ONLY,
 	OPT_NO_BIG_NUM,
-	OPT_AGGREGATION, /* plus an enum pt_aggregation */
+	OPT_AGGREGATION, /* plus an enum pmutab_aggregation */
 };
 
 static const struct option long_options[] = {
@@ -47,12 +47,12 @@ static const struct option long_options[] = {
 	{ "metrics-file", required_argument, NULL, OPT_METRICS_FILE },
 	{ "topdown", no_argument, NULL, OPT_TOPDOWN },
 	{ "td-level", required_argument, NULL, OPT_TD_LEVEL },
-	{ "global", no_argument, NULL, OPT_AGGREGATION + PT_AGGR_GLOBAL },
-	{ "per-node", no_argument, NULL, OPT_AGGREGATION + PT_AGGR_NODE },
-	{ "per-socket", no_argument, NULL, OPT_AGGREGATION + PT_AGGR_SOCKET },
-	{ "per-die", no_argument, NULL, OPT_AGGREGATION + PT_AGGR_DIE },
-	{ "per-core", no_argument, NULL, OPT_AGGREGATION + PT_AGGR_CORE },
-	{ "per-thread", no_argument, NULL, OPT_AGGREGATION + PT_AGGR_THREAD },
+	{ "global", no_argument, NULL, OPT_AGGREGATION + PMUTAB_AGGR_GLOBAL },
+	{ "per-node", no_argument, NULL, OPT_AGGREGATION + PMUTAB_AGGR_NODE },
+	{ "per-socket", no_argument, NULL, OPT_AGGREGATION + PMUTAB_AGGR_SOCKET },
+	{ "per-die", no_argument, NULL, OPT_AGGREGATION + PMUTAB_AGGR_DIE },
+	{ "per-core", no_argument, NULL, OPT_AGGREGATION + PMUTAB_AGGR_CORE },
+	{ "per-thread", no_argument, NULL, OPT_AGGREGATION + PMUTAB_AGGR_THREAD },
 	{ "no-aggr", no_argument, NULL, 'A' },
 	{ "sum", no_argument, NULL, OPT_SUM },
 	{ "summary", no_argument, NULL, OPT_SUMMARY },
@@ -82,7 +82,7 @@ static int add_path(struct paths *paths, const char *path)
 }
 
 static int request_metrics(struct report_options *options,
-			   int (*add)(struct pt_plan *plan, const char *argument))
+			   int (*add)(struct pmutab_plan *plan, const char *argument))
 {
 	struct metric_request *added = pt_append(&options->metrics, &options->nr_metrics);
 
@@ -91,7 +91,7 @@ static int request_metrics(struct report_options *options,
 	return added ? 0 : -ENOMEM;
 }
 
-static int set_aggregation(struct report_options *options, enum pt_aggregation aggregation)
+static int set_aggregation(struct report_options *options, enum pmutab_aggregation aggregation)
 {
 	if (options->regroup && options->aggregation != aggregation)
 		return pt_fail(-EINVAL, "counts can be summed over only one kind of scope");
@@ -153,7 +153,7 @@ static int take_option(struct report *report, struct paths *paths, int option)
 		return cli_parse_int("--td-level", optarg, 0, MAX_TOPDOWN_LEVEL,
 				     &options->topdown_level);
 	case 'A':
-		return set_aggregation(options, PT_AGGR_CPU);
+		return set_aggregation(options, PMUTAB_AGGR_CPU);
 	case 'x':
 		report->results.separator = strcmp(optarg, "\\t") ? optarg : "\t";
 		return set_style(&report->results, RESULTS_PERF_CSV);

@@ -71,13 +71,13 @@ int split_name(struct pt_arena *arena, const char *name, struct event_name *part
 }
 
 /* Gives whether @text, which may be NULL, is one event. */
-static bool parse_one(struct pt_plan *plan, const char *text, struct pt_event *event)
+static bool parse_one(struct pmutab_plan *plan, const char *text, struct pt_event *event)
 {
 	return text && pt_try_event(plan, &plan->arena, text, event);
 }
 
 /* A preset that is just one event stands for that event. Other presets are known by name. */
-static bool parse_preset(struct pt_plan *plan, const struct event_name *parts,
+static bool parse_preset(struct pmutab_plan *plan, const struct event_name *parts,
 			 struct pt_event *event)
 {
 	struct pt_formula formula;
@@ -119,7 +119,8 @@ static bool is_core_pmu(const char *pmu)
 }
 
 /* Leaves the modifiers to the caller. */
-static bool identify(struct pt_plan *plan, const struct event_name *parts, struct pt_event *event)
+static bool identify(struct pmutab_plan *plan, const struct event_name *parts,
+		     struct pt_event *event)
 {
 	bool has_terms = strpbrk(parts->body, "=,") != NULL;
 	const char *whole = pt_sprintf(&plan->arena, "%s/%s/", parts->pmu, parts->body);
@@ -137,8 +138,8 @@ static bool identify(struct pt_plan *plan, const struct event_name *parts, struc
 	       !event->preset;
 }
 
-static int make_event(struct pt_plan *plan, const struct event_name *parts, bool one_kind_of_core,
-		      struct pt_event *event)
+static int make_event(struct pmutab_plan *plan, const struct event_name *parts,
+		      bool one_kind_of_core, struct pt_event *event)
 {
 	const char *like =
 		pt_sprintf(&plan->arena, "cycles%s%s", *parts->letters ? ":" : "", parts->letters);
@@ -167,17 +168,17 @@ static int make_event(struct pt_plan *plan, const struct event_name *parts, bool
 	return 0;
 }
 
-int add_saved_event(struct pt_plan *plan, const char *name, bool one_kind_of_core)
+int add_saved_event(struct pmutab_plan *plan, const char *name, bool one_kind_of_core)
 {
-	struct pt_event *event = pt_append(&plan->events.items, &plan->events.nr);
+	struct pt_evsel *evsel = pt_append(&plan->evsels, &plan->nr_evsels);
 	struct event_name parts;
 	int err;
 
-	if (!event)
+	if (!evsel)
 		return -ENOMEM;
 	err = split_name(&plan->arena, name, &parts);
-	err = err ?: make_event(plan, &parts, one_kind_of_core, event);
-	event->name = name;
-	event->note = NULL;
+	err = err ?: make_event(plan, &parts, one_kind_of_core, &evsel->event);
+	evsel->event.name = name;
+	evsel->event.note = NULL;
 	return err;
 }

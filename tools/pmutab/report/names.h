@@ -21,6 +21,6 @@ bool is_hybrid_pmu(const char *pmu);
  * another machine, gets its name and modifiers and no code. @one_kind_of_core keeps it from
  * pairing with events of other PMUs.
  */
-int add_saved_event(struct pt_plan *plan, const char *name, bool one_kind_of_core);
+int add_saved_event(struct pmutab_plan *plan, const char *name, bool one_kind_of_core);
 
 #endif /* PMUTAB_REPORT_NAMES_H */

@@ -26,8 +26,8 @@ struct merged {
 	int nr_shares, nr_runs;
 	uint64_t calls, elapsed;
 	const struct share *slowest;
-	struct pt_range time; /* in seconds */
-	struct pt_range *ranges;
+	struct pmutab_range time; /* in seconds */
+	struct pmutab_range *ranges;
 };
 
 enum {
@@ -67,7 +67,7 @@ static const struct pt_column table_columns[NR_COLUMNS] = {
 
 static bool per_thread(const struct report *report)
 {
-	return report->options.regroup && report->options.aggregation == PT_AGGR_THREAD;
+	return report->options.regroup && report->options.aggregation == PMUTAB_AGGR_THREAD;
 }
 
 /* Numbers the thread or process that a row is from. */
@@ -168,7 +168,7 @@ int ranks_take(struct report *report, struct saved_file *file, const struct save
 	return err ?: 1;
 }
 
-static void widen(struct pt_range *range, double value)
+static void widen(struct pmutab_range *range, double value)
 {
 	if (!range->nr || value < range->minimum)
 		range->minimum = value;
@@ -189,10 +189,10 @@ static int evaluate_share(struct report *report, const struct share *share)
 	return view_evaluate(report, share->elapsed);
 }
 
-static void add_share(struct merged *merged, const struct pt_tally *tally,
+static void add_share(struct merged *merged, const struct pmutab_table *tally,
 		      const struct share *share)
 {
-	const struct pt_plan *plan = tally->plan;
+	const struct pmutab_plan_info *plan = tally->plan;
 
 	merged->nr_shares++;
 	merged->calls += share->calls;
@@ -201,18 +201,18 @@ static void add_share(struct merged *merged, const struct pt_tally *tally,
 		widen(&merged->time, (double)share->elapsed / PT_NSEC_PER_SEC);
 	if (share->elapsed > (merged->slowest ? merged->slowest->elapsed : 0))
 		merged->slowest = share;
-	for (int i = 0; i < plan->events.nr; i++)
+	for (int i = 0; i < plan->nr_events; i++)
 		if (tally->counts[i].sources && pt_has_value(tally->counts[i].state))
 			widen(&merged->ranges[i], tally->counts[i].value);
 	for (int i = 0; i < plan->nr_metrics; i++)
 		if (!tally->values[i].absent && pt_has_value(tally->values[i].state))
-			widen(&merged->ranges[plan->events.nr + i], tally->values[i].value);
+			widen(&merged->ranges[plan->nr_events + i], tally->values[i].value);
 }
 
 /* A sum that lacks some processes is no total, and a ratio of two such sums may be nonsense. */
-static void doubt_partial_sums(struct pt_tally *tally, const struct merged *merged)
+static void doubt_partial_sums(struct pmutab_table *tally, const struct merged *merged)
 {
-	for (int i = 0; i < tally->plan->events.nr; i++) {
+	for (int i = 0; i < tally->plan->nr_events; i++) {
 		if (!merged->ranges[i].nr || merged->ranges[i].nr == merged->nr_shares)
 			continue;
 		tally->counts[i].state = PMUTAB_SUSPECT;
@@ -220,11 +220,11 @@ static void doubt_partial_sums(struct pt_tally *tally, const struct merged *merg
 	}
 }
 
-static void divide_by_runs(struct pt_tally *tally, struct merged *merged)
+static void divide_by_runs(struct pmutab_table *tally, struct merged *merged)
 {
 	int runs = merged->nr_runs;
 
-	for (int i = 0; i < tally->plan->events.nr; i++)
+	for (int i = 0; i < tally->plan->nr_events; i++)
 		pt_count_divide(&tally->counts[i], runs);
 	tally->elapsed /= runs;
 	merged->calls = (merged->calls + runs / 2) / runs;
@@ -233,23 +233,22 @@ static void divide_by_runs(struct pt_tally *tally, struct merged *merged)
 /* Leaves the sums in the view, or their means if there were several runs. */
 static int merge(struct report *report, const struct share *shares, int nr, struct merged *merged)
 {
-	struct pt_tally *tally = &report->view.tally;
 	int err;
 
 	for (int i = 0; i < nr; i++) {
 		err = evaluate_share(report, &shares[i]);
 		if (err)
 			return err;
-		add_share(merged, tally, &shares[i]);
+		add_share(merged, report->view.tally, &shares[i]);
 		sheet_accumulate(&report->sheet, false);
 	}
 	sheet_take_totals(&report->sheet);
 	err = view_evaluate(report, merged->elapsed);
 	if (err)
 		return err;
-	doubt_partial_sums(tally, merged);
-	divide_by_runs(tally, merged);
-	pt_tally_evaluate(tally);
+	doubt_partial_sums(report->view.tally, merged);
+	divide_by_runs(report->view.tally, merged);
+	pmutab_rows_evaluate(report->view.rows);
 	return 0;
 }
 
@@ -277,8 +276,8 @@ static int print_rows(struct report *report, const struct merged *merged, const 
 		[PT_COL_RANKS] = ranks_cell(merged),
 		[PT_COL_SLOWEST_RANK] = rank_cell(merged->slowest),
 	};
-	struct pt_scope scope = { only->scope, PT_NOWHERE };
-	struct pt_tally tally = report->view.tally;
+	struct pmutab_scope scope = { only->scope, PT_NOWHERE };
+	struct pmutab_table tally = *report->view.tally;
 	int err;
 
 	tally.scopes = &scope;
@@ -300,7 +299,7 @@ static int print_rows(struct report *report, const struct merged *merged, const 
 
 /* One process has no spread, so the three columns stay empty and are left out. */
 static void add_line(struct pt_rows *table, const struct merged *merged, struct pt_cell *cells,
-		     const struct pt_range *range)
+		     const struct pmutab_range *range)
 {
 	if (merged->nr_shares > 1)
 		pt_range_cells(range, &cells[MINIMUM]);
@@ -326,8 +325,8 @@ static void add_result(struct pt_cell *cells, const char *name, const char *unit
 static void add_lines(const struct report *report, struct pt_rows *table,
 		      const struct merged *merged, const struct share *only)
 {
-	const struct pt_tally *tally = &report->view.tally;
-	const struct pt_plan *plan = tally->plan;
+	const struct pmutab_table *tally = report->view.tally;
+	const struct pmutab_plan_info *plan = tally->plan;
 	struct pt_cell heading[NR_COLUMNS] = {
 		[REGION] = pt_text(merged->region),
 		[SCOPE] = pt_text(strcmp(only->scope, "all") ? only->scope : ""),
@@ -338,14 +337,14 @@ static void add_lines(const struct report *report, struct pt_rows *table,
 		[VALUE] = pt_real(total_seconds(merged) * 1e3),
 		[UNIT] = pt_text("msec"),
 	};
-	const struct pt_range *time = &merged->time;
+	const struct pmutab_range *time = &merged->time;
 
 	add_line(table, merged, heading,
-		 &(struct pt_range){ time->minimum * 1e3, time->maximum * 1e3, time->sum * 1e3,
-				     time->nr });
-	for (int i = 0; i < plan->events.nr && !report->results.metric_only; i++) {
-		const struct pt_event *event = &plan->events.items[i];
-		const struct pt_count *count = &tally->counts[i];
+		 &(struct pmutab_range){ time->minimum * 1e3, time->maximum * 1e3, time->sum * 1e3,
+					 time->nr });
+	for (int i = 0; i < plan->nr_events && !report->results.metric_only; i++) {
+		const struct pmutab_plan_event *event = plan->events[i];
+		const struct pmutab_count *count = &tally->counts[i];
 		struct pt_cell cells[NR_COLUMNS] = {
 			[VALUE] = event->scale == 1 ? pt_uint(count->whole) : pt_real(count->value),
 		};
@@ -355,26 +354,26 @@ static void add_lines(const struct report *report, struct pt_rows *table,
 			add_line(table, merged, cells, &merged->ranges[i]);
 	}
 	for (int i = 0; i < plan->nr_metrics; i++) {
-		const struct pt_metric *metric = plan->metrics[i];
-		const struct pt_value *value = &tally->values[i];
+		const struct pmutab_plan_metric *metric = plan->metrics[i];
+		const struct pmutab_metric_value *value = &tally->values[i];
 		struct pt_cell cells[NR_COLUMNS] = { [VALUE] = pt_real(value->value) };
 
 		add_result(cells, metric->name, metric->unit, value->state, value->reason);
 		if (!value->absent && (metric->asked_for || pt_has_value(value->state)))
-			add_line(table, merged, cells, &merged->ranges[plan->events.nr + i]);
+			add_line(table, merged, cells, &merged->ranges[plan->nr_events + i]);
 	}
 }
 
 static int print_region(struct report *report, struct pt_rows *table, const struct share *shares,
 			int nr)
 {
-	const struct pt_plan *plan = &report->view.plan;
+	const struct pmutab_plan_info *plan = &report->view.plan.info;
 	struct merged merged = {
 		.region = report->ranks.region_names.keys[shares->region],
 		.nr_runs = report->ranks.keeps_threads ? 1 :
 			   report->ranks.nr_runs       ?:
 							 1,
-		.ranges = calloc(plan->events.nr + plan->nr_metrics, sizeof(*merged.ranges)),
+		.ranges = calloc(plan->nr_events + plan->nr_metrics, sizeof(*merged.ranges)),
 	};
 	int err = merged.ranges ? merge(report, shares, nr, &merged) : pt_nomem();
 
@@ -438,11 +437,12 @@ int ranks_print(struct report *report)
 	ranks->sheet = (struct sheet){};
 	qsort(ranks->shares, ranks->nr_shares, sizeof(*ranks->shares), by_region);
 	ranks->keeps_threads = per_thread(report);
-	report->results.aggregation = ranks->keeps_threads ? PT_AGGR_THREAD : PT_AGGR_GLOBAL;
+	report->results.aggregation =
+		ranks->keeps_threads ? PMUTAB_AGGR_THREAD : PMUTAB_AGGR_GLOBAL;
 	report->results.summary_prefix = false;
 	/* The threads are kept apart here, not by the view. */
 	if (ranks->keeps_threads)
-		report->options.aggregation = PT_AGGR_GLOBAL;
+		report->options.aggregation = PMUTAB_AGGR_GLOBAL;
 	else if (ranks->nr_runs > 1 &&
 		 report_note(report, "the regions' totals and calls are the means of the runs"))
 		return -ENOMEM;

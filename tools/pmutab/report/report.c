@@ -61,7 +61,7 @@ static int find_elapsed(struct report *report, const struct entry *entries, int 
 
 static int print_whole_run(struct report *report, const struct pt_cell *common, const char *what)
 {
-	const struct pt_tally *tally = &report->view.tally;
+	const struct pmutab_table *tally = report->view.tally;
 	struct results_times times = { (double)tally->elapsed / PT_NSEC_PER_SEC, .nr_runs = 1 };
 	struct pt_strbuf title = { 0 };
 	int err;
@@ -85,12 +85,12 @@ static int print(struct report *report, double time, uint64_t elapsed, const str
 
 	if (err)
 		return pt_fail_within(err, "%s", report->path);
-	report->view.tally.time = time;
+	report->view.tally->time = time;
 	report->results.aggregation = report->view.aggregation;
 	report->results.summary_prefix =
 		isnan(time) && report->last_time > 0 && !report->options.sum;
 	if (!isnan(time))
-		return results_print(&report->results, &report->view.tally, common);
+		return results_print(&report->results, report->view.tally, common);
 	if (!report->options.sum || !report->several_files)
 		snprintf(title, sizeof(title), "'%s'",
 			 strcmp(report->path, "-") ? report->path : "pipe");

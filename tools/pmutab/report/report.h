@@ -5,11 +5,12 @@
 
 #include "common/cli.h"
 #include "common/results.h"
+#include "plan/metric.h"
 #include "ranks.h"
 #include "sheet.h"
 
 struct metric_request {
-	int (*add)(struct pt_plan *plan, const char *argument);
+	int (*add)(struct pmutab_plan *plan, const char *argument);
 	const char *argument;
 };
 
@@ -20,15 +21,16 @@ struct report_options {
 	bool topdown;
 	int topdown_level;
 	bool regroup; /* into @aggregation; else scopes stay as they were saved */
-	enum pt_aggregation aggregation;
+	enum pmutab_aggregation aggregation;
 	bool sum, summary, no_merge, system_wide;
 };
 
 /* A sheet's series as a plan, and its places as scopes. Zeroed, it is empty. */
 struct view {
-	struct pt_plan plan;
-	struct pt_tally tally;
-	enum pt_aggregation aggregation;
+	struct pmutab_plan plan;
+	struct pmutab_rows *rows;
+	struct pmutab_table *tally;
+	enum pmutab_aggregation aggregation;
 
 	/* Private. */
 	int nr_series; /* of the sheet, when these were made */

@@ -9,21 +9,21 @@
 
 #define MAX_REASONS 4096
 
-enum pt_aggregation scope_kind(const struct pt_scope *scope)
+enum pmutab_aggregation scope_kind(const struct pmutab_scope *scope)
 {
-	const struct pt_location *at = &scope->at;
+	const struct pmutab_location *at = &scope->at;
 
 	if (at->cpu >= 0)
-		return PT_AGGR_CPU;
+		return PMUTAB_AGGR_CPU;
 	if (at->core >= 0)
-		return PT_AGGR_CORE;
+		return PMUTAB_AGGR_CORE;
 	if (at->die >= 0)
-		return PT_AGGR_DIE;
+		return PMUTAB_AGGR_DIE;
 	if (at->socket >= 0)
-		return PT_AGGR_SOCKET;
+		return PMUTAB_AGGR_SOCKET;
 	if (at->node >= 0)
-		return PT_AGGR_NODE;
-	return strcmp(scope->label, "all") ? PT_AGGR_THREAD : PT_AGGR_GLOBAL;
+		return PMUTAB_AGGR_NODE;
+	return strcmp(scope->label, "all") ? PMUTAB_AGGR_THREAD : PMUTAB_AGGR_GLOBAL;
 }
 
 static int check_size(const struct sheet *sheet)
@@ -125,7 +125,8 @@ static int find_place(struct sheet *sheet, const struct saved_row *row)
 		place = pt_append(&sheet->places, &sheet->nr_places);
 		if (!place)
 			return -ENOMEM;
-		place->scope = (struct pt_scope){ sheet->place_labels.keys[number], row->at, 1 };
+		place->scope =
+			(struct pmutab_scope){ sheet->place_labels.keys[number], row->at, 1 };
 	}
 	place = &sheet->places[number];
 	if (row->nr_cpus > place->scope.nr_cpus)
@@ -133,7 +134,7 @@ static int find_place(struct sheet *sheet, const struct saved_row *row)
 	return check_size(sheet) ?: number;
 }
 
-static int keep_reason(struct sheet *sheet, struct pt_count *count)
+static int keep_reason(struct sheet *sheet, struct pmutab_count *count)
 {
 	int number;
 
@@ -235,7 +236,7 @@ int sheet_fill(struct sheet *sheet, const struct entry *entries, int nr)
 
 		place->is_present = false;
 		for (int j = 0; j < place->nr_cells; j++)
-			place->cells[j].count = (struct pt_count){ 0 };
+			place->cells[j].count = (struct pmutab_count){ 0 };
 	}
 	find_present(sheet, entries, nr);
 	for (int i = 0; i < nr && !err; i++)
@@ -252,7 +253,7 @@ static void accumulate(struct series *series, struct cell *cell, int run)
 	if (series->is_peak && cell->total.value > 0 && cell->count.value <= cell->total.value)
 		return;
 	if (series->is_peak)
-		cell->total = (struct pt_count){ 0 };
+		cell->total = (struct pmutab_count){ 0 };
 	/* They are the same counters, at another time. */
 	pt_count_add(&cell->total, &cell->count);
 	cell->total.sources = cell->count.sources;
@@ -271,9 +272,10 @@ void sheet_accumulate(struct sheet *sheet, bool new_run)
 }
 
 /* A total of fewer runs than the rest would spoil every ratio that it is in. */
-static struct pt_count total_of(const struct sheet *sheet, const struct place *place, int series)
+static struct pmutab_count total_of(const struct sheet *sheet, const struct place *place,
+				    int series)
 {
-	struct pt_count total = place->cells[series].total;
+	struct pmutab_count total = place->cells[series].total;
 
 	if (total.sources && pt_has_value(total.state) &&
 	    sheet->series[series].nr_runs < sheet->nr_runs) {

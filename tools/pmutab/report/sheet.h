@@ -26,13 +26,13 @@ struct series {
 };
 
 struct cell {
-	struct pt_count count, total;
+	struct pmutab_count count, total;
 	double spread;
 };
 
 /* A CPU, a thread or whatever else the counts were saved for. */
 struct place {
-	struct pt_scope scope;
+	struct pmutab_scope scope;
 	struct cell *cells; /* by series */
 	int nr_cells;
 	bool is_present;
@@ -41,7 +41,7 @@ struct place {
 /* A row, on its way to a cell. */
 struct entry {
 	int series, place;
-	struct pt_count count;
+	struct pmutab_count count;
 	double spread, utilized;
 	uint64_t elapsed;
 };
@@ -83,6 +83,6 @@ static inline struct place *present_place(const struct sheet *sheet, int index)
 }
 
 /* What kind of place @scope is. */
-enum pt_aggregation scope_kind(const struct pt_scope *scope);
+enum pmutab_aggregation scope_kind(const struct pmutab_scope *scope);
 
 #endif /* PMUTAB_REPORT_SHEET_H */

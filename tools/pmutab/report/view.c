@@ -33,11 +33,12 @@ static bool has_series(const struct sheet *sheet, const char *start)
 bool counts_whole_cpus(const struct report *report)
 {
 	const struct sheet *sheet = &report->sheet;
-	enum pt_aggregation kind = scope_kind(&sheet->places->scope);
+	enum pmutab_aggregation kind = scope_kind(&sheet->places->scope);
 
-	if (report->options.system_wide || (kind != PT_AGGR_GLOBAL && kind != PT_AGGR_THREAD))
+	if (report->options.system_wide ||
+	    (kind != PMUTAB_AGGR_GLOBAL && kind != PMUTAB_AGGR_THREAD))
 		return true;
-	return kind == PT_AGGR_GLOBAL && has_series(sheet, "cpu-clock") &&
+	return kind == PMUTAB_AGGR_GLOBAL && has_series(sheet, "cpu-clock") &&
 	       !has_series(sheet, "task-clock");
 }
 
@@ -61,20 +62,20 @@ static bool is_summed(const struct sheet *sheet, const struct series *series)
 static int add_event(struct report *report, int index)
 {
 	const struct series *series = &report->sheet.series[index];
-	struct pt_plan *plan = &report->view.plan;
+	struct pmutab_plan *plan = &report->view.plan;
 	bool one_kind = is_summed(&report->sheet, series) ||
 			(series->sum >= 0 && pt_starts_with_any_case(series->name, "cpu_"));
 	int err = add_saved_event(plan, series->name, one_kind);
-	struct pt_event *event;
+	struct pt_evsel *evsel;
 
 	if (err)
 		return err;
-	report->view.event_of[index] = plan->events.nr - 1;
-	event = &plan->events.items[plan->events.nr - 1];
-	event->scale = scale_of(series, event);
-	event->unit = series->unit;
-	event->cgroup = series->cgroup;
-	event->note = series->note;
+	report->view.event_of[index] = plan->nr_evsels - 1;
+	evsel = &plan->evsels[plan->nr_evsels - 1];
+	evsel->event.scale = scale_of(series, &evsel->event);
+	evsel->event.unit = series->unit;
+	evsel->cgroup = series->cgroup;
+	evsel->event.note = series->note;
 	return 0;
 }
 
@@ -86,7 +87,7 @@ static bool same_cgroup(const struct series *series, const char *cgroup)
 static int add_metrics(struct report *report)
 {
 	const struct report_options *options = &report->options;
-	struct pt_plan *plan = &report->view.plan;
+	struct pmutab_plan *plan = &report->view.plan;
 	int err = 0;
 
 	/* The user's own come first, since they may set literals for the rest. */
@@ -103,10 +104,10 @@ static int add_metrics(struct report *report)
 static int add_cgroup(struct report *report, const char *cgroup)
 {
 	const struct sheet *sheet = &report->sheet;
-	struct pt_plan *plan = &report->view.plan;
+	struct pmutab_plan *plan = &report->view.plan;
 	int err = 0;
 
-	plan->formulas->first_event = plan->events.nr;
+	plan->formulas->first_event = plan->nr_evsels;
 	plan->formulas->first_metric = plan->nr_metrics;
 	for (int i = 0; i < sheet->nr_series && !err; i++) {
 		const struct series *series = &sheet->series[i];
@@ -124,15 +125,15 @@ static int add_cgroup(struct report *report, const char *cgroup)
 static void hide_shares(struct report *report)
 {
 	const struct sheet *sheet = &report->sheet;
-	struct pt_plan *plan = &report->view.plan;
+	struct pmutab_plan *plan = &report->view.plan;
 	int nr = 0;
 
 	for (int i = 0; i < sheet->nr_series; i++)
 		if (is_summed(sheet, &sheet->series[i]))
-			plan->events.items[report->view.event_of[i]].hidden = true;
+			plan->evsels[report->view.event_of[i]].hidden = true;
 	for (int i = 0; i < plan->nr_metrics; i++) {
 		struct pt_metric *metric = plan->metrics[i];
-		bool of_share = plan->events.items[metric->beside].hidden && !metric->asked_for;
+		bool of_share = plan->evsels[metric->beside].hidden && !metric->asked_for;
 
 		metric->minor |= of_share;
 		if (!of_share || !pt_metric_is_rate(metric))
@@ -163,12 +164,12 @@ static int add_cgroups(struct report *report)
 static int make_plan(struct report *report)
 {
 	struct view *view = &report->view;
-	struct pt_plan *plan = &view->plan;
+	struct pmutab_plan *plan = &view->plan;
 	int err;
 
 	pt_plan_free(plan);
 	pt_plan_init(plan, report->catalog);
-	plan->perf_layout = report->results.style != RESULTS_ROWS;
+	plan->time_rates = report->results.style != RESULTS_ROWS;
 	plan->system_wide = counts_whole_cpus(report);
 	view->event_of = pt_alloc(&plan->arena, report->sheet.nr_series, sizeof(int));
 	if (!view->event_of || !pt_plan_formulas(plan))
@@ -180,36 +181,37 @@ static int make_plan(struct report *report)
 		hide_shares(report);
 	for (int i = 0; i < plan->nr_notes && !err; i++)
 		err = report_note(report, plan->notes[i]);
-	return err;
+	return err ?: pt_plan_freeze(plan);
 }
 
-static bool is_within(const struct pt_location *at, enum pt_aggregation mode)
+static bool is_within(const struct pmutab_location *at, enum pmutab_aggregation mode)
 {
 	switch (mode) {
-	case PT_AGGR_CPU:
+	case PMUTAB_AGGR_CPU:
 		return at->cpu >= 0;
-	case PT_AGGR_CORE:
+	case PMUTAB_AGGR_CORE:
 		return at->core >= 0;
-	case PT_AGGR_DIE:
+	case PMUTAB_AGGR_DIE:
 		return at->die >= 0;
-	case PT_AGGR_SOCKET:
+	case PMUTAB_AGGR_SOCKET:
 		return at->socket >= 0;
-	case PT_AGGR_NODE:
+	case PMUTAB_AGGR_NODE:
 		return at->node >= 0;
 	default:
-		return mode == PT_AGGR_GLOBAL;
+		return mode == PMUTAB_AGGR_GLOBAL;
 	}
 }
 
 /* perf does not save where a CPU sits. */
-static int locate(struct report *report, const struct pt_scope *scope, struct pt_location *at)
+static int locate(struct report *report, const struct pmutab_scope *scope,
+		  struct pmutab_location *at)
 {
 	const char *root = report->catalog->root;
 
 	*at = scope->at;
 	if (is_within(at, report->options.aggregation))
 		return 0;
-	if (at->cpu < 0 || report->options.aggregation == PT_AGGR_THREAD)
+	if (at->cpu < 0 || report->options.aggregation == PMUTAB_AGGR_THREAD)
 		return pt_fail(-EINVAL,
 			       "the counts were saved for '%s', and cannot be split that way",
 			       scope->label);
@@ -225,11 +227,11 @@ static int locate(struct report *report, const struct pt_scope *scope, struct pt
 			      "where the CPUs sit was not saved, so this machine's topology is used");
 }
 
-static int regroup(struct report *report, struct pt_scope **scopes)
+static int regroup(struct report *report, struct pmutab_scope **scopes)
 {
 	const struct sheet *sheet = &report->sheet;
 	struct view *view = &report->view;
-	struct pt_location *places =
+	struct pmutab_location *places =
 		pt_alloc(&view->scopes_arena, sheet->nr_present, sizeof(*places));
 	int ret = places ? 0 : -ENOMEM;
 
@@ -245,22 +247,22 @@ static int regroup(struct report *report, struct pt_scope **scopes)
 }
 
 /* The totals of stat --regions are for no thread, and it is the regions after them that are meant. */
-static bool stays_as_saved(const struct report *report, enum pt_aggregation saved)
+static bool stays_as_saved(const struct report *report, enum pmutab_aggregation saved)
 {
 	if (!report->options.regroup)
 		return true;
-	return report->options.aggregation == PT_AGGR_THREAD &&
-	       (saved == PT_AGGR_THREAD ||
-		(saved == PT_AGGR_GLOBAL && report->sheet.series->has_raw));
+	return report->options.aggregation == PMUTAB_AGGR_THREAD &&
+	       (saved == PMUTAB_AGGR_THREAD ||
+		(saved == PMUTAB_AGGR_GLOBAL && report->sheet.series->has_raw));
 }
 
 /* Gives their number. */
-static int make_scopes(struct report *report, struct pt_scope **scopes)
+static int make_scopes(struct report *report, struct pmutab_scope **scopes)
 {
 	const struct report_options *options = &report->options;
 	const struct sheet *sheet = &report->sheet;
 	struct view *view = &report->view;
-	enum pt_aggregation saved = scope_kind(&sheet->places->scope);
+	enum pmutab_aggregation saved = scope_kind(&sheet->places->scope);
 
 	view->aggregation = stays_as_saved(report, saved) ? saved : options->aggregation;
 	view->scope_of = pt_alloc(&view->scopes_arena, sheet->nr_present, sizeof(int));
@@ -273,8 +275,8 @@ static int make_scopes(struct report *report, struct pt_scope **scopes)
 		return -ENOMEM;
 	for (int i = 0; i < sheet->nr_present; i++) {
 		(*scopes)[i] = present_place(sheet, i)->scope;
-		if (options->sum &&
-		    (scope_kind(&(*scopes)[i]) == PT_AGGR_GLOBAL) != (saved == PT_AGGR_GLOBAL))
+		if (options->sum && (scope_kind(&(*scopes)[i]) == PMUTAB_AGGR_GLOBAL) !=
+					    (saved == PMUTAB_AGGR_GLOBAL))
 			return pt_fail(
 				-EINVAL,
 				"only some of the counts were saved by scope; add --global to sum them all");
@@ -287,40 +289,43 @@ static int update(struct report *report)
 {
 	const struct sheet *sheet = &report->sheet;
 	struct view *view = &report->view;
-	struct pt_scope *scopes = NULL;
+	struct pmutab_scope *scopes = NULL;
 	int ret;
 
 	if (view->nr_series == sheet->nr_series && view->turnover == sheet->turnover)
 		return 0;
-	pt_tally_free(&view->tally);
+	pmutab_rows_free(view->rows);
+	view->rows = NULL;
 	pt_arena_free(&view->scopes_arena);
 	ret = view->nr_series == sheet->nr_series ? 0 : make_plan(report);
 	ret = ret ?: make_scopes(report, &scopes);
 	if (ret < 0)
 		return ret;
-	view->spreads = pt_alloc(&view->scopes_arena, (size_t)ret * view->plan.events.nr,
+	view->spreads = pt_alloc(&view->scopes_arena, (size_t)ret * view->plan.nr_evsels,
 				 sizeof(*view->spreads));
 	view->nr_series = sheet->nr_series;
 	view->turnover = sheet->turnover;
-	return view->spreads ? pt_tally_init(&view->tally, &view->plan, scopes, ret) : -ENOMEM;
+	ret = view->spreads ? pmutab_rows_new(&view->plan, scopes, ret, &view->rows) : -ENOMEM;
+	view->tally = ret ? NULL : pmutab_rows_table(view->rows);
+	return ret;
 }
 
 static void add_cell(struct view *view, int scope, int index, const struct cell *cell)
 {
-	const struct pt_event *event = &view->plan.events.items[index];
-	struct pt_count *total = &pt_tally_counts(&view->tally, scope)[index];
-	struct pt_count count = cell->count;
-	double whole = count.value / event->scale + 0.5;
+	const struct pt_evsel *evsel = &view->plan.evsels[index];
+	struct pmutab_count *total = &pmutab_table_counts(view->tally, scope)[index];
+	struct pmutab_count count = cell->count;
+	double whole = count.value / evsel->event.scale + 0.5;
 
-	if (event->scale != 1) {
+	if (evsel->event.scale != 1) {
 		count.whole = whole >= 0 && whole < 0x1p64 ? (uint64_t)whole : 0;
 		if (count.state == PMUTAB_EXACT)
 			count.sum.raw = count.whole;
 	}
 	/* The spread of a sum cannot be had from its parts'. */
-	view->spreads[total - view->tally.counts] = total->sources ? NAN : cell->spread;
+	view->spreads[total - view->tally->counts] = total->sources ? NAN : cell->spread;
 	/* The elapsed time is one figure, however many scopes it was printed in. */
-	if (event->encodings->type != PT_TYPE_TOOL)
+	if (evsel->event.encodings->type != PT_TYPE_TOOL)
 		pt_count_add(total, &count);
 	else if (!total->sources || !pt_has_value(total->state))
 		*total = count;
@@ -329,8 +334,8 @@ static void add_cell(struct view *view, int scope, int index, const struct cell 
 /* With none left, perf's layouts must lose the field, or it would read as 0%. */
 static bool has_spreads(const struct view *view)
 {
-	for (size_t i = 0; i < pt_tally_nr_counts(&view->tally); i++)
-		if (view->tally.counts[i].sources && !isnan(view->spreads[i]))
+	for (size_t i = 0; i < pt_table_nr_counts(view->tally); i++)
+		if (view->tally->counts[i].sources && !isnan(view->spreads[i]))
 			return true;
 	return false;
 }
@@ -343,8 +348,8 @@ int view_evaluate(struct report *report, uint64_t elapsed)
 
 	if (err)
 		return err;
-	pt_tally_clear(&view->tally);
-	view->tally.elapsed = elapsed;
+	pmutab_rows_clear(view->rows);
+	view->tally->elapsed = elapsed;
 	for (int i = 0; i < sheet->nr_present; i++) {
 		const struct place *place = present_place(sheet, i);
 
@@ -353,14 +358,15 @@ int view_evaluate(struct report *report, uint64_t elapsed)
 				add_cell(view, view->scope_of[i], view->event_of[j],
 					 &place->cells[j]);
 	}
-	view->tally.spreads = has_spreads(view) ? view->spreads : NULL;
-	pt_tally_evaluate(&view->tally);
+	view->tally->spreads = has_spreads(view) ? view->spreads : NULL;
+	pmutab_rows_evaluate(view->rows);
 	return 0;
 }
 
 void view_free(struct view *view)
 {
-	pt_tally_free(&view->tally);
+	pmutab_rows_free(view->rows);
+	view->rows = NULL;
 	pt_plan_free(&view->plan);
 	pt_arena_free(&view->scopes_arena);
 	*view = (struct view){ 0 };

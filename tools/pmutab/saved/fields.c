@@ -212,7 +212,7 @@ static bool take_id(const char **text, const char *prefix, int *id)
 
 bool set_scope(struct saved_file *file, const char *label, struct saved_row *row)
 {
-	struct pt_location at = PT_NOWHERE;
+	struct pmutab_location at = PT_NOWHERE;
 	const char *rest = label;
 	int other;
 

@@ -153,8 +153,8 @@ static void scale_raw(struct cursor *cursor, struct saved_row *row)
 /* What was saved stands. A row with only a raw count and times is scaled here. */
 static void read_count(struct cursor *cursor, struct saved_row *row)
 {
-	struct pt_count *count = &row->count;
-	struct pt_reading reading = { 0 };
+	struct pmutab_count *count = &row->count;
+	struct pmutab_reading reading = { 0 };
 	enum pmutab_state state = PMUTAB_EXACT;
 	struct number value;
 	bool has_value = number_in(cursor, PT_COL_VALUE, &value);

@@ -57,7 +57,7 @@ void set_perf_count(struct saved_row *row, const char *placeholder, struct numbe
 		    uint64_t running, double percent)
 {
 	double part = (percent > 0 ? percent : ROUNDING) / 100;
-	struct pt_count *count = &row->count;
+	struct pmutab_count *count = &row->count;
 
 	row->from_perf = true;
 	if (placeholder) {

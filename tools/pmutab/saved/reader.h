@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "plan/tally.h"
+#include "base/result_rows.h"
 #include "saved.h"
 
 #define MAX_FIELDS 256
@@ -124,7 +124,7 @@ struct saved_file {
 
 	/* shares.c */
 	struct saved_row owed; /* the last count, if a share was printed beside it */
-	struct pt_count share_count; /* whose state a share takes */
+	struct pmutab_count share_count; /* whose state a share takes */
 	char share_pmu[32], share_name[128];
 	unsigned int shares_seen;
 	const char *columns[MAX_SHARES];

@@ -48,7 +48,7 @@ struct counter {
 		int32_t cpu;
 		uint32_t thread;
 	} key;
-	struct pt_reading now, before;
+	struct pmutab_reading now, before;
 };
 
 /* The held row of an event in one scope. */
@@ -246,10 +246,10 @@ static int add_counter(struct saved_file *file, struct table *sums, struct count
 		       struct saved_row row)
 {
 	const struct described_event *event = &file->recording->events[counter->key.event];
-	struct pt_reading change = { counter->now.raw - counter->before.raw,
-				     counter->now.enabled - counter->before.enabled,
-				     counter->now.running - counter->before.running };
-	struct pt_count count = pt_count_of(&change);
+	struct pmutab_reading change = { counter->now.raw - counter->before.raw,
+					 counter->now.enabled - counter->before.enabled,
+					 counter->now.running - counter->before.running };
+	struct pmutab_count count = pt_count_of(&change);
 	char label[sizeof("cpu") + 11];
 	struct sum wanted = { .key = { counter->key.event,
 				       find_scope(file, counter, &row, label, sizeof(label)) } };

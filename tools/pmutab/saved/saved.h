@@ -4,7 +4,7 @@
 #define PMUTAB_SAVED_H
 
 #include "base/topology.h"
-#include "plan/count.h"
+#include "base/count.h"
 
 #define SAVED_LINE_MAX (1 << 20)
 
@@ -22,7 +22,7 @@ struct saved_row {
 	const char *name, *scope, *unit; /* never NULL; scopes are spelt as pmutab spells them */
 	const char *cgroup, *note, *region; /* or NULL */
 	/* Value, state and reason. Its times are 0 if unknown, and @whole is right only with no scale. */
-	struct pt_count count;
+	struct pmutab_count count;
 	bool has_raw; /* the raw count was saved, and not worked back from the value */
 	bool no_times; /* the times in @count give only the share of the time that was counted */
 	bool whole_cpus; /* the file says that it counted CPUs, not a task */
@@ -33,7 +33,7 @@ struct saved_row {
 	double spread; /* of a mean, in %; else NaN */
 	int run; /* from 1; 0 for a mean or the only run */
 	int block; /* it goes up where another output was appended to the file */
-	struct pt_location at;
+	struct pmutab_location at;
 	int nr_cpus; /* 0 if not saved */
 	uint64_t calls;
 };

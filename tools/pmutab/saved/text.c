@@ -302,7 +302,7 @@ static int parse_value(const struct saved_file *file, const struct held_row *hel
 
 static void apply_marks(const struct saved_file *file, struct held_row *held)
 {
-	struct pt_count *count = &held->row.count;
+	struct pmutab_count *count = &held->row.count;
 
 	for (int i = 0; i < MAX_MARKS && held->marks[i]; i++) {
 		struct footnote_text note = { PMUTAB_SUSPECT,

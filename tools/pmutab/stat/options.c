@@ -2,7 +2,6 @@
 #include <limits.h>
 
 #include "base/text.h"
-#include "counters/counters.h"
 #include "stat/options.h"
 
 #define MAX_RUNS 1000000
@@ -195,7 +194,7 @@ static const char **text_of(struct stat_options *options, int option)
 	return NULL;
 }
 
-static int add_selection(struct stat_options *options, enum selection_kind kind)
+static int add_selection(struct stat_options *options, enum pmutab_item kind)
 {
 	struct selection *selection = pt_append(&options->selections, &options->nr_selections);
 
@@ -209,17 +208,17 @@ static int take_argument(struct stat_options *options, int option, const char *w
 {
 	switch (option) {
 	case 'e':
-		return add_selection(options, SELECT_EVENTS);
+		return add_selection(options, PMUTAB_EVENTS);
 	case 'G':
-		return add_selection(options, SELECT_CGROUPS);
+		return add_selection(options, PMUTAB_CGROUPS);
 	case 'M':
-		return add_selection(options, SELECT_METRICS);
+		return add_selection(options, PMUTAB_METRICS);
 	case OPT_FILTER:
-		return add_selection(options, SELECT_FILTER);
+		return add_selection(options, PMUTAB_FILTER);
 	case OPT_METRIC:
-		return add_selection(options, SELECT_DEFINITION);
+		return add_selection(options, PMUTAB_FORMULA);
 	case OPT_METRICS_FILE:
-		return add_selection(options, SELECT_METRICS_FILE);
+		return add_selection(options, PMUTAB_METRICS_FILE);
 	case 'D':
 		return cli_parse_int("--delay", optarg, -1, INT_MAX, &options->delay);
 	case 'I':
@@ -269,7 +268,7 @@ static int take_choice(struct stat_options *options, int option, const char *wor
 		options->metric_only = option == OPT_METRIC_ONLY ? TOGGLE_ON : TOGGLE_OFF;
 		return 0;
 	case OPT_AGGR:
-		options->aggregation = PT_AGGR_GLOBAL;
+		options->aggregation = PMUTAB_AGGR_GLOBAL;
 		return 0;
 	case OPT_CSV_SUMMARY:
 		options->no_csv_summary = false;
@@ -289,19 +288,19 @@ static int take_option(struct stat_options *options, int option, const char *wor
 {
 	static const struct {
 		int option;
-		enum pt_aggregation aggregation;
+		enum pmutab_aggregation aggregation;
 		unsigned int schedule;
 	} modes[] = {
-		{ 'A', PT_AGGR_CPU },
-		{ OPT_PER_CORE, PT_AGGR_CORE },
-		{ OPT_PER_DIE, PT_AGGR_DIE },
-		{ OPT_PER_SOCKET, PT_AGGR_SOCKET },
-		{ OPT_PER_NODE, PT_AGGR_NODE },
-		{ OPT_PER_THREAD, PT_AGGR_THREAD },
-		{ 'g', .schedule = PT_SCHEDULE_ONE_GROUP },
-		{ OPT_METRIC_NO_GROUP, .schedule = PT_SCHEDULE_NO_RATIO_GROUPS },
-		{ OPT_METRIC_NO_MERGE, .schedule = PT_SCHEDULE_NO_SHARING },
-		{ OPT_PASSES, .schedule = PT_SCHEDULE_PASSES },
+		{ 'A', PMUTAB_AGGR_CPU },
+		{ OPT_PER_CORE, PMUTAB_AGGR_CORE },
+		{ OPT_PER_DIE, PMUTAB_AGGR_DIE },
+		{ OPT_PER_SOCKET, PMUTAB_AGGR_SOCKET },
+		{ OPT_PER_NODE, PMUTAB_AGGR_NODE },
+		{ OPT_PER_THREAD, PMUTAB_AGGR_THREAD },
+		{ 'g', .schedule = PMUTAB_REQUEST_ONE_GROUP },
+		{ OPT_METRIC_NO_GROUP, .schedule = PMUTAB_REQUEST_NO_RATIO_GROUPS },
+		{ OPT_METRIC_NO_MERGE, .schedule = PMUTAB_REQUEST_NO_SHARING },
+		{ OPT_PASSES, .schedule = PMUTAB_REQUEST_PASSES },
 	};
 	bool *flag = flag_of(options, option);
 	const char **text = text_of(options, option);
@@ -346,7 +345,7 @@ static bool is_subcommand(int argc, char **argv, const char *name)
 
 static const char *conflict_in(const struct stat_options *options)
 {
-	bool passes = options->schedule & PT_SCHEDULE_PASSES;
+	bool passes = options->schedule & PMUTAB_REQUEST_PASSES;
 
 	if (options->shared.output && options->log_fd && !options->record)
 		return "--output and --log-fd cannot be used together";
@@ -390,7 +389,7 @@ int stat_parse_options(int argc, char **argv, struct stat_options *options)
 	if (err || options->help)
 		return err;
 	for (int i = 0; i < options->nr_selections; i++)
-		if (options->selections[i].kind == SELECT_METRICS_FILE &&
+		if (options->selections[i].kind == PMUTAB_METRICS_FILE &&
 		    cli_protect_input(options->selections[i].text, options->shared.output))
 			return -EINVAL;
 	options->command = optind < argc ? argv + optind : NULL;

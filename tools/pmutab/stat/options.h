@@ -8,14 +8,7 @@
 
 /* Options whose order matters, or that need the catalog, are kept until all are read. */
 struct selection {
-	enum selection_kind {
-		SELECT_EVENTS,
-		SELECT_FILTER,
-		SELECT_CGROUPS,
-		SELECT_METRICS,
-		SELECT_DEFINITION,
-		SELECT_METRICS_FILE,
-	} kind;
+	enum pmutab_item kind;
 	const char *text;
 };
 
@@ -39,7 +32,7 @@ struct stat_options {
 	bool null_run, topdown, transactions, smi_cost;
 	bool all_user, all_kernel, no_merge, hybrid_merge;
 	const char *cpu_type, *each_cgroup;
-	unsigned int schedule; /* enum pt_schedule_flags */
+	unsigned int schedule; /* enum pmutab_request_flags */
 
 	/* Where. */
 	bool all_cpus, no_inherit;
@@ -53,7 +46,7 @@ struct stat_options {
 	const char *pre, *post, *control;
 
 	/* How to print it. */
-	enum pt_aggregation aggregation;
+	enum pmutab_aggregation aggregation;
 	const char *separator;
 	enum toggle big_numbers, metric_only;
 	bool perf_json, no_scale, per_core_by_thread, table;

@@ -27,7 +27,7 @@ static int add_view(struct stat_job *job, const struct results *results)
 
 	view->results = *results;
 	setvbuf(results->stream, NULL, _IONBF, 0);
-	err = view_init(view, &job->plan, &job->target);
+	err = view_init(view, job->target.session);
 	/* A file that is added to has its CSV header already. */
 	view->results.rows.no_header = job->options.append && results->stream != stderr &&
 				       !fseeko(results->stream, 0, SEEK_END) &&
@@ -77,7 +77,7 @@ static int add_recorded_view(struct stat_job *job)
 	struct results results = {
 		.style = RESULTS_ROWS,
 		.format = PT_FORMAT_JSON,
-		.aggregation = job->target.counted.cpus ? PT_AGGR_CPU : job->options.aggregation,
+		.aggregation = job->target.has_cpus ? PMUTAB_AGGR_CPU : job->options.aggregation,
 	};
 	int err = cli_open_output(path, job->options.append, NULL, &results.stream);
 
@@ -128,12 +128,27 @@ int stat_print(const struct stat_job *job, struct view *view)
 
 	if (job->options.runs != 1)
 		common[PT_COL_RUN] = job->run ? pt_int(job->run) : pt_null();
-	return results_print(&view->results, &view->tally, common);
+	return results_print(&view->results, view->table, common);
 }
 
 static bool is_recording(const struct stat_job *job, const struct view *view)
 {
 	return view != job->views || job->options.quiet;
+}
+
+static void print_notes(const struct stat_job *job, struct results *results)
+{
+	const struct pmutab_plan_info *plan = pmutab_plan_info(job->plan);
+	char passes[sizeof("counted in 2147483647 passes")];
+
+	for (int i = 0; i < plan->nr_notes; i++)
+		results_note(results, plan->notes[i]);
+	if (job->note)
+		results_note(results, job->note);
+	if (job->nr_passes > 1) {
+		snprintf(passes, sizeof(passes), "counted in %d passes", job->nr_passes);
+		results_note(results, passes);
+	}
 }
 
 int stat_print_totals(struct stat_job *job, const struct results_times *times)
@@ -148,8 +163,8 @@ int stat_print_totals(struct stat_job *job, const struct results_times *times)
 			err = err ?: stat_print(job, view);
 			results_footer(&view->results, times);
 		}
-		for (int i = 0; !is_recording(job, view) && i < job->plan.nr_notes; i++)
-			results_note(&view->results, job->plan.notes[i]);
+		if (!is_recording(job, view))
+			print_notes(job, &view->results);
 		err = err ?: results_flush(&view->results);
 	}
 	return err;

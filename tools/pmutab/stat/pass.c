@@ -22,11 +22,9 @@ enum {
 
 struct pass {
 	struct stat_job *job;
-	struct pt_counters counters;
+	struct pmutab_session *session;
 	struct pollfd fds[NR_FDS];
 	uint64_t start, next_tick, enable_at, stop_at, poll_at;
-	uint64_t on_since; /* NEVER while the counters are off */
-	uint64_t time_on, time_on_at_mark;
 	int nr_ticks;
 	bool target_ended;
 };
@@ -36,38 +34,26 @@ static uint64_t after(uint64_t time, int milliseconds)
 	return milliseconds > 0 ? time + milliseconds * PT_NSEC_PER_MSEC : NEVER;
 }
 
-/* Rates are taken over the time that the counters were on. */
-static void account_time(struct pass *pass, uint64_t now)
+static int switch_counters(struct pass *pass, bool on)
 {
-	if (pass->on_since == NEVER)
-		return;
-	pass->time_on += now - pass->on_since;
-	pass->on_since = now;
-}
-
-/* Such counters run from the start, and are only paused. */
-static bool follows_children(const struct pass *pass)
-{
-	return pass->counters.target.nr_tids && pass->counters.target.inherit;
-}
-
-static int switch_counters(struct pass *pass, bool on, uint64_t now)
-{
-	account_time(pass, now);
-	pass->on_since = on ? now : NEVER;
-	if (follows_children(pass))
-		return pt_counters_pause(&pass->counters, !on);
-	return pt_counters_enable(&pass->counters, on);
+	return on ? pmutab_session_start(pass->session) : pmutab_session_stop(pass->session);
 }
 
 static int take_snapshot(struct pass *pass)
 {
-	uint64_t now = pt_now();
+	int err = pmutab_session_read(pass->session);
 
-	account_time(pass, now);
-	pass->job->wall_time = now - pass->start;
-	pt_counters_update_cgroups(&pass->counters);
-	return pt_counters_read(&pass->counters);
+	pass->job->wall_time = pmutab_session_clock(pass->session) - pass->start;
+	return err;
+}
+
+void stat_fill_view(const struct stat_job *job, struct view *view, unsigned int flags)
+{
+	flags |= view->results.per_core_by_thread ? PMUTAB_FILL_REPEAT_PER_CORE : 0;
+	pmutab_session_fill(job->target.session, view->rows, flags);
+	if (job->statuses_differ)
+		view->table->warning =
+			"warning: the passes differed: the command's exit status changed";
 }
 
 static int print_interval(struct pass *pass)
@@ -77,16 +63,11 @@ static int print_interval(struct pass *pass)
 	int err = 0;
 
 	pt_for_each(view, job->views, job->nr_views) {
-		view->tally.time = (double)job->wall_time / PT_NSEC_PER_SEC;
-		view->tally.elapsed = pass->time_on - pass->time_on_at_mark;
-		pt_counters_tally(&pass->counters, view->scope_of, true, &view->tally);
-		view_complete(view, NULL);
+		stat_fill_view(job, view, PMUTAB_FILL_INTERVAL);
+		view->table->time = (double)job->wall_time / PT_NSEC_PER_SEC;
 		err = err ?: stat_print(job, view);
-		pt_tally_clear(&view->tally);
-		view->tally.time = NAN;
 	}
-	pt_counters_mark(&pass->counters);
-	pass->time_on_at_mark = pass->time_on;
+	pmutab_session_mark(pass->session);
 	return err;
 }
 
@@ -109,7 +90,7 @@ static int obey_control(struct pass *pass)
 	control_receive(&job->control);
 	while (!err && (command = control_next(&job->control)) != CONTROL_NONE) {
 		if (command != CONTROL_OTHER)
-			err = switch_counters(pass, command == CONTROL_ENABLE, pt_now());
+			err = switch_counters(pass, command == CONTROL_ENABLE);
 		control_acknowledge(&job->control);
 		if (command == CONTROL_OTHER)
 			continue;
@@ -140,7 +121,7 @@ static void start_clock(struct pass *pass)
 {
 	const struct stat_options *options = &pass->job->options;
 
-	pass->start = pt_now();
+	pass->start = pmutab_session_clock(pass->session);
 	pass->enable_at = NEVER;
 	pass->next_tick = after(pass->start, options->interval);
 	pass->stop_at = after(pass->start, options->timeout);
@@ -149,15 +130,11 @@ static void start_clock(struct pass *pass)
 static int begin(struct pass *pass)
 {
 	struct stat_job *job = pass->job;
-	int delay = job->options.delay, err = 0;
+	int delay = job->options.delay, err = switch_counters(pass, !delay);
 
 	start_clock(pass);
 	if (delay)
 		stat_tell(job, "Events disabled\n");
-	if (!delay || follows_children(pass))
-		err = switch_counters(pass, !delay, pass->start);
-	if (!err && follows_children(pass))
-		err = pt_counters_enable(&pass->counters, true);
 	if (delay > 0) {
 		pass->enable_at = after(pass->start, delay);
 		pass->next_tick = NEVER;
@@ -195,8 +172,8 @@ static int serve(struct pass *pass)
 	if (pass->fds[FD_TARGET].revents || now >= pass->poll_at)
 		watch_target(pass, now);
 	if (!err && now >= pass->enable_at) {
+		err = switch_counters(pass, true);
 		start_clock(pass);
-		err = switch_counters(pass, true, pass->start);
 		stat_tell(pass->job, "Events enabled\n");
 	}
 	if (!err && now >= pass->next_tick)
@@ -239,60 +216,63 @@ static void end_workload(struct stat_job *job, int err)
 	free(message);
 }
 
-static int count(struct pass *pass, bool is_first)
+static void give_usage(struct pass *pass)
 {
-	struct stat_job *job = pass->job;
-	struct view *view;
-	int err = begin(pass) ?: wait_for_end(pass);
-
-	if (!err && !has_all_ticks(pass)) {
-		err = take_snapshot(pass);
-		if (!err && job->options.interval)
-			err = print_interval(pass);
-	}
-	pt_for_each(view, job->views, job->nr_views) {
-		if (is_first)
-			view->tally.elapsed = pass->time_on;
-		pt_counters_tally(&pass->counters, view->scope_of, false, &view->tally);
-	}
-	if (!err && pass->counters.cpu_went_offline)
-		err = pt_plan_note(&job->plan, "a CPU went offline during the run");
-	return err;
+	if (pass->job->options.command && !pass->job->workload.pid)
+		pmutab_session_set_usage(pass->session, &pass->job->workload.usage);
 }
 
-static int open_counters(struct pass *pass, int number)
+static int count(struct pass *pass)
 {
-	struct stat_job *job = pass->job;
-	int nr_fds = pt_counters_init(&pass->counters, &job->plan, &job->target.counted, number);
+	int err = begin(pass) ?: wait_for_end(pass);
 
-	if (nr_fds < 0)
-		return nr_fds;
-	return workload_reserve_descriptors(nr_fds) ?: pt_counters_open(&pass->counters);
+	if (err || has_all_ticks(pass))
+		return err;
+	give_usage(pass);
+	err = take_snapshot(pass);
+	return err || !pass->job->options.interval ? err : print_interval(pass);
+}
+
+/* Each run has a workload of its own, which has yet to take the command's name. */
+static int prepare_workload(struct stat_job *job)
+{
+	char **command = job->options.command;
+	int err = workload_prepare(&job->workload, command,
+				   job->options.regions ? regions_set_environment : NULL);
+	struct view *view;
+
+	pt_for_each(view, job->views, job->nr_views)
+		if (job->target.is_workload && view->results.aggregation == PMUTAB_AGGR_THREAD)
+			view->table->scopes->label =
+				pt_sprintf(&job->target.arena, "%.15s-%d", basename(*command),
+					   job->workload.pid) ?: *command;
+	return err;
 }
 
 int stat_count_pass(struct stat_job *job, int number)
 {
 	struct pass pass = {
 		.job = job,
+		.session = job->target.session,
 		.fds = { [FD_CONTROL] = { job->control.fd, POLLIN }, [FD_TARGET] = { -1, POLLIN } },
 		.poll_at = NEVER,
-		.on_since = NEVER,
 	};
 	char **command = job->options.command;
 	int err = 0;
 
 	job->timed_out = false;
-	if (command) {
-		err = workload_prepare(&job->workload, command,
-				       job->options.regions ? regions_set_environment : NULL);
-		stat_target_set_workload(&job->target, job->workload.pid, *command);
-	}
-	err = err ?: open_counters(&pass, number);
-	err = err ?: count(&pass, !number);
+	if (command)
+		err = prepare_workload(job);
+	err = err   ?:
+		      pmutab_session_open(pass.session, number,
+					  job->target.is_workload ? job->workload.pid : 0);
+	err = err ?: count(&pass);
 	if (pass.fds[FD_TARGET].fd >= 0)
 		close(pass.fds[FD_TARGET].fd);
 	if (command)
 		end_workload(job, err);
-	pt_counters_close(&pass.counters);
+	give_usage(&pass);
+	pmutab_session_close(pass.session);
+	job->note = job->note ?: pmutab_session_note(pass.session);
 	return err;
 }

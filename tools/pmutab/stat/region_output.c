@@ -102,7 +102,7 @@ static const char **add_style(const struct results *results, const char **argv)
 	}
 	if (results->metric_only)
 		*argv++ = "--metric-only";
-	if (results->aggregation == PT_AGGR_THREAD)
+	if (results->aggregation == PMUTAB_AGGR_THREAD)
 		*argv++ = "--per-thread";
 	return argv;
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "api/region_plan.h"
-#include "counters/counters.h"
+#include "session/counters.h"
 #include "plan/definition.h"
 #include "stat/regions.h"
 #include "stat/select.h"
@@ -35,12 +35,12 @@ static int check_options(const struct stat_options *options)
 {
 	if (!options->command)
 		return pt_fail(-EINVAL, "--regions needs a command");
-	if (options->schedule & PT_SCHEDULE_PASSES)
+	if (options->schedule & PMUTAB_REQUEST_PASSES)
 		return pt_fail(
 			-EINVAL,
 			"--regions cannot be used with --passes: the command's own counters would leave no pass exact");
 	for (int i = 0; i < options->nr_selections; i++)
-		if (options->selections[i].kind == SELECT_FILTER)
+		if (options->selections[i].kind == PMUTAB_FILTER)
 			return pt_fail(
 				-EINVAL,
 				"--regions cannot be used with --filter, which the library lacks");
@@ -56,7 +56,8 @@ static bool needs_report(const struct stat_options *options)
 		return true;
 	if (style == RESULTS_ROWS)
 		return options->record && options->shared.format != PT_FORMAT_JSON;
-	return style != RESULTS_TEXT || options->record || options->aggregation == PT_AGGR_THREAD;
+	return style != RESULTS_TEXT || options->record ||
+	       options->aggregation == PMUTAB_AGGR_THREAD;
 }
 
 static int make_folder(struct regions *regions)
@@ -107,7 +108,7 @@ static void add_item(struct pt_strbuf *list, const char *item)
 }
 
 static void add_selections(struct pt_strbuf *list, const struct stat_options *options,
-			   enum selection_kind kind)
+			   enum pmutab_item kind)
 {
 	const struct selection *selection;
 
@@ -121,7 +122,7 @@ static int set_events(struct regions *regions)
 	const struct stat_options *options = regions->options;
 	struct pt_strbuf list = { 0 };
 
-	add_selections(&list, options, SELECT_EVENTS);
+	add_selections(&list, options, PMUTAB_EVENTS);
 	if (!list.len && options->detail)
 		add_item(&list, PT_REGION_EVENTS);
 	for (int level = 0; stat_detailed_events(options, level); level++)
@@ -129,12 +130,12 @@ static int set_events(struct regions *regions)
 	return set_from(regions, SETTING_EVENTS, &list);
 }
 
-static int set_metrics(struct regions *regions, const struct pt_plan *plan)
+static int set_metrics(struct regions *regions, const struct pmutab_plan *plan)
 {
 	struct pt_strbuf list = { 0 };
 	int deepest = 0;
 
-	add_selections(&list, regions->options, SELECT_METRICS);
+	add_selections(&list, regions->options, PMUTAB_METRICS);
 	for (int i = 0; i < plan->nr_metrics; i++)
 		if (plan->metrics[i]->level > deepest)
 			deepest = plan->metrics[i]->level;
@@ -160,7 +161,7 @@ static void write_definitions(FILE *file, const struct pt_user_metric *user)
 }
 
 /* Those of every --metric and --metrics-file, as one file. */
-static int set_definitions(struct regions *regions, const struct pt_plan *plan)
+static int set_definitions(struct regions *regions, const struct pmutab_plan *plan)
 {
 	const char *path;
 	FILE *file;
@@ -197,7 +198,7 @@ static int set_output(struct regions *regions)
 }
 
 int regions_prepare(struct regions *regions, const struct stat_options *options,
-		    const struct pt_plan *plan)
+		    const struct pmutab_plan *plan)
 {
 	const struct pmutab_catalog_opts *machine = &options->shared.catalog;
 	char report[PATH_MAX];

@@ -35,7 +35,7 @@ struct regions {
 
 /* regions.c */
 int regions_prepare(struct regions *regions, const struct stat_options *options,
-		    const struct pt_plan *plan);
+		    const struct pmutab_plan *plan);
 /* For the command's process, before its exec. The hooks of --pre and --post are left out. */
 void regions_set_environment(void);
 /* Adds the options that give "pmutab report" the same machine and metrics. Gives their end. */

@@ -3,10 +3,10 @@
 #ifndef PMUTAB_SELECT_H
 #define PMUTAB_SELECT_H
 
-#include "plan/plan.h"
 #include "stat/options.h"
 
-int stat_select(struct pt_plan *plan, const struct stat_options *options);
+int stat_build_plan(const struct stat_options *options, struct pmutab_catalog *catalog,
+		    struct pmutab_plan **plan);
 
 /* The cgroups that the argument of --for-each-cgroup names or matches. Gives their number. */
 int stat_match_cgroups(struct pt_arena *arena, const char *patterns, const char ***names);

@@ -6,19 +6,9 @@
 
 #include "stat/job.h"
 
-/* How far the passes' witness may differ before the user is warned. */
-#define PASS_TOLERANCE 0.02
-
 struct series {
 	struct moments wall_time;
 	double *table;
-};
-
-/* What shows whether the passes did the same work. */
-struct evidence {
-	const struct pt_event *witness;
-	double least, most;
-	bool statuses_differ;
 };
 
 static int run_hook(const char *option, const char *command)
@@ -34,65 +24,6 @@ static int run_hook(const char *option, const char *command)
 		return pt_fail(-ECANCELED, "the %s command ended with status %d", option,
 			       shell.status);
 	return err;
-}
-
-static const struct pt_event *witness_of(const struct pt_plan *plan)
-{
-	const struct pt_event *event;
-
-	pt_for_each(event, plan->events.items, plan->events.nr)
-		if (event->pass == PT_EVERY_PASS)
-			return event;
-	return NULL;
-}
-
-static void hear_witness(const struct stat_job *job, struct evidence *evidence)
-{
-	const struct pt_tally *tally = &job->views->tally;
-	double total = 0;
-
-	for (int scope = 0; evidence->witness && scope < tally->nr_scopes; scope++) {
-		struct pt_count *count =
-			&pt_tally_counts(tally, scope)[evidence->witness - job->plan.events.items];
-
-		total += count->value;
-		*count = (struct pt_count){ 0 };
-	}
-	if (total < evidence->least)
-		evidence->least = total;
-	if (total > evidence->most)
-		evidence->most = total;
-}
-
-/* It goes on every count, since those of different passes no longer belong together. */
-static int warn_of_difference(struct pt_plan *plan, const struct evidence *evidence)
-{
-	double range = evidence->most - evidence->least;
-	struct pt_event *event;
-	const char *warning;
-
-	if (evidence->statuses_differ)
-		warning = "warning: the passes differed: the command's exit status changed";
-	else if (evidence->witness && range > PASS_TOLERANCE * evidence->most)
-		warning = pt_sprintf(&plan->arena, "warning: the passes differed by %.0f%% in %s",
-				     100 * range / evidence->most, evidence->witness->symbol);
-	else
-		return 0;
-	pt_for_each(event, plan->events.items, plan->events.nr)
-		event->split = warning;
-	return warning ? 0 : -ENOMEM;
-}
-
-static void mark_skipped_passes(struct stat_job *job, int first)
-{
-	struct pt_count skipped =
-		pt_count_missing(PMUTAB_NOT_COUNTED, "an interrupt came before its pass");
-	struct view *view;
-
-	pt_for_each(view, job->views, job->nr_views)
-		for (int i = 0; i < job->plan.events.nr; i++)
-			if (job->plan.events.items[i].pass >= first)
-				pt_tally_counts(&view->tally, 0)[i] = skipped;
 }
 
 static void keep_status(struct stat_job *job)
@@ -111,10 +42,10 @@ static void keep_status(struct stat_job *job)
 
 static int run_passes(struct stat_job *job)
 {
-	struct evidence evidence = { witness_of(&job->plan), INFINITY };
-	int pass, err = 0;
+	int pass, wanted = pmutab_plan_info(job->plan)->nr_passes, err = 0;
 
-	for (pass = 0; !err && pass < job->nr_passes && !workload_interrupted(); pass++) {
+	job->statuses_differ = false;
+	for (pass = 0; !err && pass < wanted && !workload_interrupted(); pass++) {
 		int earlier_status = job->workload.status;
 
 		if (job->options.sync)
@@ -126,17 +57,13 @@ static int run_passes(struct stat_job *job)
 		if (err)
 			return err;
 		keep_status(job);
-		evidence.statuses_differ |= pass && job->workload.status != earlier_status;
-		hear_witness(job, &evidence);
+		job->statuses_differ |= pass && job->workload.status != earlier_status;
 		/* The counts are worth printing even if the clean-up fails. */
 		if (run_hook("--post", job->options.post))
 			job->status = cli_fail(EXIT_OWN_FAILURE);
 	}
-	mark_skipped_passes(job, pass);
-	if (err || pass < 2)
-		return err;
-	err = pt_plan_note(&job->plan, "counted in %d passes", pass);
-	return err ?: warn_of_difference(&job->plan, &evidence);
+	job->nr_passes = pass;
+	return err;
 }
 
 static int print_run(struct stat_job *job)
@@ -193,14 +120,12 @@ static int run_once(struct stat_job *job, struct series *series)
 	job->run++;
 	if (options->verbose && options->runs != 1)
 		stat_tell(job, "[ pmutab stat: executing run #%d ... ]\n", job->run);
-	pt_for_each(view, job->views, job->nr_views)
-		pt_tally_clear(&view->tally);
 	err = run_passes(job);
 	/* An interrupted run would drag the means down. */
 	if (err || (workload_interrupted() && series->wall_time.nr))
 		return err;
 	pt_for_each(view, job->views, job->nr_views)
-		view_complete(view, options->command ? &job->workload : NULL);
+		stat_fill_view(job, view, 0);
 	err = options->runs > 1 ? keep_run(job, series) : print_run(job);
 	return err || !options->regions ? err : regions_gather(&job->regions, job->run);
 }

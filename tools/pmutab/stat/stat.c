@@ -35,34 +35,19 @@ static int freeze_on_smi(bool on)
 	return err;
 }
 
-static void describe_events(const struct pt_plan *plan)
+static void describe_events(const struct pmutab_plan *plan)
 {
-	const struct pt_encoding *encoding;
-	const struct pt_event *event;
+	const struct pmutab_plan_info *info = pmutab_plan_info(plan);
+	struct pmutab_event code = { .size = sizeof(code) };
+	const char *unsupported;
 
-	pt_for_each(event, plan->events.items, plan->events.nr)
-		pt_for_each(encoding, event->encodings, event->nr_encodings)
-			cli_message(
-				"%s: %s type=%u config=%#llx config1=%#llx group=%d pass=%d%s%s",
-				event->name, encoding->pmu_name, encoding->type,
-				(unsigned long long)encoding->config[0],
-				(unsigned long long)encoding->config[1], event->group,
-				event->pass + 1, encoding->unsupported ? ": " : "",
-				encoding->unsupported ?: "");
-}
-
-/* Only where the catalog was consulted anyway: software events need no table. */
-static int note_unknown_cpu(struct pt_plan *plan)
-{
-	const struct pt_event *event;
-
-	pt_for_each(event, plan->events.items, plan->events.nr) {
-		const struct pt_core *core = event->nr_encodings ? event->encodings->core : NULL;
-
-		if (core && !core->table && core->cpuid)
-			return pt_plan_note(plan, "no table matches this CPU, %s", core->cpuid);
-	}
-	return 0;
+	for (int i = 0; i < info->nr_events; i++)
+		for (int pmu = 0; !pmutab_plan_encoding(plan, i, pmu, &code, &unsupported); pmu++)
+			cli_message("%s: %s type=%ju config=%#jx config1=%#jx group=%d pass=%d%s%s",
+				    info->events[i]->name, code.pmu, (uintmax_t)code.type,
+				    (uintmax_t)code.config, (uintmax_t)code.config1,
+				    info->events[i]->group, info->events[i]->pass + 1,
+				    unsupported ? ": " : "", unsupported ?: "");
 }
 
 /* Files are opened last, so that a mistake on the command line truncates nothing. */
@@ -71,22 +56,19 @@ static int set_up(struct stat_job *job, struct pmutab_catalog *catalog)
 	const struct stat_options *options = &job->options;
 	int err;
 
-	pt_plan_init(&job->plan, catalog);
-	err = stat_select(&job->plan, options) ?: note_unknown_cpu(&job->plan);
-	err = err ?: stat_target_init(&job->target, options, &job->plan);
+	err = stat_build_plan(options, catalog, &job->plan);
+	err = err ?: stat_target_init(&job->target, options, job->plan);
 	err = err ?: control_open(&job->control, options->control);
 	if (!err && options->regions)
-		err = regions_prepare(&job->regions, options, &job->plan);
+		err = regions_prepare(&job->regions, options, job->plan);
 	if (err)
 		return err;
-	job->nr_passes = pt_schedule(&job->plan, &job->target.counted, options->schedule);
-	if (job->nr_passes < 0)
-		return job->nr_passes;
 	if (options->verbose && !options->quiet)
-		describe_events(&job->plan);
+		describe_events(job->plan);
 	err = stat_open_views(job) ?: workload_watch_signals();
 	/* A copy of another machine is no reason to change this one. */
-	return err || !options->smi_cost || catalog->root ? err : freeze_on_smi(true);
+	return err || !options->smi_cost || options->shared.catalog.sysroot ? err :
+									      freeze_on_smi(true);
 }
 
 static int exit_status(const struct stat_job *job, int err)
@@ -116,7 +98,7 @@ static int run_job(struct stat_job *job)
 		err = cli_fail(-EIO);
 	err = stat_close_views(job, err);
 	stat_target_free(&job->target);
-	pt_plan_free(&job->plan);
+	pmutab_plan_free(job->plan);
 	pmutab_catalog_close(catalog);
 	return exit_status(job, err);
 }

@@ -3,34 +3,25 @@
 #ifndef PMUTAB_TARGET_H
 #define PMUTAB_TARGET_H
 
-#include "counters/counters.h"
+#include <pmutab/session.h>
+
 #include "stat/options.h"
 
 struct stat_target {
-	struct pt_target counted;
+	struct pmutab_session *session;
 	const char *title; /* of the text output */
 	bool is_workload; /* the command itself is counted */
-	bool all_threads;
+	bool all_threads, has_cpus;
 	int nr_awaited; /* the processes of -p and threads of -t that may still run */
+	struct pt_arena arena;
 
 	/* Private. */
-	struct pt_arena arena;
-	const char *root;
-	struct pt_cpulist cpus;
-	pid_t *tids, *awaited, workload_pid;
-	struct pt_scope *thread_scopes;
+	pid_t *awaited;
 };
 
 int stat_target_init(struct stat_target *target, const struct stat_options *options,
-		     const struct pt_plan *plan);
+		     const struct pmutab_plan *plan);
 void stat_target_free(struct stat_target *target);
-
-/* Each run has a workload of its own. */
-void stat_target_set_workload(struct stat_target *target, pid_t pid, const char *name);
-
-/* Fills in each place's scope, and gives the number of scopes. They last as long as @target. */
-int stat_target_scopes(struct stat_target *target, enum pt_aggregation mode,
-		       struct pt_scope **scopes, int **scope_of);
 
 /* One of the processes of -p or threads of -t that has not ended; 0 if all have. */
 pid_t stat_target_survivor(struct stat_target *target);

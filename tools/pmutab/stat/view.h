@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One destination of the results, with its own scopes, its tally and the means of runs. */
+/* One destination of the results, with its own scopes, its rows and the means of runs. */
 #ifndef PMUTAB_VIEW_H
 #define PMUTAB_VIEW_H
 
@@ -18,25 +18,23 @@ double moments_error(const struct moments *moments);
 
 struct view {
 	struct results results;
-	struct pt_tally tally;
-	int *scope_of;
+	struct pmutab_rows *rows;
+	struct pmutab_table *table; /* of @rows */
 
 	/* Private. */
-	struct pt_tally sum; /* of the runs so far */
+	struct pmutab_count *sums; /* of the runs so far */
+	uint64_t elapsed; /* likewise */
 	struct moments *moments; /* beside each count */
 	int nr_runs;
 };
 
 /* The caller has set the public fields of @view->results. */
-int view_init(struct view *view, const struct pt_plan *plan, struct stat_target *target);
+int view_init(struct view *view, struct pmutab_session *session);
 int view_finish(struct view *view);
 
-/* Adds the tool's own events and evaluates the tally. @ended is NULL without a finished workload. */
-void view_complete(struct view *view, const struct workload *ended);
-
-/* Remembers the tally as one of several runs. */
+/* Remembers the rows as one of several runs. */
 int view_add_run(struct view *view);
-/* Replaces the tally by the mean of those. */
+/* Replaces them by the mean of those. */
 int view_take_mean(struct view *view);
 
 #endif /* PMUTAB_VIEW_H */

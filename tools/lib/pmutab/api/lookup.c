@@ -46,8 +46,8 @@ static void copy_out(void *theirs, size_t their_size, const void *ours, size_t o
 	memcpy(theirs, ours, their_size < our_size ? their_size : our_size);
 }
 
-static int describe(const struct pt_event *found, const struct pt_encoding *encoding,
-		    const char *name, struct pmutab_event *event)
+int pt_event_describe(const struct pt_event *found, const struct pt_encoding *encoding,
+		      struct pmutab_event *event)
 {
 	struct pmutab_event ours = {
 		.size = event->size,
@@ -59,9 +59,8 @@ static int describe(const struct pt_event *found, const struct pt_encoding *enco
 		.scale = found->scale,
 	};
 
-	/* Only the PMU's format says where a term goes, so the encoding may lack one. */
-	if (encoding->unsupported && strchr(name, '/'))
-		return pt_fail(-EOPNOTSUPP, "%s: %s", name, encoding->unsupported);
+	if (event->size < sizeof(event->size))
+		return pt_fail(-EINVAL, "the event's size field is not set");
 	snprintf(ours.pmu, sizeof(ours.pmu), "%s", encoding->pmu_name);
 	snprintf(ours.unit, sizeof(ours.unit), "%s", found->unit);
 	copy_out(event, ours.size, &ours, sizeof(ours));
@@ -74,13 +73,18 @@ int pmutab_lookup(struct pmutab_catalog *catalog, const char *name, int index,
 	struct lookup lookup = {};
 	int nr;
 
-	if (!event || event->size < sizeof(event->size))
-		return pt_fail(-EINVAL, "the event's size field is not set");
+	if (!event)
+		return pt_fail(-EINVAL, "a lookup needs an event to fill in");
 	nr = resolve(&lookup, catalog, name, index);
 	if (nr > 0) {
 		const struct pt_event *found = lookup.events.items;
+		const struct pt_encoding *encoding = &found->encodings[index];
 
-		nr = describe(found, &found->encodings[index], name, event) ?: nr;
+		/* Only the PMU's format says where a term goes, so the encoding may lack one. */
+		if (encoding->unsupported && strchr(name, '/'))
+			nr = pt_fail(-EOPNOTSUPP, "%s: %s", name, encoding->unsupported);
+		else
+			nr = pt_event_describe(found, encoding, event) ?: nr;
 	}
 	lookup_free(&lookup);
 	return nr;

@@ -69,7 +69,7 @@ pt_inline bool read_pages(const struct pt_thread *thread, uint64_t *words)
 
 pt_inline bool read_groups(const struct pt_thread *thread, uint64_t *words)
 {
-	if (pt_reader_read(&thread->reader, words, true) < 0)
+	if (pt_reader_read(&thread->reader, words, true, 0) < 0)
 		return false;
 	words[PT_WORD_CLOCK] = pt_region_clock();
 	return true;

@@ -12,7 +12,7 @@ static const char *setting(const char *name)
 	return value && *value ? value : NULL;
 }
 
-static int choose_side(struct pt_plan *plan, const char *side)
+static int choose_side(struct pmutab_plan *plan, const char *side)
 {
 	if (!pt_casecmp(side, "user"))
 		plan->default_exclude = PT_EXCLUDE_KERNEL;
@@ -23,8 +23,8 @@ static int choose_side(struct pt_plan *plan, const char *side)
 	return 0;
 }
 
-static int apply(struct pt_plan *plan, const char *name,
-		 int (*take)(struct pt_plan *plan, const char *value))
+static int apply(struct pmutab_plan *plan, const char *name,
+		 int (*take)(struct pmutab_plan *plan, const char *value))
 {
 	const char *value = setting(name);
 	int err = value ? take(plan, value) : 0;
@@ -32,7 +32,7 @@ static int apply(struct pt_plan *plan, const char *name,
 	return err ? pt_fail_within(err, "%s", name) : 0;
 }
 
-int pt_region_plan(struct pt_plan *plan)
+int pt_region_plan(struct pmutab_plan *plan)
 {
 	const struct pmutab_catalog_opts machine = {
 		.size = sizeof(machine),
@@ -52,7 +52,7 @@ int pt_region_plan(struct pt_plan *plan)
 	err = err ?: apply(plan, "PMUTAB_EVENTS", pt_plan_add_events);
 	err = err ?: apply(plan, "PMUTAB_METRICS_FILE", pt_plan_add_metrics_file);
 	err = err ?: apply(plan, "PMUTAB_METRICS", pt_plan_add_metrics);
-	if (!err && !plan->events.nr && !plan->nr_metrics)
+	if (!err && !plan->nr_evsels && !plan->nr_metrics)
 		err = pt_plan_add_events(plan, PT_REGION_EVENTS);
 	return err ?: pt_plan_add_ratios(plan);
 }

@@ -8,6 +8,6 @@
 #define PT_REGION_EVENTS "task-clock,page-faults,cycles,instructions,branches,branch-misses"
 
 /* Opens a catalog too, which lasts as long as the process. */
-int pt_region_plan(struct pt_plan *plan);
+int pt_region_plan(struct pmutab_plan *plan);
 
 #endif /* PT_REGION_PLAN_H */

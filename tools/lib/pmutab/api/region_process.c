@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "api/region_plan.h"
 #include "api/region_report.h"
 #include "api/region_thread.h"
-#include "api/request.h"
 #include "base/escape.h"
 
 /* Threads that end after this many share one table, so that memory stays bounded. */
@@ -27,7 +27,7 @@ static struct {
 	const char *message;
 
 	struct pt_arena arena;
-	struct pt_plan plan;
+	struct pmutab_plan plan;
 	struct pt_counters layout;
 	struct pt_region_output output;
 	struct pt_address_range constants;
@@ -79,7 +79,7 @@ static void keep_results(struct pt_region_table *table)
 static void free_thread(struct pt_thread *thread)
 {
 	pt_reader_unmap(&thread->reader);
-	pt_counters_close(&thread->counters);
+	pt_counters_free(&thread->counters);
 	pt_arena_free(&thread->arena);
 	free(thread);
 }
@@ -133,7 +133,9 @@ static int start(void)
 	if (err)
 		return err;
 	pt_plan_allow_user_reads(&process.plan);
-	err = pt_schedule(&process.plan, &own_thread, PT_SCHEDULE_ONE_GROUP);
+	err = pt_schedule(&process.plan, &own_thread, PMUTAB_REQUEST_ONE_GROUP);
+	if (err >= 0)
+		err = pt_plan_freeze(&process.plan);
 	if (err >= 0)
 		err = pt_counters_init(&process.layout, &process.plan, &own_thread, 0);
 	if (err < 0)
@@ -174,7 +176,7 @@ static int open_thread(struct pt_thread *thread)
 		return err;
 	if (pt_counters_open(&thread->counters) || pt_counters_enable(&thread->counters, true)) {
 		table->failure = pt_strdup(&table->arena, pmutab_error()) ?: "out of memory";
-		pt_counters_close(&thread->counters);
+		pt_counters_free(&thread->counters);
 	}
 	share_refusals(&thread->counters);
 	err = pt_reader_init(&thread->reader, &thread->arena,

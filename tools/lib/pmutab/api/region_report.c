@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "api/region_report.h"
-#include "api/request.h"
-#include "counters/reader.h"
+#include "base/topology.h"
+#include "session/reader.h"
 
 enum {
 	KIND,
@@ -23,8 +23,9 @@ struct report {
 	const struct pt_region_output *output;
 	struct pt_counters *layout;
 	struct pt_rows rows;
-	struct pt_tally tally;
-	struct pt_scope scope;
+	struct pmutab_rows *results;
+	struct pmutab_table *tally;
+	struct pmutab_scope scope;
 };
 
 /* A region in one thread, or in all. */
@@ -55,26 +56,26 @@ static const char *why_missing(const struct pt_region *region)
 	return "the region was ended and never begun";
 }
 
-static void set_missing(struct pt_tally *tally, const char *reason)
+static void set_missing(struct pmutab_table *tally, const char *reason)
 {
-	const struct pt_events *events = &tally->plan->events;
+	const struct pmutab_plan_info *plan = tally->plan;
 
-	for (int i = 0; i < events->nr; i++) {
-		const struct pt_event *event = &events->items[i];
-		const char *unsupported = pt_event_why_unsupported(tally->plan, event);
+	for (int i = 0; i < plan->nr_events; i++) {
+		const struct pmutab_plan_event *event = plan->events[i];
+		const char *unsupported = event->unsupported;
 
 		if (unsupported)
 			tally->counts[i] = pt_count_missing(PMUTAB_UNSUPPORTED, unsupported);
-		else if (pt_event_is_counter(event))
+		else if (event->nr_pmus && !event->measured)
 			tally->counts[i] = pt_count_missing(PMUTAB_NOT_COUNTED, reason);
 	}
 }
 
-static void doubt_counts(struct pt_tally *tally, const char *reason)
+static void doubt_counts(struct pmutab_table *tally, const char *reason)
 {
-	struct pt_count *count;
+	struct pmutab_count *count;
 
-	pt_for_each(count, tally->counts, tally->plan->events.nr) {
+	pt_for_each(count, tally->counts, tally->plan->nr_events) {
 		if (count->sources && pt_has_value(count->state)) {
 			count->state = PMUTAB_SUSPECT;
 			count->reason = reason;
@@ -90,7 +91,7 @@ static struct summary tally_region(struct report *report, struct pt_region *firs
 	const char *missing = NULL;
 	int counted = 0;
 
-	pt_tally_clear(&report->tally);
+	pmutab_rows_clear(report->results);
 	for (struct pt_region *region = first; region != end; region = region->namesake) {
 		const char *why = why_missing(region);
 
@@ -106,20 +107,21 @@ static struct summary tally_region(struct report *report, struct pt_region *firs
 		counted++;
 		summary.elapsed += pt_region_nanoseconds(pt_region_totals(region)[PT_WORD_CLOCK]);
 		pt_reader_unpack(report->layout, pt_region_totals(region));
-		pt_counters_tally(report->layout, NULL, false, &report->tally);
+		pt_counters_add_to(report->layout, NULL, false, report->tally);
 	}
 	if (!counted)
-		set_missing(&report->tally, missing);
+		set_missing(report->tally, missing);
 	else if (summary.faults & PT_REGION_UNREAD)
-		doubt_counts(&report->tally,
+		doubt_counts(report->tally,
 			     "a thread's counters gave nothing, so its share is missing");
 	else if (summary.faults & PT_REGION_LEFT_OPEN)
-		doubt_counts(&report->tally, "a begin has no end, so that call is missing");
+		doubt_counts(report->tally, "a begin has no end, so that call is missing");
 	if (summary.faults & PT_REGION_STRAY_END)
 		snprintf(summary.note, sizeof(summary.note),
 			 "an end of '%.64s' was refused, because it was not the innermost region",
 			 summary.name);
-	pt_tally_complete(&report->tally, summary.elapsed);
+	report->tally->elapsed = summary.elapsed;
+	pmutab_rows_evaluate(report->results);
 	return summary;
 }
 
@@ -145,7 +147,7 @@ static void add_rows(struct report *report, const struct summary *summary,
 	else
 		snprintf(label, sizeof(label), "%s", thread ? "other-threads" : "all");
 	report->scope.label = label;
-	pt_tally_rows(&report->tally, &report->rows, common);
+	pt_result_rows(report->tally, &report->rows, common);
 	report->scope.label = NULL;
 }
 
@@ -165,8 +167,8 @@ static void add_line(struct report *report, const char *name, struct pt_cell val
 
 static void add_lines(struct report *report, const struct summary *summary)
 {
-	const struct pt_tally *tally = &report->tally;
-	const struct pt_plan *plan = tally->plan;
+	const struct pmutab_table *tally = report->tally;
+	const struct pmutab_plan_info *plan = tally->plan;
 	struct pt_cell heading[NR_TABLE_COLUMNS] = {
 		[REGION] = pt_text(summary->name),
 		[CALLS] = pt_uint(summary->calls),
@@ -178,19 +180,19 @@ static void add_lines(struct report *report, const struct summary *summary)
 	};
 
 	pt_rows_add(&report->rows, heading);
-	for (int i = 0; i < plan->events.nr; i++) {
-		const struct pt_event *event = &plan->events.items[i];
-		const struct pt_count *count = &tally->counts[i];
+	for (int i = 0; i < plan->nr_events; i++) {
+		const struct pmutab_plan_event *event = plan->events[i];
+		const struct pmutab_count *count = &tally->counts[i];
 		bool whole = event->scale == 1 && !event->preset;
 
-		if (!event->hidden && count->sources && !pt_event_why_unsupported(plan, event))
+		if (!event->hidden && count->sources && !event->unsupported)
 			add_line(report, event->name,
 				 whole ? pt_uint(count->whole) : pt_real(count->value), event->unit,
 				 count->state, count->reason);
 	}
 	for (int i = 0; i < plan->nr_metrics; i++) {
-		const struct pt_metric *metric = plan->metrics[i];
-		const struct pt_value *value = &tally->values[i];
+		const struct pmutab_plan_metric *metric = plan->metrics[i];
+		const struct pmutab_metric_value *value = &tally->values[i];
 
 		if (!value->absent && (metric->asked_for || pt_has_value(value->state)))
 			add_line(report, metric->name, pt_real(value->value), metric->unit,
@@ -201,11 +203,11 @@ static void add_lines(struct report *report, const struct summary *summary)
 /* What holds for every region is said once. */
 static void add_last_lines(struct report *report)
 {
-	const struct pt_plan *plan = report->tally.plan;
-	const struct pt_event *event;
-	const char **note;
+	const struct pmutab_plan_info *plan = report->tally->plan;
+	const char *const *note;
 
-	pt_for_each(event, plan->events.items, plan->events.nr) {
+	for (int i = 0; i < plan->nr_events; i++) {
+		const struct pmutab_plan_event *event = plan->events[i];
 		struct pt_cell cells[NR_TABLE_COLUMNS] = {
 			[REGION] = pt_text("(all)"),
 			[VALUE] = pt_null(),
@@ -213,7 +215,7 @@ static void add_last_lines(struct report *report)
 			[STATE] = pt_text(pmutab_state_name(PMUTAB_UNSUPPORTED)),
 		};
 
-		cells[REASON] = pt_text(pt_event_why_unsupported(plan, event));
+		cells[REASON] = pt_text(event->unsupported);
 		if (!cells[REASON].text) {
 			cells[STATE] = pt_text("note");
 			cells[REASON] = pt_text(event->note);
@@ -288,9 +290,10 @@ int pt_region_report(const struct pt_region_output *output, FILE *stream,
 
 	if (output->rank >= 0)
 		snprintf(title, sizeof(title), "REGION OF RANK %d", output->rank);
-	err = pt_tally_init(&report.tally, layout->plan, &report.scope, 1);
+	err = pmutab_rows_new(layout->plan, &report.scope, 1, &report.results);
 	if (err)
 		return err;
+	report.tally = pmutab_rows_table(report.results);
 	err = chain_namesakes(&names, threads);
 	if (!err) {
 		pt_rows_init(&report.rows, stream, output->format,
@@ -303,6 +306,6 @@ int pt_region_report(const struct pt_region_output *output, FILE *stream,
 		err = pt_rows_finish(&report.rows);
 	}
 	pt_region_table_free(&names);
-	pt_tally_free(&report.tally);
+	pmutab_rows_free(report.results);
 	return err;
 }

@@ -5,8 +5,8 @@
 
 #include "api/region_table.h"
 #include "base/syscall.h"
-#include "counters/counters.h"
-#include "counters/userpage.h"
+#include "session/counters.h"
+#include "session/userpage.h"
 
 /*
  * The wall clock of the regions, in units of its own. arm64's timer has a fixed rate, and takes

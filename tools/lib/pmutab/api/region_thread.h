@@ -4,7 +4,7 @@
 #define PT_REGION_THREAD_H
 
 #include "api/region_table.h"
-#include "counters/reader.h"
+#include "session/reader.h"
 
 #define PT_MAX_REGION_DEPTH 4096
 

@@ -1,242 +1,115 @@
 // SPDX-License-Identifier: LGPL-2.1-only
-/* The public sets of events and metrics. */
+/* A set is a plan, a session and rows with one scope, behind one handle. */
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "api/request.h"
-#include "base/syscall.h"
-#include "base/tasks.h"
-#include "counters/reader.h"
+#include "api/set.h"
+#include "rows/rows.h"
 
 #define KNOWN_FLAGS (PMUTAB_RATIOS | PMUTAB_INHERIT | PMUTAB_START_ON_EXEC | PMUTAB_NO_USER_READS)
 
-struct pmutab_set {
-	struct pmutab_catalog *own_catalog;
-	struct pt_arena arena;
-	struct pt_plan plan;
-	struct pt_target target;
-	struct pt_cpulist cpus;
-	struct pt_counters counters;
-	struct pt_tally tally;
-	struct pmutab_value *values;
-	int nr_values, id;
-
-	pid_t owner; /* the process that opened it */
-	uint64_t started; /* 0 while stopped */
-	uint64_t elapsed; /* before that */
-
-	/* Only for a set that its own thread can read in user space; else @snapshot is NULL. */
-	struct pt_reader reader;
-	uint64_t *snapshot, *baseline;
-	bool in_user_space;
-};
-
-/* The id of this thread, without a system call for every read. */
-static __thread pid_t known_tid;
-
-static void forget_tid(void)
+static int check_cpu(int cpu, uint64_t flags)
 {
-	known_tid = 0;
-}
-
-static void watch_forks(void)
-{
-	pthread_atfork(NULL, NULL, forget_tid);
-}
-
-static pid_t own_tid(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	if (!known_tid) {
-		pthread_once(&once, watch_forks);
-		known_tid = gettid();
-	}
-	return known_tid;
-}
-
-static int target_process(struct pmutab_set *set, pid_t pid)
-{
-	pid_t *tids;
-	int nr = pt_list_threads(&set->arena, pid, &tids);
-
-	if (nr < 0)
-		return nr;
-	set->target.tids = tids;
-	set->target.nr_tids = nr;
-	set->target.inherit = true;
-	return 0;
-}
-
-static int target_thread(struct pmutab_set *set, pid_t tid)
-{
-	if (tid && sched_getscheduler(tid) < 0 && errno == ESRCH)
-		return pt_fail(-ESRCH, "there is no thread %d", tid);
-	set->id = tid == own_tid() ? 0 : tid;
-	set->target.tids = &set->id;
-	set->target.nr_tids = 1;
-	return 0;
-}
-
-static int target_cpu(struct pmutab_set *set, int cpu)
-{
+	struct pt_arena arena = { 0 };
 	struct pt_cpulist online;
 	int err;
 
-	if (set->target.inherit || set->target.on_exec)
+	if (flags & (PMUTAB_INHERIT | PMUTAB_START_ON_EXEC))
 		return pt_fail(-EINVAL, "a CPU has no children to follow and no exec to wait for");
-	err = pt_cpulist_online(&set->arena, NULL, &online);
-	if (err)
-		return err;
-	if (!pt_cpulist_has(&online, cpu))
-		return pt_fail(-ENODEV, "CPU %d is not online", cpu);
-	set->id = cpu;
-	set->cpus = (struct pt_cpulist){ .cpus = &set->id, .nr = 1 };
-	set->target.cpus = &set->cpus;
-	return 0;
-}
-
-static int choose_target(struct pmutab_set *set, const struct pmutab_set_opts *opts)
-{
-	if (opts->id < 0)
-		return pt_fail(-EINVAL, "%d is no thread, process or CPU", opts->id);
-	set->target.inherit = opts->flags & PMUTAB_INHERIT;
-	set->target.on_exec = opts->flags & PMUTAB_START_ON_EXEC;
-	switch (opts->target) {
-	case PMUTAB_THREAD:
-		return target_thread(set, opts->id);
-	case PMUTAB_PROCESS:
-		return target_process(set, opts->id ?: set->owner);
-	case PMUTAB_CPU:
-		return target_cpu(set, opts->id);
-	default:
-		return pt_fail(-EINVAL, "%u is not a kind of target", opts->target);
-	}
-}
-
-static int prepare_user_reads(struct pmutab_set *set)
-{
-	int err = pt_reader_init(&set->reader, &set->arena, &set->counters);
-
-	if (err || !pt_reader_map(&set->reader, &set->arena, &set->counters))
-		return err;
-	set->id = own_tid();
-	set->baseline = pt_alloc(&set->arena, set->reader.nr_words, sizeof(uint64_t));
-	set->snapshot = pt_alloc(&set->arena, set->reader.nr_words, sizeof(uint64_t));
-	return set->baseline && set->snapshot ? 0 : -ENOMEM;
-}
-
-static int open_counters(struct pmutab_set *set, const struct pmutab_set_opts *opts)
-{
-	bool user_reads = opts->target == PMUTAB_THREAD && !set->id &&
-			  !(opts->flags & (PMUTAB_INHERIT | PMUTAB_NO_USER_READS));
-	int err;
-
-	if (user_reads)
-		pt_plan_allow_user_reads(&set->plan);
-	err = pt_schedule(&set->plan, &set->target, PT_SCHEDULE_ONE_GROUP);
-	if (err >= 0)
-		err = pt_counters_init(&set->counters, &set->plan, &set->target, 0);
-	if (err >= 0)
-		err = pt_counters_open(&set->counters);
-	if (!err && user_reads)
-		err = prepare_user_reads(set);
+	err = pt_cpulist_online(&arena, NULL, &online);
+	if (!err && !pt_cpulist_has(&online, cpu))
+		err = pt_fail(-ENODEV, "CPU %d is not online", cpu);
+	pt_arena_free(&arena);
 	return err;
 }
 
-static void count_value(struct pmutab_value *value, const struct pt_event *event,
-			const struct pt_count *count)
+static int choose_target(const struct pmutab_set_opts *opts, struct pmutab_session_opts *target)
 {
-	*value = (struct pmutab_value){
-		.name = event->name,
-		.unit = event->unit,
-		.reason = count->reason,
-		.note = event->note,
-		.value = pt_has_value(count->state) ? count->value : NAN,
-		.coverage = pt_has_value(count->state) ? pt_coverage(&count->sum) : 0,
-		.raw = count->sum.raw,
-		.enabled = count->sum.enabled,
-		.running = count->sum.running,
-		.state = count->state,
+	*target = (struct pmutab_session_opts){
+		.size = sizeof(*target),
+		.cpus = &opts->id,
+		.threads = &opts->id,
+		.processes = &opts->id,
+		.nr_cpus = opts->target == PMUTAB_CPU,
+		.nr_threads = opts->target == PMUTAB_THREAD,
+		.nr_processes = opts->target == PMUTAB_PROCESS,
 	};
+	if (opts->flags & PMUTAB_INHERIT || target->nr_processes)
+		target->flags |= PMUTAB_SESSION_INHERIT;
+	if (opts->flags & PMUTAB_START_ON_EXEC)
+		target->flags |= PMUTAB_SESSION_ON_EXEC;
+	if (opts->id < 0)
+		return pt_fail(-EINVAL, "%d is no thread, process or CPU", opts->id);
+	if (opts->target > PMUTAB_CPU)
+		return pt_fail(-EINVAL, "%u is not a kind of target", opts->target);
+	return target->nr_cpus ? check_cpu(opts->id, opts->flags) : 0;
 }
 
-static void metric_value(struct pmutab_value *value, const struct pt_metric *metric,
-			 const struct pt_value *result)
+static int build_plan(const struct pmutab_set_opts *opts, struct pmutab_plan **plan)
 {
-	*value = (struct pmutab_value){
-		.name = metric->name,
-		.unit = metric->unit,
-		.reason = result->reason,
-		.value = pt_has_value(result->state) ? result->value : NAN,
-		.coverage = pt_has_value(result->state) ? result->coverage : 0,
-		.state = result->state,
-		.is_metric = 1,
-	};
-}
+	uint64_t flags = PMUTAB_REQUEST_ONE_GROUP;
+	struct pmutab_request *request;
+	char cpu[sizeof("2147483647")];
+	int err = pmutab_request_new(&request);
 
-/* What another kind of core or another CPU would count keeps its index, so it needs a state. */
-static void mark_absent(struct pmutab_value *value)
-{
-	value->state = value->is_metric ? PMUTAB_UNDEFINED : PMUTAB_UNSUPPORTED;
-	value->reason = "its PMU does not count on this target";
-	value->value = NAN;
-	value->coverage = 0;
+	if (opts->flags & PMUTAB_RATIOS)
+		flags |= PMUTAB_REQUEST_RATIOS;
+	if (opts->target == PMUTAB_THREAD && (!opts->id || opts->id == pt_own_tid()) &&
+	    !(opts->flags & (PMUTAB_INHERIT | PMUTAB_NO_USER_READS)))
+		flags |= PMUTAB_REQUEST_USER_READS;
+	if (!err && opts->events)
+		err = pmutab_request_add(request, PMUTAB_EVENTS, opts->events);
+	if (!err && opts->metrics)
+		err = pmutab_request_add(request, PMUTAB_METRICS, opts->metrics);
+	if (!err && opts->target == PMUTAB_CPU) {
+		snprintf(cpu, sizeof(cpu), "%d", opts->id);
+		err = pmutab_request_add(request, PMUTAB_CPUS, cpu);
+	}
+	err = err ?: pmutab_request_set(request, flags);
+	err = err ?: pmutab_plan_build(opts->catalog, request, plan);
+	pmutab_request_free(request);
+	return err;
 }
 
 static void update_values(struct pmutab_set *set)
 {
-	const struct pt_plan *plan = &set->plan;
+	const struct pmutab_plan_info *plan = &set->plan->info;
 	struct pmutab_value *value = set->values;
-	struct pt_tally *tally = &set->tally;
 
-	pt_tally_clear(tally);
-	pt_counters_tally(&set->counters, NULL, !set->snapshot, tally);
-	pt_tally_complete(tally, set->elapsed + (set->started ? pt_now() - set->started : 0));
-	for (int i = 0; i < plan->events.nr; i++) {
-		if (plan->events.items[i].hidden)
+	pmutab_session_fill(set->session, set->rows, PMUTAB_FILL_INTERVAL);
+	for (int i = 0; i < plan->nr_events + plan->nr_metrics; i++) {
+		if (i < plan->nr_events && plan->events[i]->hidden)
 			continue;
-		count_value(value, &plan->events.items[i], &tally->counts[i]);
-		if (!tally->counts[i].sources)
-			mark_absent(value);
+		/* What another kind of core would count keeps its index, so it needs a state. */
+		if (!pt_rows_value(set->rows, 0, i, value)) {
+			value->state = value->is_metric ? PMUTAB_UNDEFINED : PMUTAB_UNSUPPORTED;
+			value->reason = "its PMU does not count on this target";
+			value->value = NAN;
+			value->coverage = 0;
+		}
 		value++;
-	}
-	for (int i = 0; i < plan->nr_metrics; i++, value++) {
-		metric_value(value, plan->metrics[i], &tally->values[i]);
-		if (tally->values[i].absent)
-			mark_absent(value);
 	}
 	set->nr_values = (int)(value - set->values);
 }
 
 static int build(struct pmutab_set *set, const struct pmutab_set_opts *opts)
 {
-	int err = choose_target(set, opts);
+	struct pmutab_session_opts target;
+	int err = choose_target(opts, &target) ?: build_plan(opts, &set->plan);
 
-	if (!err && !opts->catalog)
-		err = pmutab_catalog_open(NULL, &set->own_catalog);
+	err = err ?: pmutab_session_new(set->plan, &target, &set->session);
+	err = err ?: pmutab_session_open(set->session, 0, 0);
+	err = err ?: pmutab_rows_new(set->plan, NULL, 1, &set->rows);
 	if (err)
 		return err;
-	pt_plan_init(&set->plan, opts->catalog ?: set->own_catalog);
-	set->plan.system_wide = opts->target == PMUTAB_CPU;
-	err = pt_plan_request(&set->plan, opts->events, opts->metrics, opts->flags & PMUTAB_RATIOS);
-	if (!err)
-		err = open_counters(set, opts);
-	if (!err)
-		err = pt_tally_init(&set->tally, &set->plan, &pt_whole_scope, 1);
-	if (err)
-		return err;
-	set->values = pt_alloc(&set->arena, set->plan.events.nr + set->plan.nr_metrics,
-			       sizeof(*set->values));
+	set->values =
+		calloc(set->plan->nr_evsels + set->plan->nr_metrics + 1, sizeof(*set->values));
 	if (!set->values)
-		return -ENOMEM;
+		return pt_nomem();
 	update_values(set);
-	if (!set->target.on_exec)
-		return 0;
 	/* This starts only what cannot wait for an exec. */
-	set->started = pt_now();
-	return pt_counters_enable(&set->counters, true);
+	return opts->flags & PMUTAB_START_ON_EXEC ? pmutab_session_start(set->session) : 0;
 }
 
 int pmutab_set_open(const struct pmutab_set_opts *user_opts, struct pmutab_set **set)
@@ -255,7 +128,6 @@ int pmutab_set_open(const struct pmutab_set_opts *user_opts, struct pmutab_set *
 	fresh = calloc(1, sizeof(*fresh));
 	if (!fresh)
 		return pt_nomem();
-	fresh->owner = getpid();
 	err = build(fresh, &opts);
 	if (err)
 		pmutab_set_close(fresh);
@@ -268,85 +140,39 @@ void pmutab_set_close(struct pmutab_set *set)
 {
 	if (!set)
 		return;
-	if (set->owner == getpid())
-		pt_reader_unmap(&set->reader);
-	pt_counters_close(&set->counters);
-	pt_tally_free(&set->tally);
-	pt_plan_free(&set->plan);
-	pt_arena_free(&set->arena);
-	pmutab_catalog_close(set->own_catalog);
+	pmutab_rows_free(set->rows);
+	pmutab_session_free(set->session);
+	pmutab_plan_free(set->plan);
+	free(set->values);
 	free(set);
-}
-
-/* A child shares the descriptors, so its ioctl would start or stop the parent's counters. */
-static int check_owner(const struct pmutab_set *set)
-{
-	if (set->owner != getpid())
-		return pt_fail(-ECHILD, "the set belongs to the parent; a child must open its own");
-	return 0;
 }
 
 int pmutab_set_start(struct pmutab_set *set)
 {
-	int err = check_owner(set);
-
-	if (err)
-		return err;
-	if (!set->started)
-		set->started = pt_now();
-	return pt_counters_enable(&set->counters, true);
+	return pmutab_session_start(set->session);
 }
 
 int pmutab_set_stop(struct pmutab_set *set)
 {
-	int err = check_owner(set) ?: pt_counters_enable(&set->counters, false);
-
-	if (!err && set->started) {
-		set->elapsed += pt_now() - set->started;
-		set->started = 0;
-	}
-	return err;
-}
-
-static int take_snapshot(struct pmutab_set *set)
-{
-	int calls;
-
-	if (!set->snapshot)
-		return pt_counters_read(&set->counters);
-	calls = pt_reader_read(&set->reader, set->snapshot, own_tid() == set->id);
-	set->in_user_space = !calls;
-	return calls < 0 ? pt_fail(-EIO, "the kernel gave no counts") : 0;
+	return pmutab_session_stop(set->session);
 }
 
 /* The kernel's own reset leaves the times running on, and they are needed for scaling. */
 int pmutab_set_reset(struct pmutab_set *set)
 {
-	int err = check_owner(set) ?: take_snapshot(set);
+	int err = pt_session_check_owner(set->session) ?: pmutab_session_read(set->session);
 
-	if (err)
-		return err;
-	if (set->snapshot)
-		memcpy(set->baseline, set->snapshot, set->reader.nr_words * sizeof(uint64_t));
-	else
-		pt_counters_mark(&set->counters);
-	set->elapsed = 0;
-	if (set->started)
-		set->started = pt_now();
-	return 0;
+	if (!err)
+		pmutab_session_mark(set->session);
+	return err;
 }
 
 int pmutab_set_read(struct pmutab_set *set)
 {
-	int err = take_snapshot(set);
+	int err = pmutab_session_read(set->session);
 
 	if (err)
 		return err;
-	if (set->snapshot) {
-		for (int i = 0; i < set->reader.nr_words; i++)
-			set->snapshot[i] -= set->baseline[i];
-		pt_reader_unpack(&set->counters, set->snapshot);
-	}
 	update_values(set);
 	return set->nr_values;
 }
@@ -358,5 +184,5 @@ const struct pmutab_value *pmutab_set_value(const struct pmutab_set *set, int in
 
 int pmutab_set_was_read_in_user_space(const struct pmutab_set *set)
 {
-	return set->in_user_space;
+	return set->session->in_user_space;
 }

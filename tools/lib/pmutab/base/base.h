@@ -17,6 +17,8 @@
 #define __printf(string, first) __attribute__((__format__(printf, string, first)))
 #endif
 
+#define PT_MAX_EVENTS 16384
+
 #define PT_NSEC_PER_MSEC UINT64_C(1000000)
 #define PT_NSEC_PER_SEC UINT64_C(1000000000)
 

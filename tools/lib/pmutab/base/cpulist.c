@@ -85,3 +85,23 @@ bool pt_cpulist_has(const struct pt_cpulist *list, int cpu)
 {
 	return list->nr && bsearch(&cpu, list->cpus, list->nr, sizeof(cpu), compare_cpus);
 }
+
+int pt_cpulist_choose(struct pt_arena *arena, const char *root, const char *text,
+		      struct pt_cpulist *list)
+{
+	struct pt_cpulist online;
+	int err = pt_cpulist_online(arena, root, &online);
+
+	if (err)
+		return err;
+	*list = online;
+	if (text && strcmp(text, "all") != 0)
+		err = pt_cpulist_parse(arena, text, list);
+	if (!err && !list->nr)
+		return pt_fail(-EINVAL, "the list of CPUs is empty");
+	for (int i = 0; !err && i < list->nr; i++)
+		if (!pt_cpulist_has(&online, list->cpus[i]))
+			return pt_fail(-ENODEV, "CPU %d is offline or does not exist",
+				       list->cpus[i]);
+	return err;
+}

@@ -17,6 +17,9 @@ int pt_cpulist_parse(struct pt_arena *arena, const char *text, struct pt_cpulist
 int pt_cpulist_read(struct pt_arena *arena, const char *root, const char *path,
 		    struct pt_cpulist *list);
 int pt_cpulist_online(struct pt_arena *arena, const char *root, struct pt_cpulist *list);
+/* The CPUs of a user's list, or of "all" or NULL. Fails unless all of them are online. */
+int pt_cpulist_choose(struct pt_arena *arena, const char *root, const char *text,
+		      struct pt_cpulist *list);
 bool pt_cpulist_has(const struct pt_cpulist *list, int cpu);
 
 #endif /* PT_CPULIST_H */

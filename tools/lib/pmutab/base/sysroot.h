@@ -5,6 +5,8 @@
 
 #include "base/arena.h"
 
+#define PT_PMU_DIR "/sys/bus/event_source/devices"
+
 /* The longest sysfs attribute, with its terminator. */
 #define PT_ATTR_MAX 4097
 

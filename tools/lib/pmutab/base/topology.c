@@ -31,9 +31,9 @@ static int read_node(const char *root, int cpu)
 	return (int)node;
 }
 
-void pt_locate_cpu(const char *root, int cpu, struct pt_location *at)
+void pt_locate_cpu(const char *root, int cpu, struct pmutab_location *at)
 {
-	*at = (struct pt_location){
+	*at = (struct pmutab_location){
 		.cpu = cpu,
 		.core = read_level(root, cpu, "core_id"),
 		.die = read_level(root, cpu, "die_id"),
@@ -43,37 +43,37 @@ void pt_locate_cpu(const char *root, int cpu, struct pt_location *at)
 }
 
 /* The part of a location that its whole scope shares. */
-static struct pt_location widen(struct pt_location at, enum pt_aggregation mode)
+static struct pmutab_location widen(struct pmutab_location at, enum pmutab_aggregation mode)
 {
 	switch (mode) {
-	case PT_AGGR_CPU:
+	case PMUTAB_AGGR_CPU:
 		return at;
-	case PT_AGGR_CORE:
-		return (struct pt_location){ -1, at.core, at.die, at.socket, -1 };
-	case PT_AGGR_DIE:
-		return (struct pt_location){ -1, -1, at.die, at.socket, -1 };
-	case PT_AGGR_SOCKET:
-		return (struct pt_location){ -1, -1, -1, at.socket, -1 };
-	case PT_AGGR_NODE:
-		return (struct pt_location){ -1, -1, -1, -1, at.node };
+	case PMUTAB_AGGR_CORE:
+		return (struct pmutab_location){ -1, at.core, at.die, at.socket, -1 };
+	case PMUTAB_AGGR_DIE:
+		return (struct pmutab_location){ -1, -1, at.die, at.socket, -1 };
+	case PMUTAB_AGGR_SOCKET:
+		return (struct pmutab_location){ -1, -1, -1, at.socket, -1 };
+	case PMUTAB_AGGR_NODE:
+		return (struct pmutab_location){ -1, -1, -1, -1, at.node };
 	default:
 		return PT_NOWHERE;
 	}
 }
 
-static const char *label(struct pt_arena *arena, const struct pt_location *at,
-			 enum pt_aggregation mode)
+static const char *label(struct pt_arena *arena, const struct pmutab_location *at,
+			 enum pmutab_aggregation mode)
 {
 	switch (mode) {
-	case PT_AGGR_CPU:
+	case PMUTAB_AGGR_CPU:
 		return pt_sprintf(arena, "cpu%d", at->cpu);
-	case PT_AGGR_CORE:
+	case PMUTAB_AGGR_CORE:
 		return pt_sprintf(arena, "S%d-D%d-C%d", at->socket, at->die, at->core);
-	case PT_AGGR_DIE:
+	case PMUTAB_AGGR_DIE:
 		return pt_sprintf(arena, "S%d-D%d", at->socket, at->die);
-	case PT_AGGR_SOCKET:
+	case PMUTAB_AGGR_SOCKET:
 		return pt_sprintf(arena, "S%d", at->socket);
-	case PT_AGGR_NODE:
+	case PMUTAB_AGGR_NODE:
 		return pt_sprintf(arena, "N%d", at->node);
 	default:
 		return "all";
@@ -87,8 +87,8 @@ static int order(int a, int b)
 
 static int compare_scopes(const void *first, const void *second)
 {
-	const struct pt_location *a = &((const struct pt_scope *)first)->at;
-	const struct pt_location *b = &((const struct pt_scope *)second)->at;
+	const struct pmutab_location *a = &((const struct pmutab_scope *)first)->at;
+	const struct pmutab_location *b = &((const struct pmutab_scope *)second)->at;
 
 	if (a->cpu != b->cpu)
 		return order(a->cpu, b->cpu);
@@ -99,11 +99,11 @@ static int compare_scopes(const void *first, const void *second)
 	return order(a->core, b->core) ?: order(a->node, b->node);
 }
 
-int pt_scopes_build(struct pt_arena *arena, enum pt_aggregation mode,
-		    const struct pt_location *places, int nr, struct pt_scope **scopes,
+int pt_scopes_build(struct pt_arena *arena, enum pmutab_aggregation mode,
+		    const struct pmutab_location *places, int nr, struct pmutab_scope **scopes,
 		    int *scope_of)
 {
-	struct pt_scope *all = pt_alloc(arena, nr, sizeof(*all));
+	struct pmutab_scope *all = pt_alloc(arena, nr, sizeof(*all));
 	int nr_scopes = 0;
 
 	if (!all)
@@ -120,8 +120,9 @@ int pt_scopes_build(struct pt_arena *arena, enum pt_aggregation mode,
 			return -ENOMEM;
 	}
 	for (int i = 0; i < nr; i++) {
-		struct pt_scope key = { .at = widen(places[i], mode) };
-		struct pt_scope *scope = bsearch(&key, all, nr_scopes, sizeof(key), compare_scopes);
+		struct pmutab_scope key = { .at = widen(places[i], mode) };
+		struct pmutab_scope *scope =
+			bsearch(&key, all, nr_scopes, sizeof(key), compare_scopes);
 
 		scope->nr_cpus++;
 		scope_of[i] = (int)(scope - all);

@@ -56,22 +56,13 @@ struct pt_event {
 	bool per_pkg, snapshot;
 	bool preset; /* a PAPI_ name: it has no encodings, and the plan gives it a formula */
 	int group; /* events with the same number above 0 were written in one {} */
-
-	/* Set by the plan and the scheduler. */
-	const char *filter, *cgroup;
-	struct pt_metric *formula; /* of a preset */
 	const char *note; /* something the user should know, whatever the state */
-	const char *split; /* why it is not in the group that was wanted for it, or NULL */
-	bool hidden; /* counted only as an operand */
-	int pass;
 };
 
 struct pt_events {
 	struct pt_event *items; /* malloc()ed; all they point to is in the arena */
 	int nr, nr_groups;
 };
-
-#define PT_MAX_EVENTS 16384
 
 /*
  * Appends the events of an -e argument. A name that nothing here has gives -ENOENT, and a message
@@ -99,10 +90,19 @@ union pt_attr {
 void pt_event_attr(const struct pt_event *event, const struct pt_encoding *encoding,
 		   union pt_attr *out);
 
+/* Fills in a caller's struct, whose size field is set. */
+int pt_event_describe(const struct pt_event *event, const struct pt_encoding *encoding,
+		      struct pmutab_event *out);
+
 static inline bool pt_event_is(const struct pt_event *event, uint32_t type, uint64_t config)
 {
 	return event->nr_encodings && event->encodings->type == type &&
 	       (uint32_t)event->encodings->config[0] == config;
+}
+
+static inline bool pt_event_is_uncore(const struct pt_event *event)
+{
+	return event->nr_encodings && event->encodings->pmu && event->encodings->pmu->system_wide;
 }
 
 #endif /* PT_EVENT_H */

@@ -4,8 +4,7 @@
 #define PT_PMU_H
 
 #include "base/cpulist.h"
-
-#define PT_PMU_DIR "/sys/bus/event_source/devices"
+#include "base/sysroot.h"
 
 /* config, config1, config2 and config3 */
 #define PT_NR_CONFIGS 4

@@ -11,14 +11,14 @@ struct probe {
 	bool known, countable, on_core;
 };
 
-struct pt_formulas *pt_plan_formulas(struct pt_plan *plan)
+struct pt_formulas *pt_plan_formulas(struct pmutab_plan *plan)
 {
 	if (!plan->formulas)
 		plan->formulas = pt_alloc(&plan->arena, 1, sizeof(*plan->formulas));
 	return plan->formulas;
 }
 
-static struct probe probe_event(struct pt_plan *plan, const char *text)
+static struct probe probe_event(struct pmutab_plan *plan, const char *text)
 {
 	struct pt_arena scratch = { 0 };
 	struct pt_event event;
@@ -40,13 +40,13 @@ static struct probe probe_event(struct pt_plan *plan, const char *text)
 	return probe;
 }
 
-bool pt_plan_knows_event(struct pt_plan *plan, const char *name)
+bool pt_plan_knows_event(struct pmutab_plan *plan, const char *name)
 {
 	return pt_find_by_name(plan, name) >= 0 || probe_event(plan, name).known;
 }
 
 /* A name that nothing knows is taken for one of the kernel's core events, such as slots. */
-static bool is_core_event(struct pt_plan *plan, const char *name)
+static bool is_core_event(struct pmutab_plan *plan, const char *name)
 {
 	struct probe probe = probe_event(plan, name);
 
@@ -95,7 +95,7 @@ static const char *spell_event(const struct pt_binding *binding, const char *nam
 	return pt_buf_str(buf);
 }
 
-static int set_missing(struct pt_plan *plan, const char *text, const char *why,
+static int set_missing(struct pmutab_plan *plan, const char *text, const char *why,
 		       struct pt_operand *operand)
 {
 	operand->missing = pt_sprintf(&plan->arena, "%s: %s", text, why);
@@ -104,19 +104,19 @@ static int set_missing(struct pt_plan *plan, const char *text, const char *why,
 
 static void set_event(const struct pt_binding *binding, int index, struct pt_operand *operand)
 {
-	const struct pt_event *event = &binding->plan->events.items[index];
-	const struct pt_encoding *first = event->nr_encodings ? event->encodings : NULL;
+	const struct pt_evsel *evsel = &binding->plan->evsels[index];
+	const struct pt_encoding *first = evsel->event.nr_encodings ? evsel->event.encodings : NULL;
 
-	operand->name = event->name;
+	operand->name = evsel->event.name;
 	operand->events[operand->nr_events++] = index;
-	operand->use.unscaled = event->scale != 1 && !binding->keep_scale;
-	if (pt_event_is(event, PT_TYPE_TOOL, PT_TOOL_USER_TIME) ||
-	    pt_event_is(event, PT_TYPE_TOOL, PT_TOOL_SYSTEM_TIME))
+	operand->use.unscaled = evsel->event.scale != 1 && !binding->keep_scale;
+	if (pt_event_is(&evsel->event, PT_TYPE_TOOL, PT_TOOL_USER_TIME) ||
+	    pt_event_is(&evsel->event, PT_TYPE_TOOL, PT_TOOL_SYSTEM_TIME))
 		operand->factor = 1.0 / PT_NSEC_PER_SEC;
 	if (first && first->core)
 		operand->instances = 1;
 	else if (first && !first->unsupported)
-		operand->instances = event->nr_encodings;
+		operand->instances = evsel->event.nr_encodings;
 }
 
 static int add_operand(const struct pt_binding *binding, const char *text)
@@ -132,7 +132,7 @@ static int add_operand(const struct pt_binding *binding, const char *text)
 }
 
 /* The vendor's figure for NAME:R, or 0. */
-static double typical_latency(struct pt_plan *plan, const char *text)
+static double typical_latency(struct pmutab_plan *plan, const char *text)
 {
 	const struct pt_imported *imported;
 	struct pt_imported_event event;
@@ -145,7 +145,7 @@ static double typical_latency(struct pt_plan *plan, const char *text)
 	return event.latency;
 }
 
-static int bind_latency(struct pt_plan *plan, const char *text, struct pt_operand *operand)
+static int bind_latency(struct pmutab_plan *plan, const char *text, struct pt_operand *operand)
 {
 	operand->factor = typical_latency(plan, text);
 	if (operand->factor == 0)
@@ -157,7 +157,7 @@ static int bind_latency(struct pt_plan *plan, const char *text, struct pt_operan
 
 static int bind_event(struct pt_binding *binding, const char *text, struct pt_operand *operand)
 {
-	struct pt_plan *plan = binding->plan;
+	struct pmutab_plan *plan = binding->plan;
 	int index;
 
 	if (strchr(pt_modifiers_of(text), 'R'))
@@ -200,7 +200,7 @@ static int bind_operand(void *context, const char *name, struct pt_operand *oper
 
 bool pt_has_event(const struct pt_binding *binding, const char *name)
 {
-	struct pt_plan *plan = binding->plan;
+	struct pmutab_plan *plan = binding->plan;
 	struct pt_strbuf buf = { 0 };
 	const char *text = spell_event(binding, name, &buf);
 	bool found = plan->formulas->recorded ? pt_find_recorded(plan, text) >= 0 :
@@ -210,7 +210,7 @@ bool pt_has_event(const struct pt_binding *binding, const char *name)
 	return found;
 }
 
-static int bind_cpuid(struct pt_plan *plan, struct pt_node *node)
+static int bind_cpuid(struct pmutab_plan *plan, struct pt_node *node)
 {
 	double match = pt_cpuid_is(plan->catalog, node->text);
 
@@ -221,7 +221,7 @@ static int bind_cpuid(struct pt_plan *plan, struct pt_node *node)
 	return pt_plan_note(plan, "a formula depends on the exact CPU, which --cpuid would give");
 }
 
-static int bind_machine_constant(struct pt_plan *plan, struct pt_node *node)
+static int bind_machine_constant(struct pmutab_plan *plan, struct pt_node *node)
 {
 	const char *name = node->text;
 
@@ -264,7 +264,7 @@ static const char *find_definition(void *context, const char *name)
 static bool is_event(void *context, const char *name)
 {
 	const struct pt_binding *binding = context;
-	struct pt_plan *plan = binding->plan;
+	struct pmutab_plan *plan = binding->plan;
 
 	return pt_plan_knows_event(plan, name) ||
 	       (plan->formulas->recorded && pt_find_recorded(plan, name) >= 0);
@@ -298,8 +298,8 @@ int pt_bind(struct pt_binding *binding, const char *name, const char *const form
 	return 0;
 }
 
-int pt_metric_bind(struct pt_plan *plan, const char *name, const char *formula, const char *suffix,
-		   struct pt_metric **metric)
+int pt_metric_bind(struct pmutab_plan *plan, const char *name, const char *formula,
+		   const char *suffix, struct pt_metric **metric)
 {
 	struct pt_binding binding = { .plan = plan, .suffix = suffix, .hidden = true };
 	const char *formulas[PT_NR_ROOTS] = { formula };

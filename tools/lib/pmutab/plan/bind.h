@@ -22,10 +22,10 @@ struct pt_formulas {
 };
 
 /* Made when first needed; NULL if that fails. */
-struct pt_formulas *pt_plan_formulas(struct pt_plan *plan);
+struct pt_formulas *pt_plan_formulas(struct pmutab_plan *plan);
 
 struct pt_binding {
-	struct pt_plan *plan;
+	struct pmutab_plan *plan;
 	const char *suffix; /* modifier letters for every event; may be NULL */
 	const char *core; /* the PMU of a hybrid CPU that core events are counted on, or NULL */
 	int index; /* what ? stands for */
@@ -41,7 +41,7 @@ int pt_bind(struct pt_binding *binding, const char *name, const char *const form
 	    struct pt_metric **metric, struct pt_program **program);
 
 /* Whether @name parses as an event, or is the name of one in the plan. */
-bool pt_plan_knows_event(struct pt_plan *plan, const char *name);
+bool pt_plan_knows_event(struct pmutab_plan *plan, const char *name);
 
 /* What has_event(@name) gives. */
 bool pt_has_event(const struct pt_binding *binding, const char *name);

@@ -47,7 +47,7 @@ bool pt_is_listed(const char *list, char separator, const char *item)
 	return false;
 }
 
-const struct pt_definition *pt_find_user_metric(const struct pt_plan *plan, const char *name)
+const struct pt_definition *pt_find_user_metric(const struct pmutab_plan *plan, const char *name)
 {
 	const struct pt_user_metric *user = plan->formulas ? plan->formulas->user_metrics : NULL;
 
@@ -134,7 +134,7 @@ static int gather_generic(struct pt_definitions *all)
 	return 0;
 }
 
-static int keep(struct pt_plan *plan, const struct pt_definitions *all)
+static int keep(struct pmutab_plan *plan, const struct pt_definitions *all)
 {
 	struct pt_definitions *kept = pt_alloc(&plan->arena, 1, sizeof(*kept));
 	struct pt_definition *items = pt_alloc(&plan->arena, all->nr, sizeof(*items));
@@ -148,7 +148,7 @@ static int keep(struct pt_plan *plan, const struct pt_definitions *all)
 	return 0;
 }
 
-int pt_plan_definitions(struct pt_plan *plan, const struct pt_definitions **definitions)
+int pt_plan_definitions(struct pmutab_plan *plan, const struct pt_definitions **definitions)
 {
 	struct pt_definitions all = { 0 };
 	int err = 0;
@@ -194,7 +194,7 @@ static bool is_share(const struct pt_definition *definition)
 	       (definition->origin >= PT_TOPDOWN || pt_is_listed(metric->groups, ';', "TopdownL1"));
 }
 
-int pt_definition_formulas(struct pt_plan *plan, const struct pt_definition *definition,
+int pt_definition_formulas(struct pmutab_plan *plan, const struct pt_definition *definition,
 			   const char **formulas)
 {
 	const char *name = definition->metric.name;
@@ -242,7 +242,7 @@ static int fail_unknown_metric(const struct pt_definitions *all, const char *nam
 			       "a vendor's metrics for this CPU come from 'pmutab import'");
 }
 
-static int add_named(struct pt_plan *plan, const char *name, const char *suffix)
+static int add_named(struct pmutab_plan *plan, const char *name, const char *suffix)
 {
 	const struct pt_definition *item = pt_find_user_metric(plan, name);
 	const struct pt_definition *first = NULL;
@@ -268,7 +268,7 @@ static int add_named(struct pt_plan *plan, const char *name, const char *suffix)
 	return first ? 0 : fail_unknown_metric(all, name);
 }
 
-int pt_plan_add_metrics(struct pt_plan *plan, const char *names)
+int pt_plan_add_metrics(struct pmutab_plan *plan, const char *names)
 {
 	char *rest = pt_strdup(&plan->arena, names);
 	int err = rest ? 0 : -ENOMEM;

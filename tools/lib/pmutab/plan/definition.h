@@ -30,17 +30,17 @@ struct pt_definitions {
 };
 
 /* All but the user's that apply to the plan's machine, by origin. They last as long as the plan. */
-int pt_plan_definitions(struct pt_plan *plan, const struct pt_definitions **definitions);
+int pt_plan_definitions(struct pmutab_plan *plan, const struct pt_definitions **definitions);
 
 /*
  * Adds a metric and its events to the plan, unless it is there: one metric for each chip if it has
  * a ?, and for each kind of core if it needs that. @suffix holds modifier letters, or is NULL.
  */
-int pt_plan_add_definition(struct pt_plan *plan, const struct pt_definition *definition,
+int pt_plan_add_definition(struct pmutab_plan *plan, const struct pt_definition *definition,
 			   const char *suffix, bool no_group);
 
 /* What that needs before and after it binds a metric. @formulas is indexed by enum pt_root. */
-int pt_definition_formulas(struct pt_plan *plan, const struct pt_definition *definition,
+int pt_definition_formulas(struct pmutab_plan *plan, const struct pt_definition *definition,
 			   const char **formulas);
 void pt_definition_describe(const struct pt_definition *definition, struct pt_metric *metric,
 			    struct pt_program *program);
@@ -51,7 +51,7 @@ struct pt_user_metric {
 	struct pt_user_metric *next;
 };
 
-const struct pt_definition *pt_find_user_metric(const struct pt_plan *plan, const char *name);
+const struct pt_definition *pt_find_user_metric(const struct pmutab_plan *plan, const char *name);
 
 /* Whether @item is in @list, which may be NULL, in any letter case. */
 bool pt_is_listed(const char *list, char separator, const char *item);

@@ -10,7 +10,7 @@
 struct run {
 	const struct pt_metric *metric;
 	const struct pt_inputs *inputs;
-	struct pt_value *value;
+	struct pmutab_metric_value *value;
 	double *results;
 };
 
@@ -71,15 +71,38 @@ const char *pt_op_failure(enum pt_op op, double b)
 	return "its formula overflows";
 }
 
-static const struct pt_count *count_of(const struct run *run, const struct pt_step *step, int arg)
+static const struct pmutab_count *count_of(const struct run *run, const struct pt_step *step,
+					   int arg)
 {
 	return &run->inputs->counts[run->metric->operands[step->args[arg]]];
 }
 
-/* A result can be trusted no further than the worst count in it. */
-static void inherit_state(const struct pt_step *step, const struct pt_count *count,
-			  struct pt_value *value)
+/* "NAME: REASON", or the reason alone if memory runs out. */
+static const char *reason_about(const struct run *run, const char *name, const char *reason)
 {
+	struct pt_reasons *reasons = run->inputs->reasons;
+	struct pt_strbuf *text = &reasons->scratch;
+	int number;
+
+	text->len = 0;
+	pt_buf_puts(text, name);
+	pt_buf_puts(text, ": ");
+	pt_buf_puts(text, reason);
+	number = text->failed ? -ENOMEM : pt_pool_add(&reasons->pool, text->data, text->len);
+	return number < 0 ? reason : pt_pool_at(&reasons->pool, number);
+}
+
+void pt_reasons_free(struct pt_reasons *reasons)
+{
+	pt_pool_free(&reasons->pool);
+	pt_buf_free(&reasons->scratch);
+}
+
+/* A result can be trusted no further than the worst count in it. */
+static void inherit_state(const struct run *run, const struct pt_step *step,
+			  const struct pmutab_count *count)
+{
+	struct pmutab_metric_value *value = run->value;
 	double coverage = pt_coverage(&count->sum);
 
 	if (coverage < value->coverage)
@@ -88,7 +111,7 @@ static void inherit_state(const struct pt_step *step, const struct pt_count *cou
 		return;
 	value->state = count->state;
 	value->reason = count->state == PMUTAB_SUSPECT ?
-				pt_reason_about(step->text, count->reason) :
+				reason_about(run, step->text, count->reason) :
 				count->reason;
 }
 
@@ -106,7 +129,7 @@ static double load(const struct run *run, const struct pt_step *step)
 	int nr = 0;
 
 	for (int i = 0; i < step->nr_args; i++) {
-		const struct pt_count *count = count_of(run, step, i);
+		const struct pmutab_count *count = count_of(run, step, i);
 
 		if (!count->sources || !pt_has_value(count->state))
 			continue;
@@ -115,7 +138,7 @@ static double load(const struct run *run, const struct pt_step *step)
 		if (step->op == PT_OP_AGGR_NR)
 			return count->sources > step->number ? count->sources / step->number : 1;
 		if (count->state != PMUTAB_EXACT && step->in_value)
-			inherit_state(step, count, run->value);
+			inherit_state(run, step, count);
 		sum += step->use.unscaled ? (double)count->whole : count->value;
 		nr++;
 	}
@@ -167,14 +190,14 @@ static const struct pt_step *spoiler(const struct run *run, const struct pt_step
 static const char *why_no_count(const struct run *run, const struct pt_step *step)
 {
 	for (int i = 0; i < step->nr_args; i++) {
-		const struct pt_count *count = count_of(run, step, i);
+		const struct pmutab_count *count = count_of(run, step, i);
 
 		if (count->sources)
-			return pt_reason_about(step->text,
-					       count->reason ?: pmutab_state_name(count->state));
+			return reason_about(run, step->text,
+					    count->reason ?: pmutab_state_name(count->state));
 	}
 	run->value->absent = true;
-	return pt_reason_about(step->text, "it is not counted in this scope");
+	return reason_about(run, step->text, "it is not counted in this scope");
 }
 
 static const char *why_undefined(const struct run *run, const struct pt_step *step)
@@ -201,14 +224,14 @@ static double result_of(const struct run *run, enum pt_root root)
 }
 
 void pt_metric_evaluate(const struct pt_metric *metric, const struct pt_inputs *inputs,
-			struct pt_value *value)
+			struct pmutab_metric_value *value)
 {
 	const struct pt_program *program = metric->program;
 	double results[PT_MAX_STEPS];
 	struct run run = { metric, inputs, value, results };
 	double result, threshold;
 
-	*value = (struct pt_value){ .coverage = 1 };
+	*value = (struct pmutab_metric_value){ .coverage = 1 };
 	for (int i = 0; i < program->nr_steps; i++)
 		results[i] = run_step(&run, &program->steps[i]);
 	result = result_of(&run, PT_ROOT_VALUE);
@@ -227,7 +250,7 @@ void pt_metric_evaluate(const struct pt_metric *metric, const struct pt_inputs *
 	}
 	threshold = result_of(&run, PT_ROOT_THRESHOLD);
 	if (!isnan(threshold))
-		value->threshold = threshold != 0 ? PT_PAST_THRESHOLD : PT_WITHIN_THRESHOLD;
+		value->threshold = threshold != 0 ? PMUTAB_PAST_THRESHOLD : PMUTAB_WITHIN_THRESHOLD;
 	if (program->assumption && value->state <= PMUTAB_SCALED) {
 		value->state = PMUTAB_SCALED;
 		value->reason = program->assumption;

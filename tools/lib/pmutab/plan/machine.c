@@ -59,17 +59,17 @@ bool pt_is_machine_constant(const char *name)
 }
 
 /* How many cores, dies or sockets the online CPUs make up. */
-static double count_scopes(struct pt_arena *arena, const char *root, enum pt_aggregation mode)
+static double count_scopes(struct pt_arena *arena, const char *root, enum pmutab_aggregation mode)
 {
-	struct pt_location *places;
-	struct pt_scope *scopes;
+	struct pmutab_location *places;
+	struct pmutab_scope *scopes;
 	struct pt_cpulist online;
 	int *scope_of;
 	int nr;
 
 	if (pt_cpulist_online(arena, root, &online))
 		return NAN;
-	if (mode == PT_AGGR_CPU)
+	if (mode == PMUTAB_AGGR_CPU)
 		return online.nr;
 	places = pt_alloc(arena, online.nr, sizeof(*places));
 	scope_of = pt_alloc(arena, online.nr, sizeof(*scope_of));
@@ -88,12 +88,13 @@ static double smt_on(struct pt_arena *arena, const char *root)
 
 	if (!pt_sys_read_int(root, &active, CPU_DIR "/smt/active"))
 		return active == 1;
-	siblings = count_scopes(arena, root, PT_AGGR_CPU) - count_scopes(arena, root, PT_AGGR_CORE);
+	siblings = count_scopes(arena, root, PMUTAB_AGGR_CPU) -
+		   count_scopes(arena, root, PMUTAB_AGGR_CORE);
 	return isnan(siblings) ? NAN : (double)(siblings > 0);
 }
 
 /* Whether every thread of each core that is counted on is counted on. */
-static double core_wide(struct pt_arena *arena, const struct pt_plan *plan)
+static double core_wide(struct pt_arena *arena, const struct pmutab_plan *plan)
 {
 	struct pt_cpulist chosen, siblings;
 
@@ -166,7 +167,8 @@ static double slots_per_cycle(struct pmutab_catalog *catalog)
 	return value > 0 ? (double)value : NAN;
 }
 
-static double read_constant(struct pt_arena *arena, struct pt_plan *plan, enum constant constant)
+static double read_constant(struct pt_arena *arena, struct pmutab_plan *plan,
+			    enum constant constant)
 {
 	const char *root = plan->catalog->root;
 
@@ -182,13 +184,13 @@ static double read_constant(struct pt_arena *arena, struct pt_plan *plan, enum c
 	case NUM_CPUS:
 		return num_cpus(arena, root);
 	case NUM_CPUS_ONLINE:
-		return count_scopes(arena, root, PT_AGGR_CPU);
+		return count_scopes(arena, root, PMUTAB_AGGR_CPU);
 	case NUM_CORES:
-		return count_scopes(arena, root, PT_AGGR_CORE);
+		return count_scopes(arena, root, PMUTAB_AGGR_CORE);
 	case NUM_DIES:
-		return count_scopes(arena, root, PT_AGGR_DIE);
+		return count_scopes(arena, root, PMUTAB_AGGR_DIE);
 	case NUM_PACKAGES:
-		return count_scopes(arena, root, PT_AGGR_SOCKET);
+		return count_scopes(arena, root, PMUTAB_AGGR_SOCKET);
 	case SYSTEM_TSC_FREQ:
 		return tsc_frequency(root);
 	case SLOTS:
@@ -197,7 +199,7 @@ static double read_constant(struct pt_arena *arena, struct pt_plan *plan, enum c
 	return NAN;
 }
 
-double pt_machine_constant(struct pt_plan *plan, struct pt_machine *cache, const char *name)
+double pt_machine_constant(struct pmutab_plan *plan, struct pt_machine *cache, const char *name)
 {
 	struct pt_arena scratch = { 0 };
 	int constant = find(name);

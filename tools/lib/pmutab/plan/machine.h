@@ -17,7 +17,7 @@ struct pt_machine {
 bool pt_is_machine_constant(const char *name);
 
 /* NaN if this machine does not say. */
-double pt_machine_constant(struct pt_plan *plan, struct pt_machine *cache, const char *name);
+double pt_machine_constant(struct pmutab_plan *plan, struct pt_machine *cache, const char *name);
 
 /* 1 if the CPU is @id, by perf's rules for its architecture; NaN if the CPU is not known. */
 double pt_cpuid_is(struct pmutab_catalog *catalog, const char *id);

@@ -57,7 +57,7 @@ static const char *formula_of(struct pt_binding *binding, const char *name)
 	return found->metric.formula;
 }
 
-static bool breaks_constraint(struct pt_plan *plan, const char *constraint)
+static bool breaks_constraint(struct pmutab_plan *plan, const char *constraint)
 {
 	int64_t watchdog;
 
@@ -71,7 +71,7 @@ static bool breaks_constraint(struct pt_plan *plan, const char *constraint)
 	       watchdog;
 }
 
-static bool is_hybrid(const struct pt_plan *plan)
+static bool is_hybrid(const struct pmutab_plan *plan)
 {
 	const struct pt_core *cores;
 
@@ -93,7 +93,7 @@ static const char *full_name(const struct request *request, bool indexed)
 	return name && *suffix ? pt_sprintf(arena, "%s:%s", name, suffix) : name;
 }
 
-static bool has_metric(const struct pt_plan *plan, const char *name)
+static bool has_metric(const struct pmutab_plan *plan, const char *name)
 {
 	for (int i = plan->formulas ? plan->formulas->first_metric : 0; i < plan->nr_metrics; i++)
 		if (!strcmp(plan->metrics[i]->name, name))
@@ -102,7 +102,7 @@ static bool has_metric(const struct pt_plan *plan, const char *name)
 }
 
 /* perf's layout prints a metric on an event's line, so one that has no event gets the time. */
-static int find_line(struct pt_plan *plan, struct pt_metric *metric)
+static int find_line(struct pmutab_plan *plan, struct pt_metric *metric)
 {
 	if (metric->beside < 0 && plan->formulas->recorded)
 		metric->beside = plan->formulas->first_event;
@@ -114,7 +114,7 @@ static int find_line(struct pt_plan *plan, struct pt_metric *metric)
 static int add_one(struct request *request, bool indexed)
 {
 	const struct pt_definition *definition = request->definition;
-	struct pt_plan *plan = request->binding.plan;
+	struct pmutab_plan *plan = request->binding.plan;
 	const char *formulas[PT_NR_ROOTS] = { 0 };
 	const char *name = full_name(request, indexed);
 	struct pt_program *program;
@@ -164,7 +164,7 @@ static int add_on_core(struct request *request, const char *core)
 	return add_each_index(request);
 }
 
-int pt_plan_add_definition(struct pt_plan *plan, const struct pt_definition *definition,
+int pt_plan_add_definition(struct pmutab_plan *plan, const struct pt_definition *definition,
 			   const char *suffix, bool no_group)
 {
 	struct request request = {
@@ -189,7 +189,7 @@ int pt_plan_add_definition(struct pt_plan *plan, const struct pt_definition *def
 	return err;
 }
 
-int pt_plan_add_transactions(struct pt_plan *plan)
+int pt_plan_add_transactions(struct pmutab_plan *plan)
 {
 	if (!pt_plan_knows_event(plan, "cpu/cycles-t/"))
 		return pt_fail(-ENOENT,
@@ -202,7 +202,7 @@ int pt_plan_add_transactions(struct pt_plan *plan)
 					"cpu/tx-start/,cpu/el-start/,cpu/cycles-ct/}");
 }
 
-int pt_plan_add_smi_cost(struct pt_plan *plan)
+int pt_plan_add_smi_cost(struct pmutab_plan *plan)
 {
 	if (!pt_plan_knows_event(plan, "msr/aperf/") || !pt_plan_knows_event(plan, "msr/smi/"))
 		return pt_fail(

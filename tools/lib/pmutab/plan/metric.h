@@ -5,16 +5,10 @@
 
 #include <string.h>
 
-#include "plan/count.h"
+#include "base/count.h"
+#include "base/hash.h"
+#include "base/strbuf.h"
 #include "plan/plan.h"
-
-#define PT_RATE_UNIT "/sec"
-
-enum pt_threshold {
-	PT_NO_THRESHOLD,
-	PT_WITHIN_THRESHOLD,
-	PT_PAST_THRESHOLD,
-};
 
 /* The plan copies this struct and its operands for each cgroup; the rest is shared. */
 struct pt_metric {
@@ -40,19 +34,19 @@ struct pt_metric {
 	const struct pt_program *program;
 };
 
-/* One scope's counts, by event index. */
-struct pt_inputs {
-	const struct pt_count *counts;
-	uint64_t elapsed; /* nanoseconds; 0 if unknown */
+/* A metric's reason quotes its operand's. Each distinct pair is kept once. Zeroed, it is empty. */
+struct pt_reasons {
+	struct pt_pool pool;
+	struct pt_strbuf scratch;
 };
 
-struct pt_value {
-	double value;
-	double coverage; /* the least of its operands' */
-	enum pmutab_state state;
-	enum pt_threshold threshold;
-	const char *reason; /* NULL if exact; never freed before the plan */
-	bool absent; /* its operands do not exist in this scope, so it is not printed */
+void pt_reasons_free(struct pt_reasons *reasons);
+
+/* One scope's counts, by event index. */
+struct pt_inputs {
+	const struct pmutab_count *counts;
+	uint64_t elapsed; /* nanoseconds; 0 if unknown */
+	struct pt_reasons *reasons;
 };
 
 static inline bool pt_metric_is_rate(const struct pt_metric *metric)
@@ -60,29 +54,29 @@ static inline bool pt_metric_is_rate(const struct pt_metric *metric)
 	return !strcmp(metric->unit, PT_RATE_UNIT);
 }
 
-/* Allocates nothing, and changes nothing but @value. */
+/* Allocates only for a reason that it has not given before. */
 void pt_metric_evaluate(const struct pt_metric *metric, const struct pt_inputs *inputs,
-			struct pt_value *value);
+			struct pmutab_metric_value *value);
 
 /* Adds every shadow ratio whose operands the plan counts. Call it after the last event. */
-int pt_plan_add_ratios(struct pt_plan *plan);
+int pt_plan_add_ratios(struct pmutab_plan *plan);
 
 /* The argument of -M: names and groups, built in, imported or defined below. */
-int pt_plan_add_metrics(struct pt_plan *plan, const char *names);
+int pt_plan_add_metrics(struct pmutab_plan *plan, const char *names);
 /* --metric NAME=FORMULA and --metrics-file */
-int pt_plan_define_metric(struct pt_plan *plan, const char *definition);
-int pt_plan_add_metrics_file(struct pt_plan *plan, const char *path);
+int pt_plan_define_metric(struct pmutab_plan *plan, const char *definition);
+int pt_plan_add_metrics_file(struct pmutab_plan *plan, const char *path);
 
 /* The events and metrics of --topdown (@level 0 is the deepest), -T and --smi-cost. */
-int pt_plan_add_topdown(struct pt_plan *plan, int level);
-int pt_plan_add_transactions(struct pt_plan *plan);
-int pt_plan_add_smi_cost(struct pt_plan *plan);
+int pt_plan_add_topdown(struct pmutab_plan *plan, int level);
+int pt_plan_add_transactions(struct pmutab_plan *plan);
+int pt_plan_add_smi_cost(struct pmutab_plan *plan);
 
 /*
  * Parses @formula and adds its operands to the plan, hidden, with the modifier letters @suffix.
  * The metric itself is not added.
  */
-int pt_metric_bind(struct pt_plan *plan, const char *name, const char *formula, const char *suffix,
-		   struct pt_metric **metric);
+int pt_metric_bind(struct pmutab_plan *plan, const char *name, const char *formula,
+		   const char *suffix, struct pt_metric **metric);
 
 #endif /* PT_METRIC_H */

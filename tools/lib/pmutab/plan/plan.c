@@ -8,21 +8,21 @@
 #include "plan/bind.h"
 #include "plan/preset.h"
 
-void pt_plan_init(struct pt_plan *plan, struct pmutab_catalog *catalog)
+void pt_plan_init(struct pmutab_plan *plan, struct pmutab_catalog *catalog)
 {
-	*plan = (struct pt_plan){ .catalog = catalog };
+	*plan = (struct pmutab_plan){ .catalog = catalog };
 }
 
-void pt_plan_free(struct pt_plan *plan)
+void pt_plan_free(struct pmutab_plan *plan)
 {
-	free(plan->events.items);
+	free(plan->evsels);
 	free(plan->metrics);
 	free(plan->notes);
 	pt_arena_free(&plan->arena);
-	*plan = (struct pt_plan){ 0 };
+	*plan = (struct pmutab_plan){ 0 };
 }
 
-int pt_plan_choose_core(struct pt_plan *plan, const char *type)
+int pt_plan_choose_core(struct pmutab_plan *plan, const char *type)
 {
 	const size_t prefix = strlen("cpu_");
 	const struct pt_core *cores;
@@ -41,21 +41,21 @@ int pt_plan_choose_core(struct pt_plan *plan, const char *type)
 	return 0;
 }
 
-/* Takes a copy of @event, which may itself be in the plan. Gives the index. */
-static int append_event(struct pt_plan *plan, struct pt_event event)
+/* Takes a copy of @evsel, which may itself be in the plan. Gives the index. */
+static int append_evsel(struct pmutab_plan *plan, struct pt_evsel evsel)
 {
-	struct pt_event *added;
+	struct pt_evsel *added;
 
-	if (plan->events.nr >= PT_MAX_EVENTS)
+	if (plan->nr_evsels >= PT_MAX_EVENTS)
 		return pt_fail(-E2BIG, "more than %d events", PT_MAX_EVENTS);
-	added = pt_append(&plan->events.items, &plan->events.nr);
+	added = pt_append(&plan->evsels, &plan->nr_evsels);
 	if (!added)
 		return -ENOMEM;
-	*added = event;
-	return plan->events.nr - 1;
+	*added = evsel;
+	return plan->nr_evsels - 1;
 }
 
-static void apply_choices(const struct pt_plan *plan, struct pt_event *event)
+static void apply_choices(const struct pmutab_plan *plan, struct pt_event *event)
 {
 	if (!(event->modifiers & PT_LEVELS_GIVEN) && plan->default_exclude)
 		event->modifiers |= plan->default_exclude | PT_LEVELS_GIVEN;
@@ -69,7 +69,7 @@ static void apply_choices(const struct pt_plan *plan, struct pt_event *event)
 }
 
 /* perf's spelling for one PMU's share of an event. */
-static const char *share_name(struct pt_plan *plan, const struct pt_event *event,
+static const char *share_name(struct pmutab_plan *plan, const struct pt_event *event,
 			      const struct pt_encoding *encoding)
 {
 	const char *slash = strchr(event->name, '/');
@@ -83,7 +83,7 @@ static const char *share_name(struct pt_plan *plan, const struct pt_event *event
 			  event->name + len + !!event->name[len]);
 }
 
-static int add_shares(struct pt_plan *plan, const struct pt_event *event)
+static int add_shares(struct pmutab_plan *plan, const struct pt_event *event)
 {
 	for (int i = 0; i < event->nr_encodings; i++) {
 		struct pt_event share = *event;
@@ -92,7 +92,7 @@ static int add_shares(struct pt_plan *plan, const struct pt_event *event)
 		share.encodings += i;
 		share.nr_encodings = 1;
 		share.name = share_name(plan, event, share.encodings);
-		ret = share.name ? append_event(plan, share) : -ENOMEM;
+		ret = share.name ? append_evsel(plan, (struct pt_evsel){ share }) : -ENOMEM;
 		if (ret < 0)
 			return ret;
 	}
@@ -100,7 +100,7 @@ static int add_shares(struct pt_plan *plan, const struct pt_event *event)
 }
 
 /* A preset that this CPU lacks is an unsupported event, and no error. */
-static int mark_absent(struct pt_plan *plan, struct pt_event *event, const char *reason)
+static int mark_absent(struct pmutab_plan *plan, struct pt_event *event, const char *reason)
 {
 	event->encodings = pt_alloc(&plan->arena, 1, sizeof(*event->encodings));
 	if (!event->encodings || !reason)
@@ -114,7 +114,16 @@ static int mark_absent(struct pt_plan *plan, struct pt_event *event, const char 
 	return 0;
 }
 
-static const struct pt_core *chosen_core(const struct pt_plan *plan)
+int pt_plan_add_unknown(struct pmutab_plan *plan, const char *name, const char *reason)
+{
+	struct pt_evsel evsel = { { .name = name, .suffix = "", .scale = 1, .unit = "" } };
+	int ret = mark_absent(plan, &evsel.event, pt_strdup(&plan->arena, reason)) ?:
+			  append_evsel(plan, evsel);
+
+	return ret < 0 ? ret : 0;
+}
+
+static const struct pt_core *chosen_core(const struct pmutab_plan *plan)
 {
 	const struct pt_core *cores;
 	int nr = plan->only_core ? pt_catalog_cores(plan->catalog, &cores) : 0;
@@ -125,9 +134,9 @@ static const struct pt_core *chosen_core(const struct pt_plan *plan)
 	return NULL;
 }
 
-static int bind_preset(struct pt_plan *plan, int index)
+static int bind_preset(struct pmutab_plan *plan, int index)
 {
-	struct pt_event *event = &plan->events.items[index];
+	struct pt_event *event = &plan->evsels[index].event;
 	const struct pt_core *cores;
 	struct pt_metric *formula;
 	struct pt_preset preset;
@@ -139,53 +148,54 @@ static int bind_preset(struct pt_plan *plan, int index)
 	if (!preset.formula)
 		return mark_absent(plan, event, preset.note ?: "this CPU cannot count this preset");
 	err = pt_metric_bind(plan, preset.name, preset.formula, event->suffix, &formula);
-	event = &plan->events.items[index];
+	event = &plan->evsels[index].event;
 	if (err == -ENOENT)
 		return mark_absent(plan, event, pt_strdup(&plan->arena, pmutab_error()));
 	if (err)
 		return err;
 	formula->sums_cores = pt_catalog_cores(plan->catalog, &cores) > 1;
-	event->formula = formula;
+	plan->evsels[index].formula = formula;
 	event->note = preset.note;
 	return 0;
 }
 
 /* Gives the index of the event, or of its first share. */
-static int add_event(struct pt_plan *plan, const struct pt_event *event, bool may_split)
+static int add_event(struct pmutab_plan *plan, const struct pt_event *event, bool may_split,
+		     bool hidden)
 {
-	int index = plan->events.nr, ret;
+	int index = plan->nr_evsels, ret;
 
 	if (may_split && event->nr_encodings > 1 &&
 	    (event->encodings->core ? plan->split_cores : plan->split_uncore))
 		return add_shares(plan, event) ?: index;
-	ret = append_event(plan, *event);
+	ret = append_evsel(plan, (struct pt_evsel){ *event, .hidden = hidden });
 	if (ret < 0 || !event->preset)
 		return ret;
 	ret = bind_preset(plan, index);
 	if (ret)
-		plan->events.nr = index;
+		plan->nr_evsels = index;
 	return ret ?: index;
 }
 
-static int parse(struct pt_plan *plan, const char *text, struct pt_events *parsed)
+static int parse(struct pmutab_plan *plan, const char *text, struct pt_events *parsed)
 {
 	int err;
 
-	*parsed = (struct pt_events){ .nr_groups = plan->events.nr_groups };
+	*parsed = (struct pt_events){ .nr_groups = plan->nr_groups };
 	err = pt_events_parse(plan->catalog, &plan->arena, text, parsed);
-	plan->events.nr_groups = parsed->nr_groups;
+	plan->nr_groups = parsed->nr_groups;
 	for (int i = 0; i < parsed->nr; i++)
 		apply_choices(plan, &parsed->items[i]);
 	return err;
 }
 
-int pt_plan_add_events(struct pt_plan *plan, const char *text)
+int pt_plan_add_events(struct pmutab_plan *plan, const char *text)
 {
 	struct pt_events parsed;
 	int ret = parse(plan, text, &parsed);
 
 	for (int i = 0; ret >= 0 && i < parsed.nr; i++)
-		ret = add_event(plan, &parsed.items[i], true);
+		ret = add_event(plan, &parsed.items[i], true, false);
 	free(parsed.items);
 	return ret < 0 ? ret : 0;
 }
@@ -197,12 +207,12 @@ static bool same_encoding(const struct pt_encoding *a, const struct pt_encoding 
 	       a->bp_type == b->bp_type && !memcmp(a->config, b->config, sizeof(a->config));
 }
 
-static bool same_setting(const struct pt_event *a, const struct pt_event *b)
+static bool same_setting(const struct pt_evsel *a, const struct pt_evsel *b)
 {
 	const unsigned int what_is_counted = PT_CONTEXT | PT_EXCLUDE_GUEST | PT_PER_CORE;
 
-	return !((a->modifiers ^ b->modifiers) & what_is_counted) && !a->filter && !b->filter &&
-	       a->cgroup == b->cgroup;
+	return !((a->event.modifiers ^ b->event.modifiers) & what_is_counted) && !a->filter &&
+	       !b->filter && a->cgroup == b->cgroup;
 }
 
 static bool same_code(const struct pt_event *a, const struct pt_event *b)
@@ -216,38 +226,39 @@ static bool same_code(const struct pt_event *a, const struct pt_event *b)
 }
 
 /* A name that the user gave with name= is for their own formulas, and not for a preset's. */
-static bool same_name(const struct pt_event *known, const struct pt_event *wanted)
+static bool same_name(const struct pt_evsel *known, const struct pt_evsel *wanted)
 {
-	return (known->hidden || !wanted->hidden || wanted->preset) &&
-	       !pt_casecmp(known->name, wanted->name);
+	return (known->hidden || !wanted->hidden || wanted->event.preset) &&
+	       !pt_casecmp(known->event.name, wanted->event.name);
 }
 
-static int find_or_add(struct pt_plan *plan, struct pt_event *wanted, bool hidden)
+static int find_or_add(struct pmutab_plan *plan, const struct pt_evsel *wanted)
 {
-	wanted->hidden = hidden;
-	for (int i = 0; i < plan->events.nr; i++) {
-		struct pt_event *known = &plan->events.items[i];
+	for (int i = 0; i < plan->nr_evsels; i++) {
+		struct pt_evsel *known = &plan->evsels[i];
 
 		if (same_setting(known, wanted) &&
-		    (same_name(known, wanted) || same_code(known, wanted))) {
-			known->hidden &= hidden;
+		    (same_name(known, wanted) || same_code(&known->event, &wanted->event))) {
+			known->hidden &= wanted->hidden;
 			return i;
 		}
 	}
-	return add_event(plan, wanted, false);
+	return add_event(plan, &wanted->event, false, wanted->hidden);
 }
 
-static bool can_stand_for(struct pt_plan *plan, const struct pt_event *shown,
-			  const struct pt_event *hidden)
+static bool can_stand_for(struct pmutab_plan *plan, const struct pt_evsel *shown,
+			  const struct pt_evsel *hidden)
 {
 	if (shown->hidden || !same_setting(shown, hidden) ||
-	    shown->nr_encodings != hidden->nr_encodings || shown->scale != hidden->scale)
+	    shown->event.nr_encodings != hidden->event.nr_encodings ||
+	    shown->event.scale != hidden->event.scale)
 		return false;
-	return same_code(shown, hidden) ||
-	       (shown->encodings->core && shown->encodings->core == hidden->encodings->core &&
-		!shown->encodings->unsupported &&
-		pt_is_generic_twin(plan->catalog, &plan->arena, &plan->formulas->alias_codes, shown,
-				   hidden));
+	return same_code(&shown->event, &hidden->event) ||
+	       (shown->event.encodings->core &&
+		shown->event.encodings->core == hidden->event.encodings->core &&
+		!shown->event.encodings->unsupported &&
+		pt_is_generic_twin(plan->catalog, &plan->arena, &plan->formulas->alias_codes,
+				   &shown->event, &hidden->event));
 }
 
 static void redirect(struct pt_metric *metric, int from, int to)
@@ -258,27 +269,27 @@ static void redirect(struct pt_metric *metric, int from, int to)
 }
 
 /* Indexes must not change, so the event stays, with nothing to open. */
-static void retire(struct pt_plan *plan, int index, int successor)
+static void retire(struct pmutab_plan *plan, int index, int successor)
 {
-	for (int i = 0; i < plan->events.nr; i++)
-		redirect(plan->events.items[i].formula, index, successor);
+	for (int i = 0; i < plan->nr_evsels; i++)
+		redirect(plan->evsels[i].formula, index, successor);
 	for (int i = 0; i < plan->nr_metrics; i++)
 		redirect(plan->metrics[i], index, successor);
-	plan->events.items[index].nr_encodings = 0;
+	plan->evsels[index].event.nr_encodings = 0;
 }
 
-void pt_plan_share_operands(struct pt_plan *plan)
+void pt_plan_share_operands(struct pmutab_plan *plan)
 {
-	const struct pt_event *events = plan->events.items;
+	const struct pt_evsel *evsels = plan->evsels;
 
-	for (int i = 0; plan->formulas && i < plan->events.nr; i++)
-		for (int j = 0; events[i].hidden && events[i].nr_encodings && j < plan->events.nr;
-		     j++)
-			if (can_stand_for(plan, &events[j], &events[i]))
+	for (int i = 0; plan->formulas && i < plan->nr_evsels; i++)
+		for (int j = 0;
+		     evsels[i].hidden && evsels[i].event.nr_encodings && j < plan->nr_evsels; j++)
+			if (can_stand_for(plan, &evsels[j], &evsels[i]))
 				retire(plan, i, j);
 }
 
-int pt_plan_operand(struct pt_plan *plan, const char *text, bool hidden)
+int pt_plan_operand(struct pmutab_plan *plan, const char *text, bool hidden)
 {
 	struct pt_events parsed;
 	int ret = parse(plan, text, &parsed);
@@ -287,21 +298,31 @@ int pt_plan_operand(struct pt_plan *plan, const char *text, bool hidden)
 		ret = pt_fail(-EINVAL, "'%s' names %d events, where one is needed", text,
 			      parsed.nr);
 	if (!ret)
-		ret = find_or_add(plan, parsed.items, hidden);
+		ret = find_or_add(plan, &(struct pt_evsel){ *parsed.items, .hidden = hidden });
 	free(parsed.items);
 	return ret;
 }
 
-int pt_plan_copy_event(struct pt_plan *plan, int index)
+int pt_plan_add_hidden(struct pmutab_plan *plan, const char *name)
 {
-	struct pt_event copy = plan->events.items[index];
+	struct pt_events parsed = { 0 };
+	int ret = pt_events_parse(plan->catalog, &plan->arena, name, &parsed);
 
-	copy.hidden = true;
-	copy.group = 0;
-	return append_event(plan, copy);
+	ret = ret ?: append_evsel(plan, (struct pt_evsel){ *parsed.items, .hidden = true });
+	free(parsed.items);
+	return ret;
 }
 
-static struct pt_metric *shifted_metric(struct pt_plan *plan, const struct pt_metric *metric,
+int pt_plan_copy_event(struct pmutab_plan *plan, int index)
+{
+	struct pt_evsel copy = plan->evsels[index];
+
+	copy.hidden = true;
+	copy.event.group = 0;
+	return append_evsel(plan, copy);
+}
+
+static struct pt_metric *shifted_metric(struct pmutab_plan *plan, const struct pt_metric *metric,
 					int shift)
 {
 	struct pt_metric *copy = pt_alloc(&plan->arena, 1, sizeof(*copy));
@@ -318,24 +339,24 @@ static struct pt_metric *shifted_metric(struct pt_plan *plan, const struct pt_me
 	return copy;
 }
 
-static int repeat_for_cgroup(struct pt_plan *plan, const struct pt_plan *original,
+static int repeat_for_cgroup(struct pmutab_plan *plan, const struct pmutab_plan *original,
 			     const char *cgroup)
 {
-	int shift = plan->events.nr, group_shift = plan->events.nr_groups, ret = 0;
+	int shift = plan->nr_evsels, group_shift = plan->nr_groups, ret = 0;
 
-	plan->events.nr_groups += original->events.nr_groups;
-	for (int i = 0; ret >= 0 && i < original->events.nr; i++) {
-		struct pt_event event = plan->events.items[i];
+	plan->nr_groups += original->nr_groups;
+	for (int i = 0; ret >= 0 && i < original->nr_evsels; i++) {
+		struct pt_evsel evsel = plan->evsels[i];
 
-		event.cgroup = cgroup;
-		if (event.group)
-			event.group += group_shift;
-		if (event.formula) {
-			event.formula = shifted_metric(plan, event.formula, shift);
-			if (!event.formula)
+		evsel.cgroup = cgroup;
+		if (evsel.event.group)
+			evsel.event.group += group_shift;
+		if (evsel.formula) {
+			evsel.formula = shifted_metric(plan, evsel.formula, shift);
+			if (!evsel.formula)
 				return -ENOMEM;
 		}
-		ret = append_event(plan, event);
+		ret = append_evsel(plan, evsel);
 	}
 	for (int i = 0; ret >= 0 && i < original->nr_metrics; i++) {
 		struct pt_metric *metric = shifted_metric(plan, plan->metrics[i], shift);
@@ -345,19 +366,19 @@ static int repeat_for_cgroup(struct pt_plan *plan, const struct pt_plan *origina
 	return ret < 0 ? ret : 0;
 }
 
-int pt_plan_repeat_by_cgroup(struct pt_plan *plan, const char *const *cgroups, int nr)
+int pt_plan_repeat_by_cgroup(struct pmutab_plan *plan, const char *const *cgroups, int nr)
 {
-	const struct pt_plan original = *plan;
+	const struct pmutab_plan original = *plan;
 	int err = 0;
 
-	for (int i = 0; nr && i < original.events.nr; i++)
-		plan->events.items[i].cgroup = cgroups[0];
+	for (int i = 0; nr && i < original.nr_evsels; i++)
+		plan->evsels[i].cgroup = cgroups[0];
 	for (int i = 1; !err && i < nr; i++)
 		err = repeat_for_cgroup(plan, &original, cgroups[i]);
 	return err;
 }
 
-int pt_plan_add_metric(struct pt_plan *plan, struct pt_metric *metric)
+int pt_plan_add_metric(struct pmutab_plan *plan, struct pt_metric *metric)
 {
 	struct pt_metric **added =
 		pt_append_item(&plan->metrics, &plan->nr_metrics, sizeof(struct pt_metric *));
@@ -368,7 +389,7 @@ int pt_plan_add_metric(struct pt_plan *plan, struct pt_metric *metric)
 	return 0;
 }
 
-int pt_plan_note(struct pt_plan *plan, const char *fmt, ...)
+int pt_plan_note(struct pmutab_plan *plan, const char *fmt, ...)
 {
 	const char **added, *note;
 	char text[512];

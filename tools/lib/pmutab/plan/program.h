@@ -87,9 +87,6 @@ const char *pt_op_failure(enum pt_op op, double b);
 /* The event that a metric is, if its formula does no more than name one; else -1. */
 int pt_metric_sole_event(const struct pt_metric *metric);
 
-/* "NAME: REASON", in storage that lasts. Allocates nothing, and is safe in any thread. */
-const char *pt_reason_about(const char *name, const char *reason);
-
 #define PT_HASH_START 2166136261U
 
 /* FNV-1a */

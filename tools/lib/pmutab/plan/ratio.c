@@ -91,7 +91,7 @@ struct namesake {
 };
 
 struct pairing {
-	struct pt_plan *plan;
+	struct pmutab_plan *plan;
 	struct pt_arena scratch;
 	struct candidate *candidates; /* by event */
 	int *buckets; /* the first candidate with each key, plus 1 */
@@ -142,7 +142,7 @@ static int partner(const struct pairing *p, enum pt_event_kind kind)
 	return kind ? *bucket_of(p, &key) - 1 : -1;
 }
 
-static struct key key_of(struct pt_plan *plan, const struct pt_event *event, const char *cgroup)
+static struct key key_of(struct pmutab_plan *plan, const struct pt_event *event, const char *cgroup)
 {
 	struct key key = { .context = event->modifiers & PT_CONTEXT,
 			   .cgroup = cgroup ?: "",
@@ -161,21 +161,21 @@ static struct key key_of(struct pt_plan *plan, const struct pt_event *event, con
 
 static int enter_candidate(struct pairing *p, struct pt_alias_codes *codes, int index)
 {
-	const struct pt_event *events = p->plan->events.items;
+	const struct pt_evsel *evsels = p->plan->evsels;
 	struct candidate *candidate = &p->candidates[index];
-	int sole = events[index].formula ? pt_metric_sole_event(events[index].formula) : -1;
+	int sole = evsels[index].formula ? pt_metric_sole_event(evsels[index].formula) : -1;
 	struct pt_meaning meaning;
 	int *bucket;
 	int err;
 
 	candidate->counted = sole < 0 ? index : sole;
 	candidate->next = -1;
-	err = pt_event_meaning(p->plan->catalog, &p->scratch, codes, &events[candidate->counted],
-			       &meaning);
+	err = pt_event_meaning(p->plan->catalog, &p->scratch, codes,
+			       &evsels[candidate->counted].event, &meaning);
 	if (err)
 		return err;
-	candidate->key = key_for(
-		meaning.kind, key_of(p->plan, &events[candidate->counted], events[index].cgroup));
+	candidate->key = key_for(meaning.kind, key_of(p->plan, &evsels[candidate->counted].event,
+						      evsels[index].cgroup));
 	candidate->variant = meaning.variant;
 	if (!meaning.kind)
 		return 0;
@@ -190,18 +190,18 @@ static int enter_candidate(struct pairing *p, struct pt_alias_codes *codes, int 
 
 static int enter_candidates(struct pairing *p)
 {
-	const struct pt_plan *plan = p->plan;
+	const struct pmutab_plan *plan = p->plan;
 	struct pt_alias_codes codes = { 0 };
 	int err = 0;
 
-	for (p->mask = 1; p->mask < 2U * plan->events.nr;)
+	for (p->mask = 1; p->mask < 2U * plan->nr_evsels;)
 		p->mask = 2 * p->mask + 1;
-	p->candidates = pt_alloc(&p->scratch, plan->events.nr, sizeof(*p->candidates));
+	p->candidates = pt_alloc(&p->scratch, plan->nr_evsels, sizeof(*p->candidates));
 	p->buckets = pt_alloc(&p->scratch, p->mask + 1, sizeof(*p->buckets));
 	if (!p->candidates || !p->buckets)
 		return -ENOMEM;
-	for (int i = 0; i < plan->events.nr && !err; i++)
-		if (!plan->events.items[i].hidden)
+	for (int i = 0; i < plan->nr_evsels && !err; i++)
+		if (!plan->evsels[i].hidden)
 			err = enter_candidate(p, &codes, i);
 	for (int i = 0; i < plan->nr_metrics; i++) {
 		const struct pt_metric *metric = plan->metrics[i];
@@ -242,7 +242,7 @@ static int test_kind(void *context, struct pt_node *node)
 static void add_candidate(const struct pairing *p, int index, struct pt_operand *operand)
 {
 	operand->events[operand->nr_events++] = p->candidates[index].counted;
-	operand->name = operand->name ?: p->plan->events.items[index].name;
+	operand->name = operand->name ?: p->plan->evsels[index].event.name;
 	operand->use.unscaled = p->candidates[index].key.kind == PT_KIND_clock;
 }
 
@@ -357,7 +357,7 @@ static const struct rate_name *find_rate_name(enum pt_event_kind kind)
 
 static int name_rate(struct pairing *p, const struct rate_name *known, struct pt_metric *metric)
 {
-	const char *event = p->plan->events.items[p->self].name;
+	const char *event = p->plan->evsels[p->self].event.name;
 	char *name;
 
 	if (known) {
@@ -395,11 +395,11 @@ static int add_rate(struct pairing *p, bool minor)
 }
 
 /* perf gives even its own times one. */
-static bool has_rate(const struct pt_plan *plan, const struct pt_event *event)
+static bool has_rate(const struct pmutab_plan *plan, const struct pt_event *event)
 {
 	if (!event->nr_encodings || event->encodings->type != PT_TYPE_TOOL)
 		return true;
-	return plan->perf_layout && !pt_event_is(event, PT_TYPE_TOOL, PT_TOOL_PEAK_MEMORY);
+	return plan->time_rates && !pt_event_is(event, PT_TYPE_TOOL, PT_TOOL_PEAK_MEMORY);
 }
 
 /* An event with no ratio of its own gets a rate. */
@@ -421,7 +421,7 @@ static int add_ratios_beside(struct pairing *p, int index)
 	}
 	if (err || !has_clock || (has_own && (candidate->asked || p->plan->nr_metrics > nr_before)))
 		return err;
-	if (!has_rate(p->plan, &p->plan->events.items[index]))
+	if (!has_rate(p->plan, &p->plan->evsels[index].event))
 		return 0;
 	return add_rate(p, has_own);
 }
@@ -430,7 +430,7 @@ static int add_ratios_beside(struct pairing *p, int index)
 static int qualify(struct pairing *p, const struct namesake *namesake)
 {
 	const struct candidate *candidate = &p->candidates[namesake->candidate];
-	const char *suffix = p->plan->events.items[namesake->candidate].suffix ?: "";
+	const char *suffix = p->plan->evsels[namesake->candidate].event.suffix ?: "";
 	struct pt_metric *metric = namesake->metric;
 
 	if (*candidate->key.pmu)
@@ -461,13 +461,13 @@ static int tell_namesakes_apart(struct pairing *p)
 	return err;
 }
 
-int pt_plan_add_ratios(struct pt_plan *plan)
+int pt_plan_add_ratios(struct pmutab_plan *plan)
 {
 	struct pairing pairing = { .plan = plan, .nr_asked = plan->nr_metrics };
-	int err = plan->events.nr ? enter_candidates(&pairing) : 0;
+	int err = plan->nr_evsels ? enter_candidates(&pairing) : 0;
 
-	for (int i = 0; i < plan->events.nr && !err; i++)
-		if (!plan->events.items[i].hidden)
+	for (int i = 0; i < plan->nr_evsels && !err; i++)
+		if (!plan->evsels[i].hidden)
 			err = add_ratios_beside(&pairing, i);
 	err = err ?: tell_namesakes_apart(&pairing);
 	free(pairing.namesakes);

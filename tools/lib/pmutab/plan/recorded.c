@@ -17,7 +17,7 @@ const char *pt_modifiers_of(const char *name)
 	return name + strlen(name);
 }
 
-bool pt_try_event(struct pt_plan *plan, struct pt_arena *arena, const char *text,
+bool pt_try_event(struct pmutab_plan *plan, struct pt_arena *arena, const char *text,
 		  struct pt_event *event)
 {
 	bool was_quiet = plan->catalog->no_suggestions;
@@ -33,10 +33,10 @@ bool pt_try_event(struct pt_plan *plan, struct pt_arena *arena, const char *text
 	return found;
 }
 
-int pt_find_by_name(const struct pt_plan *plan, const char *name)
+int pt_find_by_name(const struct pmutab_plan *plan, const char *name)
 {
-	for (int i = plan->formulas ? plan->formulas->first_event : 0; i < plan->events.nr; i++)
-		if (!pt_casecmp(plan->events.items[i].name, name))
+	for (int i = plan->formulas ? plan->formulas->first_event : 0; i < plan->nr_evsels; i++)
+		if (!pt_casecmp(plan->evsels[i].event.name, name))
 			return i;
 	return -ENOENT;
 }
@@ -60,7 +60,7 @@ static bool same_stem(const char *a, const char *b)
 	return len && len == stem(&b) && !pt_ncasecmp(a, b, len);
 }
 
-static bool counts_the_same(struct pt_plan *plan, const struct pt_event *saved,
+static bool counts_the_same(struct pmutab_plan *plan, const struct pt_event *saved,
 			    const struct pt_event *wanted)
 {
 	const struct pt_encoding *x = saved->encodings, *y = wanted->encodings;
@@ -85,27 +85,28 @@ static bool same_letters(const char *a, const char *b)
  * An ordinary user's counts are all :u, and a formula that names no modifier still means them. So
  * such a name takes any modifiers, unless there is a choice of them.
  */
-static int choose(struct pt_plan *plan, const char *text, const struct pt_event *wanted)
+static int choose(struct pmutab_plan *plan, const char *text, const struct pt_event *wanted)
 {
 	const char *letters = pt_modifiers_of(text);
-	const struct pt_event *events = plan->events.items;
+	const struct pt_evsel *evsels = plan->evsels;
 	bool ambiguous = false;
 	int alike = -ENOENT;
 
-	for (int i = plan->formulas->first_event; i < plan->events.nr; i++) {
-		if (wanted ? !counts_the_same(plan, &events[i], wanted) :
-			     !same_stem(events[i].name, text))
+	for (int i = plan->formulas->first_event; i < plan->nr_evsels; i++) {
+		if (wanted ? !counts_the_same(plan, &evsels[i].event, wanted) :
+			     !same_stem(evsels[i].event.name, text))
 			continue;
-		if (same_letters(events[i].suffix, letters))
+		if (same_letters(evsels[i].event.suffix, letters))
 			return i;
 		if (alike < 0)
 			alike = i;
-		ambiguous |= (events[alike].modifiers ^ events[i].modifiers) & PT_CONTEXT;
+		ambiguous |=
+			(evsels[alike].event.modifiers ^ evsels[i].event.modifiers) & PT_CONTEXT;
 	}
 	return *letters || ambiguous ? -ENOENT : alike;
 }
 
-int pt_find_recorded(struct pt_plan *plan, const char *text)
+int pt_find_recorded(struct pmutab_plan *plan, const char *text)
 {
 	struct pt_arena scratch = { 0 };
 	struct pt_event wanted;

@@ -153,7 +153,7 @@ static int define_method(const struct method *method, const char *core,
 	return 0;
 }
 
-int pt_topdown_definitions(struct pt_plan *plan, struct pt_definitions *definitions)
+int pt_topdown_definitions(struct pmutab_plan *plan, struct pt_definitions *definitions)
 {
 	const struct pt_core *cores;
 	int nr = pt_catalog_cores(plan->catalog, &cores);
@@ -169,7 +169,7 @@ int pt_topdown_definitions(struct pt_plan *plan, struct pt_definitions *definiti
 	return err;
 }
 
-static int add_tree_node(struct pt_plan *plan, const struct pt_definition *node)
+static int add_tree_node(struct pmutab_plan *plan, const struct pt_definition *node)
 {
 	int before = plan->nr_metrics;
 	int err = pt_plan_add_definition(plan, node, NULL, false);
@@ -181,7 +181,7 @@ static int add_tree_node(struct pt_plan *plan, const struct pt_definition *node)
 	return err;
 }
 
-static int fail_no_topdown(struct pt_plan *plan)
+static int fail_no_topdown(struct pmutab_plan *plan)
 {
 	const struct pt_core *cores;
 
@@ -194,7 +194,7 @@ static int fail_no_topdown(struct pt_plan *plan)
 	return pt_fail(-ENOENT, "this CPU is in no table, and the kernel names no topdown events");
 }
 
-int pt_plan_add_topdown(struct pt_plan *plan, int level)
+int pt_plan_add_topdown(struct pmutab_plan *plan, int level)
 {
 	const struct pt_definitions *all;
 	const struct pt_definition *item;

@@ -6,6 +6,6 @@
 #include "plan/definition.h"
 
 /* Appends the topdown metrics of each kind of core, in the order of their tree. */
-int pt_topdown_definitions(struct pt_plan *plan, struct pt_definitions *definitions);
+int pt_topdown_definitions(struct pmutab_plan *plan, struct pt_definitions *definitions);
 
 #endif /* PT_TOPDOWN_H */

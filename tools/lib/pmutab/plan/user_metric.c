@@ -69,7 +69,8 @@ static int split_definition(char *text, struct pt_imported_metric *metric)
 }
 
 /* Makes the metric known to formulas, without binding it yet. */
-static int define(struct pt_plan *plan, const char *text, const struct pt_definition **definition)
+static int define(struct pmutab_plan *plan, const char *text,
+		  const struct pt_definition **definition)
 {
 	struct pt_user_metric *user = pt_alloc(&plan->arena, 1, sizeof(*user));
 	struct pt_formulas *formulas = pt_plan_formulas(plan);
@@ -97,12 +98,12 @@ static int define(struct pt_plan *plan, const char *text, const struct pt_defini
 	return 0;
 }
 
-static int add(struct pt_plan *plan, const struct pt_definition *definition)
+static int add(struct pmutab_plan *plan, const struct pt_definition *definition)
 {
 	return definition->part ? 0 : pt_plan_add_definition(plan, definition, NULL, false);
 }
 
-int pt_plan_define_metric(struct pt_plan *plan, const char *definition)
+int pt_plan_define_metric(struct pmutab_plan *plan, const char *definition)
 {
 	const struct pt_definition *defined;
 
@@ -129,7 +130,7 @@ static char *cut_comment(char *line)
 	return pt_trim(line);
 }
 
-static int define_line(struct pt_plan *plan, const char *line, int number,
+static int define_line(struct pmutab_plan *plan, const char *line, int number,
 		       struct file_metrics *metrics)
 {
 	struct file_metric *added;
@@ -143,7 +144,7 @@ static int define_line(struct pt_plan *plan, const char *line, int number,
 	return define(plan, line, &added->definition);
 }
 
-static int define_lines(struct pt_plan *plan, const char *path, char *text,
+static int define_lines(struct pmutab_plan *plan, const char *path, char *text,
 			struct file_metrics *metrics)
 {
 	bool may_be_title = true;
@@ -169,7 +170,7 @@ static int define_lines(struct pt_plan *plan, const char *path, char *text,
 	return metrics->nr ? 0 : pt_fail(-EINVAL, "%s: no line has NAME = FORMULA", path);
 }
 
-static int fail_json(struct pt_plan *plan, const char *path)
+static int fail_json(struct pmutab_plan *plan, const char *path)
 {
 	const struct pt_core *cores;
 	const struct pt_model *model =
@@ -191,7 +192,7 @@ static bool is_json(const char *text)
 }
 
 /* Every line is defined before any is bound, so a formula may name a later one. */
-int pt_plan_add_metrics_file(struct pt_plan *plan, const char *path)
+int pt_plan_add_metrics_file(struct pmutab_plan *plan, const char *path)
 {
 	struct file_metrics metrics = { 0 };
 	char *text;

@@ -110,6 +110,8 @@ struct pmutab_value {
 	uint64_t raw, enabled, running; /* as the kernel counted; times in ns; 0 for a metric */
 	enum pmutab_state state;
 	int is_metric;
+	const char *scope; /* "all", or a label such as "cpu3" */
+	const char *cgroup; /* or NULL */
 };
 
 /* Opens the set, stopped. A known event that cannot be counted here is no error, but a state. */

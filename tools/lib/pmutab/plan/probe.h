@@ -3,13 +3,43 @@
 #ifndef PT_PROBE_H
 #define PT_PROBE_H
 
-#include "counters/counters.h"
+#include <sys/types.h>
+
+#include "plan/metric.h"
+
+/*
+ * Whole CPUs (@cpus alone), threads wherever they run (@tids alone; 0 is the caller), or threads
+ * CPU by CPU (both). A place is one CPU, one thread or one such pair, numbered with the CPU
+ * changing fastest.
+ */
+struct pt_target {
+	const struct pt_cpulist *cpus;
+	const pid_t *tids;
+	int nr_tids;
+	const char *cgroup; /* for every event, or NULL */
+	uint64_t flags; /* enum pmutab_session_flags */
+};
+
+static inline int pt_target_places(const struct pt_target *target)
+{
+	return (target->cpus ? target->cpus->nr : 1) * (target->nr_tids ?: 1);
+}
+
+/*
+ * Tries the plan's events on this machine, and settles them: which are unsupported and why, which
+ * can only count user space, and which form groups. It may add hidden events, so it comes last,
+ * and once. Gives the number of passes. Fails if the caller may count nothing at all.
+ */
+int pt_schedule(struct pmutab_plan *plan, const struct pt_target *target, uint64_t flags);
+
+/* Whether one encoding opens for the caller. Gives NULL, or the reason. */
+const char *pt_event_probe(const struct pt_event *event, const struct pt_encoding *encoding);
 
 /* Why the kernel refused an event with @err. */
 const char *pt_refusal_reason(int err, const struct pt_encoding *encoding, pid_t pid);
 
 /* Marks what does not open for @target as unsupported, or restricts it to user space. */
-int pt_settle_events(struct pt_plan *plan, const struct pt_target *target);
+int pt_settle_events(struct pmutab_plan *plan, const struct pt_target *target);
 
 enum pt_fit {
 	PT_FITS,
@@ -18,7 +48,7 @@ enum pt_fit {
 };
 
 /* Whether these events count as one group on each of their PMUs. The first one leads. */
-enum pt_fit pt_try_group(const struct pt_plan *plan, const struct pt_target *target,
+enum pt_fit pt_try_group(const struct pmutab_plan *plan, const struct pt_target *target,
 			 const int *events, int nr);
 
 /* The kernel counts these without hardware, so they are never multiplexed. */
@@ -46,7 +76,7 @@ static inline bool pt_counts_on(const struct pt_encoding *encoding, int cpu)
 }
 
 /* Whether a core event opens on every kind of core that the machine has. */
-bool pt_is_on_all_cores(const struct pt_plan *plan, const struct pt_event *event);
+bool pt_is_on_all_cores(const struct pmutab_plan *plan, const struct pt_event *event);
 
 /* Intel's "slots", which must lead the group of the topdown events that it is divided into. */
 bool pt_is_slots(const struct pt_encoding *encoding);

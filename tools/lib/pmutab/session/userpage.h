@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#include "counters/probe.h"
+#include "plan/probe.h"
 
 #define pt_inline static inline __attribute__((__always_inline__))
 

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counters/probe.h"
+#include "base/topology.h"
+#include "session/counters.h"
 
 /* The kernel refuses a group whose read() would pass 16 KiB. */
 #define MAX_GROUP 1024
@@ -50,13 +51,13 @@ static int group_key(const struct pt_event *event, const struct pt_encoding *enc
 
 static int collect_slots(struct layout *layout)
 {
-	const struct pt_events *events = &layout->counters->plan->events;
+	const struct pmutab_plan *plan = layout->counters->plan;
 
-	for (int i = 0; i < events->nr; i++) {
-		const struct pt_event *event = &events->items[i];
+	for (int i = 0; i < plan->nr_evsels; i++) {
+		const struct pt_event *event = &plan->evsels[i].event;
 		const struct pt_encoding *encoding;
 
-		if (event->pass != layout->counters->pass && event->pass != PT_EVERY_PASS)
+		if (!pt_counters_cover(layout->counters, &plan->evsels[i]))
 			continue;
 		pt_for_each(encoding, event->encodings, event->nr_encodings) {
 			struct slot *slot;
@@ -68,7 +69,7 @@ static int collect_slots(struct layout *layout)
 				return -ENOMEM;
 			*slot = (struct slot){
 				.member = { i, encoding },
-				.cgroup = event->cgroup ?: "",
+				.cgroup = plan->evsels[i].cgroup ?: "",
 				.pmu = pt_is_software(encoding) ? NULL : encoding->pmu,
 				.group = group_key(event, encoding, i),
 				.leads = pt_is_slots(encoding),
@@ -120,7 +121,7 @@ static int build_shapes(struct layout *layout)
 			shape->members[shape->nr] = slots[first + shape->nr].member;
 			shape->nr++;
 		}
-		shape->event = &counters->plan->events.items[shape->members->event];
+		shape->event = &counters->plan->evsels[shape->members->event].event;
 		shape->encoding = shape->members->encoding;
 	}
 	return 0;
@@ -170,9 +171,10 @@ static int add_group(struct layout *layout, const struct shape *shape, int place
 		.cpu = cpu,
 		.now = pt_alloc(arena, shape->nr, 3 * sizeof(*group->now)),
 		.refusals = pt_alloc(arena, shape->nr, sizeof(*group->refusals)),
+		.ids = pt_alloc(arena, shape->nr, sizeof(*group->ids)),
 		.fds = pt_alloc(arena, shape->nr, sizeof(*group->fds)),
 	};
-	if (!group->now || !group->refusals || !group->fds) {
+	if (!group->now || !group->refusals || !group->ids || !group->fds) {
 		counters->nr_groups--;
 		return -ENOMEM;
 	}
@@ -185,12 +187,12 @@ static int add_group(struct layout *layout, const struct shape *shape, int place
 
 static bool is_on_some_cores_only(const struct layout *layout, const struct shape *shape)
 {
-	const struct pt_plan *plan = layout->counters->plan;
+	const struct pmutab_plan *plan = layout->counters->plan;
 	const struct pt_member *member;
 
 	pt_for_each(member, shape->members, shape->nr)
 		if (member->encoding->core &&
-		    !pt_is_on_all_cores(plan, &plan->events.items[member->event]))
+		    !pt_is_on_all_cores(plan, &plan->evsels[member->event].event))
 			return true;
 	return false;
 }
@@ -232,7 +234,8 @@ static int add_clocks(struct layout *layout, const struct shape *shape, int grou
  */
 static bool may_stop_unseen(const struct layout *layout, const struct shape *shape, pid_t tid)
 {
-	return shape->event->modifiers & PT_PINNED && (tid || layout->counters->target.inherit);
+	return shape->event->modifiers & PT_PINNED &&
+	       (tid || pt_counters_have(layout->counters, PMUTAB_SESSION_INHERIT));
 }
 
 static int lay_out_place(struct layout *layout, int place, pid_t tid, int cpu)
@@ -267,7 +270,7 @@ static int lay_out_place(struct layout *layout, int place, pid_t tid, int cpu)
 
 static bool is_first_of_package(const char *root, const struct pt_cpulist *cpus, int index)
 {
-	struct pt_location at, earlier;
+	struct pmutab_location at, earlier;
 
 	pt_locate_cpu(root, cpus->cpus[index], &at);
 	for (int i = 0; i < index; i++) {
@@ -299,7 +302,7 @@ static int lay_out_system_wide(struct layout *layout, const struct shape *shape)
 		    is_first_of_package(shape->encoding->pmu->root, mask, i))
 			err = add_group(layout, shape, place, -1, mask->cpus[i]);
 	}
-	if (!err && chosen && chosen->nr && !layout->counters->target.partial &&
+	if (!err && chosen && chosen->nr && !pt_counters_are_partial(layout->counters) &&
 	    layout->counters->nr_groups == before)
 		err = add_group(layout, shape, 0, -1, chosen->cpus[0]);
 	return err;
@@ -331,7 +334,7 @@ static int allocate(struct layout *layout)
 		if (layout->shapes[i].nr > largest)
 			largest = layout->shapes[i].nr;
 	counters->buffer = pt_alloc(arena, PT_READ_COUNTS + largest, sizeof(*counters->buffer));
-	counters->joined = pt_alloc(arena, counters->plan->events.nr, sizeof(*counters->joined));
+	counters->joined = pt_alloc(arena, counters->plan->nr_evsels, sizeof(*counters->joined));
 	layout->clock.members = pt_alloc(arena, 1, sizeof(dummy_member));
 	if (!counters->buffer || !counters->joined || !layout->clock.members)
 		return -ENOMEM;
@@ -340,7 +343,7 @@ static int allocate(struct layout *layout)
 	return counters->groups ? 0 : -ENOMEM;
 }
 
-int pt_counters_init(struct pt_counters *counters, const struct pt_plan *plan,
+int pt_counters_init(struct pt_counters *counters, const struct pmutab_plan *plan,
 		     const struct pt_target *target, int pass)
 {
 	struct layout layout = { .counters = counters };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-only
-#include "plan/count.h"
+#include "base/count.h"
 
 const char *pmutab_state_name(enum pmutab_state state)
 {
@@ -21,7 +21,7 @@ static uint64_t add_saturated(uint64_t a, uint64_t b)
 }
 
 /* raw * enabled needs 128 bits, so only the estimated part goes through floating point. */
-static uint64_t scale_up(const struct pt_reading *reading)
+static uint64_t scale_up(const struct pmutab_reading *reading)
 {
 	double missed = (double)(reading->enabled - reading->running) / (double)reading->running;
 	double estimate = (double)reading->raw * missed + 0.5;
@@ -29,14 +29,14 @@ static uint64_t scale_up(const struct pt_reading *reading)
 	return estimate < 0x1p64 ? add_saturated(reading->raw, (uint64_t)estimate) : UINT64_MAX;
 }
 
-struct pt_count pt_count_missing(enum pmutab_state state, const char *reason)
+struct pmutab_count pt_count_missing(enum pmutab_state state, const char *reason)
 {
-	return (struct pt_count){ .state = state, .reason = reason, .sources = 1 };
+	return (struct pmutab_count){ .state = state, .reason = reason, .sources = 1 };
 }
 
-struct pt_count pt_count_exact(uint64_t value, uint64_t nanoseconds)
+struct pmutab_count pt_count_exact(uint64_t value, uint64_t nanoseconds)
 {
-	return (struct pt_count){
+	return (struct pmutab_count){
 		.value = (double)value,
 		.whole = value,
 		.sum = { value, nanoseconds, nanoseconds },
@@ -44,9 +44,9 @@ struct pt_count pt_count_exact(uint64_t value, uint64_t nanoseconds)
 	};
 }
 
-struct pt_count pt_count_of(const struct pt_reading *reading)
+struct pmutab_count pt_count_of(const struct pmutab_reading *reading)
 {
-	struct pt_count count = { .whole = reading->raw, .sum = *reading, .sources = 1 };
+	struct pmutab_count count = { .whole = reading->raw, .sum = *reading, .sources = 1 };
 
 	if (!reading->running && (reading->enabled || !reading->raw)) {
 		count.whole = 0;
@@ -63,15 +63,15 @@ struct pt_count pt_count_of(const struct pt_reading *reading)
 }
 
 /* A thread that slept throughout has missed nothing. */
-static bool was_idle(const struct pt_count *count)
+static bool was_idle(const struct pmutab_count *count)
 {
 	return count->state == PMUTAB_NOT_COUNTED && !count->sum.enabled;
 }
 
-static void merge_states(struct pt_count *total, const struct pt_count *part)
+static void merge_states(struct pmutab_count *total, const struct pmutab_count *part)
 {
-	const struct pt_count *worse = part->state > total->state ? part : total;
-	const struct pt_count *better = worse == part ? total : part;
+	const struct pmutab_count *worse = part->state > total->state ? part : total;
+	const struct pmutab_count *better = worse == part ? total : part;
 
 	if (was_idle(worse)) {
 		worse = better;
@@ -84,7 +84,7 @@ static void merge_states(struct pt_count *total, const struct pt_count *part)
 	total->state = worse->state;
 }
 
-void pt_count_add(struct pt_count *total, const struct pt_count *part)
+void pt_count_add(struct pmutab_count *total, const struct pmutab_count *part)
 {
 	if (!part->sources)
 		return;
@@ -106,7 +106,7 @@ static uint64_t divide_rounding(uint64_t sum, uint64_t runs)
 	return sum / runs + (2 * (sum % runs) >= runs);
 }
 
-void pt_count_divide(struct pt_count *count, int runs)
+void pt_count_divide(struct pmutab_count *count, int runs)
 {
 	count->value /= runs;
 	count->whole = divide_rounding(count->whole, runs);
@@ -116,7 +116,7 @@ void pt_count_divide(struct pt_count *count, int runs)
 	count->sources = (count->sources + runs - 1) / runs;
 }
 
-void pt_reading_join(struct pt_reading *task, const struct pt_reading *part)
+void pt_reading_join(struct pmutab_reading *task, const struct pmutab_reading *part)
 {
 	task->raw = add_saturated(task->raw, part->raw);
 	task->running = add_saturated(task->running, part->running);

@@ -3,30 +3,24 @@
 #ifndef PT_READER_H
 #define PT_READER_H
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include "counters/counters.h"
-#include "counters/userpage.h"
+#include "session/counters.h"
+#include "session/userpage.h"
 
 struct pt_reader_group {
 	struct pt_pages *pages; /* NULL if only read() will do */
 	size_t size; /* in bytes, of its part of a snapshot */
-	int fd;
+	const int *fd;
 };
 
 /* A snapshot is what each group's read() gives, one after another. */
 struct pt_reader {
 	struct pt_reader_group *groups, *end;
+	struct pt_counters *counters;
 	int nr_words; /* at least 1 */
 };
 
-/* Marks the plan's events for user-space reads where the kernel wants that. Before scheduling. */
-void pt_plan_allow_user_reads(struct pt_plan *plan);
-
 /* With counters that are not open, every read fails. */
-int pt_reader_init(struct pt_reader *reader, struct pt_arena *arena,
-		   const struct pt_counters *counters);
+int pt_reader_init(struct pt_reader *reader, struct pt_arena *arena, struct pt_counters *counters);
 /* Maps the groups that can be read in user space, and tells whether there is one. */
 bool pt_reader_map(struct pt_reader *reader, struct pt_arena *arena,
 		   const struct pt_counters *counters);
@@ -39,15 +33,18 @@ void pt_reader_unpack(struct pt_counters *counters, const uint64_t *words);
 /* Gives false if only read() will do this time. */
 bool pt_reader_read_pages(struct pt_pages *pages, uint64_t *words);
 
-/* Gives the number of system calls that it took, or -1. */
-pt_inline int pt_reader_read(const struct pt_reader *reader, uint64_t *words, bool own_thread)
+bool pt_reader_read_group(const struct pt_reader *reader, const struct pt_reader_group *group,
+			  uint64_t *words, uint64_t now);
+
+/* Gives the number of groups that took a system call, or -1. @now is pt_now(), or 0 if unknown. */
+pt_inline int pt_reader_read(const struct pt_reader *reader, uint64_t *words, bool own_thread,
+			     uint64_t now)
 {
 	int calls = 0;
 
 	for (const struct pt_reader_group *group = reader->groups; group != reader->end; group++) {
 		if (!own_thread || !group->pages || !pt_reader_read_pages(group->pages, words)) {
-			/* Unlike read(), this is no cancellation point. */
-			if (syscall(SYS_read, group->fd, words, group->size) != (long)group->size)
+			if (!pt_reader_read_group(reader, group, words, now))
 				return -1;
 			calls++;
 		}

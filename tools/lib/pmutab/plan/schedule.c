@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counters/probe.h"
+#include "plan/probe.h"
 
 #define SPLIT_REFUSED "its group does not fit the counters, so it was split ratio by ratio"
 #define SPLIT_NEVER_RAN                                                                           \
@@ -16,18 +16,18 @@ struct list {
 };
 
 struct scheduler {
-	struct pt_plan *plan;
+	struct pmutab_plan *plan;
 	const struct pt_target *target;
-	unsigned int flags;
+	uint64_t flags;
 	int *cluster; /* union-find over the events that the plan had at the start */
 	int *original; /* of each event: itself, or the one that it is a copy of */
 	int nr_clustered;
 	struct list trial;
 };
 
-static struct pt_event *event_at(const struct scheduler *scheduler, int index)
+static struct pt_evsel *evsel_at(const struct scheduler *scheduler, int index)
 {
-	return &scheduler->plan->events.items[index];
+	return &scheduler->plan->evsels[index];
 }
 
 static int push(struct list *list, int item)
@@ -48,10 +48,10 @@ static bool contains(const struct list *list, int item)
 	return false;
 }
 
-static bool any_encoding(const struct pt_event *event, bool (*test)(const struct pt_encoding *))
+static bool any_encoding(const struct pt_evsel *evsel, bool (*test)(const struct pt_encoding *))
 {
-	for (int i = 0; i < event->nr_encodings; i++)
-		if (pt_can_open(&event->encodings[i]) && test(&event->encodings[i]))
+	for (int i = 0; i < evsel->event.nr_encodings; i++)
+		if (pt_can_open(&evsel->event.encodings[i]) && test(&evsel->event.encodings[i]))
 			return true;
 	return false;
 }
@@ -61,12 +61,12 @@ static bool is_hardware(const struct pt_encoding *encoding)
 	return !pt_is_software(encoding);
 }
 
-static bool needs_counter(const struct pt_event *event)
+static bool needs_counter(const struct pt_evsel *evsel)
 {
-	return any_encoding(event, is_hardware);
+	return any_encoding(evsel, is_hardware);
 }
 
-static bool same_cgroup(const struct pt_event *a, const struct pt_event *b)
+static bool same_cgroup(const struct pt_evsel *a, const struct pt_evsel *b)
 {
 	return a->cgroup == b->cgroup || (a->cgroup && b->cgroup && !strcmp(a->cgroup, b->cgroup));
 }
@@ -78,7 +78,7 @@ static enum pt_fit try_trial(const struct scheduler *scheduler)
 	for (int i = 1; i < trial->nr; i++) {
 		int slots = trial->items[i];
 
-		if (any_encoding(event_at(scheduler, slots), pt_is_slots)) {
+		if (any_encoding(evsel_at(scheduler, slots), pt_is_slots)) {
 			trial->items[i] = trial->items[0];
 			trial->items[0] = slots;
 		}
@@ -89,58 +89,57 @@ static enum pt_fit try_trial(const struct scheduler *scheduler)
 static void note_split(const struct scheduler *scheduler, enum pt_fit fit)
 {
 	for (int i = 0; i < scheduler->trial.nr; i++)
-		event_at(scheduler, scheduler->trial.items[i])->split =
+		evsel_at(scheduler, scheduler->trial.items[i])->split =
 			fit == PT_REFUSED ? SPLIT_REFUSED : SPLIT_NEVER_RAN;
 }
 
-static bool goes_with(const struct pt_event *a, const struct pt_event *b)
+static bool goes_with(const struct pt_evsel *a, const struct pt_evsel *b)
 {
-	return !((a->modifiers ^ b->modifiers) & PT_CONTEXT) && same_cgroup(a, b);
+	return !((a->event.modifiers ^ b->event.modifiers) & PT_CONTEXT) && same_cgroup(a, b);
 }
 
 /* Gives the index of a "slots" event that can lead event @index, adding one if need be. */
 static int slots_for(const struct scheduler *scheduler, int index)
 {
-	struct pt_plan *plan = scheduler->plan;
-	struct pt_event *slots;
+	struct pmutab_plan *plan = scheduler->plan;
+	struct pt_evsel *slots;
 	int added, found = -1;
 
 	/* One in its own group comes first: a group has room for each topdown event only once. */
-	for (int i = 0; i < plan->events.nr; i++) {
-		const struct pt_event *event = event_at(scheduler, index);
+	for (int i = 0; i < plan->nr_evsels; i++) {
+		const struct pt_evsel *evsel = evsel_at(scheduler, index);
 
-		slots = event_at(scheduler, i);
-		if (any_encoding(slots, pt_is_slots) && goes_with(slots, event) &&
-		    (found < 0 || (event->group && slots->group == event->group)))
+		slots = evsel_at(scheduler, i);
+		if (any_encoding(slots, pt_is_slots) && goes_with(slots, evsel) &&
+		    (found < 0 || (evsel->event.group && slots->event.group == evsel->event.group)))
 			found = i;
 	}
 	if (found >= 0)
 		return found;
-	added = plan->events.nr;
-	if (pt_events_parse(plan->catalog, &plan->arena, "slots", &plan->events))
-		return -ENOENT;
-	slots = event_at(scheduler, added);
-	slots->hidden = true;
-	slots->modifiers = event_at(scheduler, index)->modifiers;
-	slots->cgroup = event_at(scheduler, index)->cgroup;
+	added = pt_plan_add_hidden(plan, "slots");
+	if (added < 0)
+		return added;
+	slots = evsel_at(scheduler, added);
+	slots->event.modifiers = evsel_at(scheduler, index)->event.modifiers;
+	slots->cgroup = evsel_at(scheduler, index)->cgroup;
 	return added;
 }
 
 static int group_under_slots(const struct scheduler *scheduler)
 {
-	struct pt_events *events = &scheduler->plan->events;
+	struct pmutab_plan *plan = scheduler->plan;
 
-	for (int i = 0; i < events->nr; i++) {
+	for (int i = 0; i < plan->nr_evsels; i++) {
 		int slots;
 
-		if (!any_encoding(&events->items[i], pt_needs_slots))
+		if (!any_encoding(&plan->evsels[i], pt_needs_slots))
 			continue;
 		slots = slots_for(scheduler, i);
 		if (slots < 0)
 			return slots;
-		if (!events->items[slots].group)
-			events->items[slots].group = ++events->nr_groups;
-		events->items[i].group = events->items[slots].group;
+		if (!plan->evsels[slots].event.group)
+			plan->evsels[slots].event.group = ++plan->nr_groups;
+		plan->evsels[i].event.group = plan->evsels[slots].event.group;
 	}
 	return 0;
 }
@@ -149,15 +148,16 @@ static int add_group_to_trial(struct scheduler *scheduler, int group)
 {
 	int err = 0;
 
-	for (int i = 0; !err && i < scheduler->plan->events.nr; i++)
-		if (event_at(scheduler, i)->group == group && needs_counter(event_at(scheduler, i)))
+	for (int i = 0; !err && i < scheduler->plan->nr_evsels; i++)
+		if (evsel_at(scheduler, i)->event.group == group &&
+		    needs_counter(evsel_at(scheduler, i)))
 			err = push(&scheduler->trial, i);
 	return err;
 }
 
 static int check_written_groups(struct scheduler *scheduler)
 {
-	for (int group = 1; group <= scheduler->plan->events.nr_groups; group++) {
+	for (int group = 1; group <= scheduler->plan->nr_groups; group++) {
 		enum pt_fit fit;
 
 		scheduler->trial.nr = 0;
@@ -168,15 +168,15 @@ static int check_written_groups(struct scheduler *scheduler)
 			continue;
 		note_split(scheduler, fit);
 		for (int i = 0; i < scheduler->trial.nr; i++)
-			event_at(scheduler, scheduler->trial.items[i])->group = 0;
+			evsel_at(scheduler, scheduler->trial.items[i])->event.group = 0;
 	}
 	return group_under_slots(scheduler);
 }
 
-static bool is_free(const struct pt_event *event)
+static bool is_free(const struct pt_evsel *evsel)
 {
-	return !event->group && !(event->modifiers & (PT_PINNED | PT_EXCLUSIVE)) &&
-	       needs_counter(event);
+	return !evsel->event.group && !(evsel->event.modifiers & (PT_PINNED | PT_EXCLUSIVE)) &&
+	       needs_counter(evsel);
 }
 
 /* Presets' formulas, then the metrics. Gives NULL for those that want no group. */
@@ -184,7 +184,7 @@ static struct pt_metric *formula_at(const struct scheduler *scheduler, int index
 {
 	struct pt_metric *metric =
 		index < scheduler->nr_clustered ?
-			event_at(scheduler, index)->formula :
+			evsel_at(scheduler, index)->formula :
 			scheduler->plan->metrics[index - scheduler->nr_clustered];
 
 	return metric && !metric->no_group ? metric : NULL;
@@ -213,7 +213,7 @@ static void join_operands(const struct scheduler *scheduler, const struct pt_met
 	for (int i = 0; i < metric->nr_operands; i++) {
 		int index = metric->operands[i];
 
-		if (!is_free(event_at(scheduler, index)) && !event_at(scheduler, index)->formula)
+		if (!is_free(evsel_at(scheduler, index)) && !evsel_at(scheduler, index)->formula)
 			continue;
 		if (first < 0)
 			first = index;
@@ -224,7 +224,7 @@ static void join_operands(const struct scheduler *scheduler, const struct pt_met
 /* Groups the ratios that share operands, where they all fit at once. */
 static int group_clusters(struct scheduler *scheduler)
 {
-	struct pt_events *events = &scheduler->plan->events;
+	struct pmutab_plan *plan = scheduler->plan;
 	struct list *trial = &scheduler->trial;
 
 	for (int i = 0; i < nr_formulas(scheduler); i++)
@@ -238,7 +238,7 @@ static int group_clusters(struct scheduler *scheduler)
 			continue;
 		trial->nr = 0;
 		for (int i = 0; i < scheduler->nr_clustered; i++)
-			if (cluster_of(scheduler, i) == root && is_free(&events->items[i]) &&
+			if (cluster_of(scheduler, i) == root && is_free(&plan->evsels[i]) &&
 			    push(trial, i))
 				return -ENOMEM;
 		if (trial->nr < 2)
@@ -248,17 +248,18 @@ static int group_clusters(struct scheduler *scheduler)
 			note_split(scheduler, fit);
 			continue;
 		}
-		events->nr_groups++;
+		plan->nr_groups++;
 		for (int i = 0; i < trial->nr; i++)
-			events->items[trial->items[i]].group = events->nr_groups;
+			plan->evsels[trial->items[i]].event.group = plan->nr_groups;
 	}
 	return 0;
 }
 
 static int member_for(const struct scheduler *scheduler, int group, int original)
 {
-	for (int i = 0; i < scheduler->plan->events.nr; i++)
-		if (event_at(scheduler, i)->group == group && scheduler->original[i] == original)
+	for (int i = 0; i < scheduler->plan->nr_evsels; i++)
+		if (evsel_at(scheduler, i)->event.group == group &&
+		    scheduler->original[i] == original)
 			return i;
 	return -1;
 }
@@ -266,11 +267,11 @@ static int member_for(const struct scheduler *scheduler, int group, int original
 /* A group from @first on that has all the events on trial, or 0. */
 static int covering_group(const struct scheduler *scheduler, int first)
 {
-	for (int group = first; group <= scheduler->plan->events.nr_groups; group++) {
+	for (int group = first; group <= scheduler->plan->nr_groups; group++) {
 		int found = 0;
 
-		for (int i = 0; i < scheduler->plan->events.nr; i++)
-			found += event_at(scheduler, i)->group == group &&
+		for (int i = 0; i < scheduler->plan->nr_evsels; i++)
+			found += evsel_at(scheduler, i)->event.group == group &&
 				 contains(&scheduler->trial, scheduler->original[i]);
 		if (found == scheduler->trial.nr)
 			return group;
@@ -281,17 +282,17 @@ static int covering_group(const struct scheduler *scheduler, int first)
 /* An event that is in a group already joins the new one as a hidden copy. */
 static int make_group(const struct scheduler *scheduler)
 {
-	int group = ++scheduler->plan->events.nr_groups;
+	int group = ++scheduler->plan->nr_groups;
 
 	for (int i = 0; i < scheduler->trial.nr; i++) {
 		int original = scheduler->trial.items[i], index = original;
 
-		if (event_at(scheduler, index)->group)
+		if (evsel_at(scheduler, index)->event.group)
 			index = pt_plan_copy_event(scheduler->plan, original);
 		if (index < 0)
 			return index;
 		scheduler->original[index] = original;
-		event_at(scheduler, index)->group = group;
+		evsel_at(scheduler, index)->event.group = group;
 	}
 	return group;
 }
@@ -303,15 +304,15 @@ static int group_one_ratio(struct scheduler *scheduler, struct pt_metric *metric
 
 	trial->nr = 0;
 	for (int i = 0; i < metric->nr_operands; i++) {
-		const struct pt_event *event = event_at(scheduler, metric->operands[i]);
+		const struct pt_evsel *evsel = evsel_at(scheduler, metric->operands[i]);
 
-		if ((is_free(event) || event->group >= first_group) &&
+		if ((is_free(evsel) || evsel->event.group >= first_group) &&
 		    !contains(trial, metric->operands[i]) && push(trial, metric->operands[i]))
 			return -ENOMEM;
 	}
 	if (trial->nr < 2)
 		return 0;
-	if (!(scheduler->flags & PT_SCHEDULE_NO_SHARING))
+	if (!(scheduler->flags & PMUTAB_REQUEST_NO_SHARING))
 		group = covering_group(scheduler, first_group);
 	if (!group && try_trial(scheduler) == PT_FITS)
 		group = make_group(scheduler);
@@ -325,7 +326,7 @@ static int group_ratios(struct scheduler *scheduler)
 {
 	int first_group, err = 0;
 
-	scheduler->nr_clustered = scheduler->plan->events.nr;
+	scheduler->nr_clustered = scheduler->plan->nr_evsels;
 	scheduler->cluster = calloc(scheduler->nr_clustered, sizeof(int));
 	scheduler->original = calloc(PT_MAX_EVENTS, sizeof(int));
 	if (!scheduler->cluster || !scheduler->original)
@@ -334,9 +335,9 @@ static int group_ratios(struct scheduler *scheduler)
 		scheduler->cluster[i] = i;
 		scheduler->original[i] = i;
 	}
-	if (!(scheduler->flags & PT_SCHEDULE_NO_SHARING))
+	if (!(scheduler->flags & PMUTAB_REQUEST_NO_SHARING))
 		err = group_clusters(scheduler);
-	first_group = scheduler->plan->events.nr_groups + 1;
+	first_group = scheduler->plan->nr_groups + 1;
 	for (int i = 0; !err && i < nr_formulas(scheduler); i++)
 		if (formula_at(scheduler, i))
 			err = group_one_ratio(scheduler, formula_at(scheduler, i), first_group);
@@ -346,15 +347,16 @@ static int group_ratios(struct scheduler *scheduler)
 /* Puts a pass on trial as it stands before event @index, and tells whether that event may join. */
 static int fits_in_pass(struct scheduler *scheduler, int pass, int index, int witness)
 {
-	const struct pt_event *newcomer = event_at(scheduler, index);
+	const struct pt_evsel *newcomer = evsel_at(scheduler, index);
 	int err = 0;
 
 	scheduler->trial.nr = 0;
-	for (int i = 0; !err && i < scheduler->plan->events.nr; i++) {
-		const struct pt_event *event = event_at(scheduler, i);
+	for (int i = 0; !err && i < scheduler->plan->nr_evsels; i++) {
+		const struct pt_evsel *evsel = evsel_at(scheduler, i);
 
-		if (needs_counter(event) && (event->pass == pass || i == index || i == witness ||
-					     (event->group && event->group == newcomer->group)))
+		if (needs_counter(evsel) &&
+		    (evsel->pass == pass || i == index || i == witness ||
+		     (evsel->event.group && evsel->event.group == newcomer->event.group)))
 			err = push(&scheduler->trial, i);
 	}
 	return err ?: try_trial(scheduler) == PT_FITS;
@@ -364,26 +366,26 @@ static int fits_in_pass(struct scheduler *scheduler, int pass, int index, int wi
 static int deal(struct scheduler *scheduler, int witness)
 {
 	const int undealt = PT_EVERY_PASS - 1;
-	struct pt_events *events = &scheduler->plan->events;
+	struct pmutab_plan *plan = scheduler->plan;
 	int nr_passes = 0;
 
-	for (int i = 0; i < events->nr; i++)
+	for (int i = 0; i < plan->nr_evsels; i++)
 		if (i != witness)
-			events->items[i].pass = needs_counter(&events->items[i]) ? undealt : 0;
-	for (int i = 0; i < events->nr; i++) {
-		int group = events->items[i].group, pass = 0, fits = 0;
+			plan->evsels[i].pass = needs_counter(&plan->evsels[i]) ? undealt : 0;
+	for (int i = 0; i < plan->nr_evsels; i++) {
+		int group = plan->evsels[i].event.group, pass = 0, fits = 0;
 
-		if (events->items[i].pass != undealt)
+		if (plan->evsels[i].pass != undealt)
 			continue;
 		while (pass < nr_passes && !(fits = fits_in_pass(scheduler, pass, i, witness)))
 			pass++;
 		if (fits < 0)
 			return fits;
 		nr_passes += pass == nr_passes;
-		for (int j = i; j < events->nr; j++)
-			if (events->items[j].pass == undealt &&
-			    (j == i || (group && events->items[j].group == group)))
-				events->items[j].pass = pass;
+		for (int j = i; j < plan->nr_evsels; j++)
+			if (plan->evsels[j].pass == undealt &&
+			    (j == i || (group && plan->evsels[j].event.group == group)))
+				plan->evsels[j].pass = pass;
 	}
 	return nr_passes ?: 1;
 }
@@ -391,19 +393,17 @@ static int deal(struct scheduler *scheduler, int witness)
 /* User-space instructions vary least between runs. A CPU that cannot count them uses time. */
 static int add_witness(const struct scheduler *scheduler)
 {
-	struct pt_plan *plan = scheduler->plan;
-	int index = plan->events.nr;
-	int err = pt_events_parse(plan->catalog, &plan->arena, "instructions:u", &plan->events);
+	struct pmutab_plan *plan = scheduler->plan;
+	int index = pt_plan_add_hidden(plan, "instructions:u");
 
-	if (!err &&
-	    pt_event_probe(event_at(scheduler, index), event_at(scheduler, index)->encodings)) {
-		plan->events.nr = index;
-		err = pt_events_parse(plan->catalog, &plan->arena, "task-clock:u", &plan->events);
+	if (index >= 0 &&
+	    pt_event_probe(&plan->evsels[index].event, plan->evsels[index].event.encodings)) {
+		plan->nr_evsels = index;
+		index = pt_plan_add_hidden(plan, "task-clock:u");
 	}
-	if (err)
-		return err;
-	event_at(scheduler, index)->hidden = true;
-	event_at(scheduler, index)->pass = PT_EVERY_PASS;
+	if (index < 0)
+		return index;
+	evsel_at(scheduler, index)->pass = PT_EVERY_PASS;
 	return index;
 }
 
@@ -417,30 +417,30 @@ static int deal_passes(struct scheduler *scheduler)
 	return ret < 0 ? ret : deal(scheduler, ret);
 }
 
-int pt_schedule(struct pt_plan *plan, const struct pt_target *target, unsigned int flags)
+int pt_schedule(struct pmutab_plan *plan, const struct pt_target *target, uint64_t flags)
 {
 	struct scheduler scheduler = { plan, target, flags };
-	struct pt_event *event;
+	struct pt_evsel *evsel;
 	int ret, nr_hardware = 0;
 
 	pt_plan_share_operands(plan);
 	ret = pt_settle_events(plan, target);
 	if (ret)
 		return ret;
-	if (flags & PT_SCHEDULE_ONE_GROUP)
-		plan->events.nr_groups++;
-	pt_for_each(event, plan->events.items, plan->events.nr) {
-		nr_hardware += needs_counter(event);
-		if (flags & PT_SCHEDULE_ONE_GROUP && !event->group)
-			event->group = plan->events.nr_groups;
+	if (flags & PMUTAB_REQUEST_ONE_GROUP)
+		plan->nr_groups++;
+	pt_for_each(evsel, plan->evsels, plan->nr_evsels) {
+		nr_hardware += needs_counter(evsel);
+		if (flags & PMUTAB_REQUEST_ONE_GROUP && !evsel->event.group)
+			evsel->event.group = plan->nr_groups;
 	}
 	if (!nr_hardware)
 		return 1;
 	ret = group_under_slots(&scheduler) ?: check_written_groups(&scheduler);
-	if (!ret && !(flags & PT_SCHEDULE_NO_RATIO_GROUPS))
+	if (!ret && !(flags & PMUTAB_REQUEST_NO_RATIO_GROUPS))
 		ret = group_ratios(&scheduler);
 	if (!ret)
-		ret = flags & PT_SCHEDULE_PASSES ? deal_passes(&scheduler) : 1;
+		ret = flags & PMUTAB_REQUEST_PASSES ? deal_passes(&scheduler) : 1;
 	free(scheduler.cluster);
 	free(scheduler.original);
 	free(scheduler.trial.items);

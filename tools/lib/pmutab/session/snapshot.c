@@ -2,7 +2,7 @@
 /* From the groups' readings to counts with their states. */
 #include <string.h>
 
-#include "counters/probe.h"
+#include "session/counters.h"
 
 /* Groups are read one after another, so times from two of them never agree to the nanosecond. */
 #define SKEW_NSEC 100000
@@ -12,23 +12,23 @@ struct view {
 	const struct pt_counters *counters;
 	const int *scope_of;
 	bool since_mark;
-	struct pt_tally *tally;
+	struct pmutab_table *table;
 };
 
-static struct pt_reading reading_of(const struct view *view, const struct pt_group *group,
-				    int member)
+static struct pmutab_reading reading_of(const struct view *view, const struct pt_group *group,
+					int member)
 {
-	struct pt_reading reading = group->now[member];
+	struct pmutab_reading reading = group->now[member];
 
 	if (view->since_mark) {
 		reading.raw -= group->mark[member].raw;
-		reading.enabled -= group->mark[member].enabled;
-		reading.running -= group->mark[member].running;
+		reading.enabled = pt_duration(reading.enabled - group->mark[member].enabled);
+		reading.running = pt_duration(reading.running - group->mark[member].running);
 	}
 	return reading;
 }
 
-static void forgive_skew(struct pt_reading *reading)
+static void forgive_skew(struct pmutab_reading *reading)
 {
 	uint64_t missed = reading->enabled - reading->running;
 
@@ -37,24 +37,29 @@ static void forgive_skew(struct pt_reading *reading)
 		reading->enabled = reading->running;
 }
 
-static void add_count(const struct view *view, int place, int index, struct pt_count count)
+static void add_count(const struct view *view, int place, int index, struct pmutab_count count)
 {
-	const struct pt_event *event = &view->counters->plan->events.items[index];
+	const struct pt_event *event = &view->counters->plan->evsels[index].event;
 	int scope = view->scope_of ? view->scope_of[place] : 0;
 
-	if (view->counters->target.no_scale && count.state == PMUTAB_SCALED &&
-	    count.whole != count.sum.raw) {
+	if (pt_counters_have(view->counters, PMUTAB_SESSION_NO_SCALE) &&
+	    count.state == PMUTAB_SCALED && count.whole != count.sum.raw) {
 		count.whole = count.sum.raw;
 		count.reason =
 			"it shared a counter and was not scaled up, so it covers part of the time";
 	}
+	if (view->counters->detached && count.state != PMUTAB_UNSUPPORTED &&
+	    !pt_event_is_uncore(event)) {
+		count.state = pt_has_value(count.state) ? PMUTAB_SUSPECT : count.state;
+		count.reason = view->counters->detached;
+	}
 	count.value = (double)count.whole * event->scale;
-	pt_count_add(&pt_tally_counts(view->tally, scope)[index], &count);
+	pt_count_add(&pmutab_table_counts(view->table, scope)[index], &count);
 }
 
 /* The time that the group's thread spent on the CPUs where the group can count. */
 static uint64_t time_in_reach(const struct view *view, const struct pt_group *group,
-			      const struct pt_reading *reading)
+			      const struct pmutab_reading *reading)
 {
 	uint64_t time = 0;
 
@@ -65,17 +70,18 @@ static uint64_t time_in_reach(const struct view *view, const struct pt_group *gr
 	return time;
 }
 
-static struct pt_count count_of_member(const struct view *view, const struct pt_group *group,
-				       int member, struct pt_reading reading)
+static struct pmutab_count count_of_member(const struct view *view, const struct pt_group *group,
+					   int member, struct pmutab_reading reading)
 {
-	struct pt_count count;
+	const char *gap = view->since_mark ? group->gap_since_mark : group->gap;
+	struct pmutab_count count;
 
 	if (group->refusals[member])
 		return pt_count_missing(PMUTAB_UNSUPPORTED, group->refusals[member]);
-	if (group->evicted) {
+	if (group->failure || group->evicted) {
 		count = pt_count_missing(PMUTAB_NOT_COUNTED,
-					 "it is pinned, and no counter was free");
-		count.sum.enabled = view->tally->elapsed ?: 1;
+					 group->failure ?: "it is pinned, and no counter was free");
+		count.sum.enabled = view->table->elapsed ?: 1;
 		return count;
 	}
 	if (reading.enabled && (group->clocks || (group->tid >= 0 && group->cpu >= 0))) {
@@ -88,9 +94,8 @@ static struct pt_count count_of_member(const struct view *view, const struct pt_
 	count = pt_count_of(&reading);
 	if (group->stopped && !reading.enabled) {
 		count.reason = "the CPU was offline";
-	} else if (view->since_mark ? group->gap_since_mark : group->gap) {
-		count.reason =
-			"the CPU went offline and came back, and some of its time is missing";
+	} else if (gap) {
+		count.reason = gap;
 		if (count.state == PMUTAB_EXACT)
 			count.state = PMUTAB_SCALED;
 		count.sum.enabled += !count.sum.enabled;
@@ -106,20 +111,21 @@ static bool is_joined(const struct view *view, const struct pt_group *group,
 	       pt_is_on_all_cores(view->counters->plan, event);
 }
 
-static bool tally_group(const struct view *view, const struct pt_group *group)
+static bool add_group(const struct view *view, const struct pt_group *group)
 {
-	const struct pt_event *events = view->counters->plan->events.items;
+	const struct pt_evsel *evsels = view->counters->plan->evsels;
 	bool joined = false;
 
 	for (int i = 0; i < group->nr_members; i++) {
 		int index = group->members[i].event;
-		struct pt_reading reading = reading_of(view, group, i);
+		struct pmutab_reading reading = reading_of(view, group, i);
 
 		if (index < 0)
 			continue;
-		if (events[index].snapshot)
+		if (evsels[index].event.snapshot)
 			reading.raw = group->now[i].raw;
-		if (is_joined(view, group, &events[index]) && !group->refusals[i]) {
+		if (is_joined(view, group, &evsels[index].event) && !group->refusals[i] &&
+		    !group->failure) {
 			pt_reading_join(&view->counters->joined[index], &reading);
 			joined = true;
 		} else {
@@ -130,28 +136,22 @@ static bool tally_group(const struct view *view, const struct pt_group *group)
 	return joined;
 }
 
-static bool is_in_pass(const struct pt_counters *counters, const struct pt_event *event)
-{
-	return event->pass == counters->pass || event->pass == PT_EVERY_PASS;
-}
-
-static void tally_joined(const struct view *view, const struct pt_group *group)
+static void add_joined(const struct view *view, const struct pt_group *group)
 {
 	const struct pt_counters *counters = view->counters;
 
-	for (int i = 0; i < counters->plan->events.nr; i++) {
-		const struct pt_event *event = &counters->plan->events.items[i];
+	for (int i = 0; i < counters->plan->nr_evsels; i++) {
+		const struct pt_evsel *evsel = &counters->plan->evsels[i];
 
-		if (!is_in_pass(counters, event) || !is_joined(view, group, event))
+		if (!pt_counters_cover(counters, evsel) || !is_joined(view, group, &evsel->event))
 			continue;
 		forgive_skew(&counters->joined[i]);
 		add_count(view, group->place, i, pt_count_of(&counters->joined[i]));
-		counters->joined[i] = (struct pt_reading){ 0 };
+		counters->joined[i] = (struct pmutab_reading){ 0 };
 	}
 }
 
-static void tally_unsupported(const struct view *view, int index,
-			      const struct pt_encoding *encoding)
+static void add_unsupported(const struct view *view, int index, const struct pt_encoding *encoding)
 {
 	const struct pt_target *target = &view->counters->target;
 	const struct pt_cpulist *cpus = target->cpus;
@@ -163,27 +163,28 @@ static void tally_unsupported(const struct view *view, int index,
 				  pt_count_missing(PMUTAB_UNSUPPORTED, encoding->unsupported));
 }
 
-void pt_counters_tally(const struct pt_counters *counters, const int *scope_of, bool since_mark,
-		       struct pt_tally *tally)
+void pt_counters_add_to(const struct pt_counters *counters, const int *scope_of, bool since_mark,
+			struct pmutab_table *table)
 {
-	const struct view view = { counters, scope_of, since_mark, tally };
+	const struct view view = { counters, scope_of, since_mark, table };
 	const struct pt_group *group, *joining = NULL;
 
 	pt_for_each(group, counters->groups, counters->nr_groups) {
 		if (joining && joining->place != group->place) {
-			tally_joined(&view, joining);
+			add_joined(&view, joining);
 			joining = NULL;
 		}
-		if (tally_group(&view, group))
+		if (add_group(&view, group))
 			joining = group;
 	}
 	if (joining)
-		tally_joined(&view, joining);
-	for (int i = 0; i < counters->plan->events.nr; i++) {
-		const struct pt_event *event = &counters->plan->events.items[i];
+		add_joined(&view, joining);
+	for (int i = 0; i < counters->plan->nr_evsels; i++) {
+		const struct pt_evsel *evsel = &counters->plan->evsels[i];
 
-		for (int j = 0; is_in_pass(counters, event) && j < event->nr_encodings; j++)
-			if (event->encodings[j].unsupported)
-				tally_unsupported(&view, i, &event->encodings[j]);
+		for (int j = 0; pt_counters_cover(counters, evsel) && j < evsel->event.nr_encodings;
+		     j++)
+			if (evsel->event.encodings[j].unsupported)
+				add_unsupported(&view, i, &evsel->event.encodings[j]);
 	}
 }

@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "counters/userpage.h"
+#include "session/userpage.h"
 
 /* A sequence number is odd only in the middle of an update, which its thread never sees. */
 #define NEVER_CURRENT 1

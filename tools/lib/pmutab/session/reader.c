@@ -1,41 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-only
-#include "base/sysroot.h"
-#include "counters/reader.h"
+#include <sys/syscall.h>
+#include <unistd.h>
 
-/* On arm64 each event must ask, by a format term, and the administrator must have agreed. */
-static bool must_ask(struct pt_pmu *pmu)
-{
-#ifdef __aarch64__
-	int64_t allowed;
+#include "session/guard.h"
+#include "session/reader.h"
 
-	return !pt_sys_read_int(NULL, &allowed, "/proc/sys/kernel/perf_user_access") && allowed &&
-	       pt_pmu_has_term(pmu, "rdpmc");
-#else
-	return false;
-#endif
-}
-
-void pt_plan_allow_user_reads(struct pt_plan *plan)
-{
-	struct pt_encoding *encoding;
-	struct pt_event *event;
-
-	pt_for_each(event, plan->events.items, plan->events.nr) {
-		pt_for_each(encoding, event->encodings, event->nr_encodings) {
-			struct pt_pmu *pmu = encoding->core ? encoding->core->pmu : NULL;
-
-			/* A 64-bit counter may be two chained ones, which only the kernel reads. */
-			if (pmu && !encoding->config[1] && must_ask(pmu))
-				pt_pmu_set_term(pmu, "rdpmc", 1, encoding->config);
-		}
-	}
-}
-
-int pt_reader_init(struct pt_reader *reader, struct pt_arena *arena,
-		   const struct pt_counters *counters)
+int pt_reader_init(struct pt_reader *reader, struct pt_arena *arena, struct pt_counters *counters)
 {
 	int nr_words = 0;
 
+	reader->counters = counters;
 	reader->groups = pt_alloc(arena, counters->nr_groups, sizeof(*reader->groups));
 	reader->end = reader->groups;
 	if (!reader->groups)
@@ -43,7 +17,7 @@ int pt_reader_init(struct pt_reader *reader, struct pt_arena *arena,
 	for (int i = 0; i < counters->nr_groups; i++) {
 		int words = PT_READ_COUNTS + counters->groups[i].nr_members;
 
-		reader->end->fd = counters->groups[i].fds[0];
+		reader->end->fd = counters->groups[i].fds;
 		reader->end->size = words * sizeof(uint64_t);
 		reader->end++;
 		nr_words += words;
@@ -56,7 +30,7 @@ int pt_reader_init(struct pt_reader *reader, struct pt_arena *arena,
  * A thread can move between reading a counter's number and reading the counter. Another kind of
  * core may lack that counter or forbid the access, and the program would die of the fault.
  */
-static bool has_one_kind_of_core(const struct pt_plan *plan)
+static bool has_one_kind_of_core(const struct pmutab_plan *plan)
 {
 	const struct pt_core *cores;
 
@@ -97,16 +71,19 @@ void pt_reader_unmap(struct pt_reader *reader)
 	}
 }
 
+bool pt_reader_read_group(const struct pt_reader *reader, const struct pt_reader_group *group,
+			  uint64_t *words, uint64_t now)
+{
+	pt_guard_check(reader->counters, now);
+	/* Unlike read(), this is no cancellation point. */
+	return syscall(SYS_read, *group->fd, words, group->size) == (long)group->size &&
+	       (PT_READ_COUNTS + words[PT_READ_NR]) * sizeof(*words) == group->size;
+}
+
 bool pt_reader_read_pages(struct pt_pages *pages, uint64_t *words)
 {
 	return pt_pages_read(pages, pt_read_ticks(), words) ||
 	       (pt_pages_decode(pages) && pt_pages_read(pages, pt_read_ticks(), words));
-}
-
-/* The page's clock and the kernel's differ by rounding, so a short time can come out negative. */
-static uint64_t duration(uint64_t difference)
-{
-	return (int64_t)difference < 0 ? 0 : difference;
 }
 
 void pt_reader_unpack(struct pt_counters *counters, const uint64_t *words)
@@ -115,10 +92,10 @@ void pt_reader_unpack(struct pt_counters *counters, const uint64_t *words)
 
 	pt_for_each(group, counters->groups, counters->nr_groups) {
 		for (int i = 0; i < group->nr_members; i++)
-			group->now[i] = (struct pt_reading){
+			group->now[i] = (struct pmutab_reading){
 				.raw = words[PT_READ_COUNTS + i],
-				.enabled = duration(words[PT_READ_ENABLED]),
-				.running = duration(words[PT_READ_RUNNING]),
+				.enabled = pt_duration(words[PT_READ_ENABLED]),
+				.running = pt_duration(words[PT_READ_RUNNING]),
 			};
 		words += PT_READ_COUNTS + group->nr_members;
 	}

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/syscall.h"
-#include "counters/probe.h"
+#include "plan/probe.h"
 
 /* No PMU has more counters. */
 #define MAX_HARDWARE_GROUP 64
@@ -29,7 +29,7 @@ struct spot {
 	int cpu;
 };
 
-bool pt_is_on_all_cores(const struct pt_plan *plan, const struct pt_event *event)
+bool pt_is_on_all_cores(const struct pmutab_plan *plan, const struct pt_event *event)
 {
 	const struct pt_core *cores;
 	int missing = pt_catalog_cores(plan->catalog, &cores);
@@ -171,7 +171,7 @@ static bool happens_only_in_kernel(const struct pt_event *event)
 }
 
 /* The name gains its "u" as it does in perf. */
-static int restrict_to_user(struct pt_plan *plan, struct pt_event *event)
+static int restrict_to_user(struct pmutab_plan *plan, struct pt_event *event)
 {
 	size_t len = strlen(event->name);
 	bool has_room = (len && event->name[len - 1] == '/') ||
@@ -194,7 +194,7 @@ static bool is_costly_to_try(const struct pt_encoding *encoding)
 	return pt_is_software(encoding) && encoding->type != PERF_TYPE_BREAKPOINT;
 }
 
-static int settle_encoding(struct pt_plan *plan, const struct pt_target *target,
+static int settle_encoding(struct pmutab_plan *plan, const struct pt_target *target,
 			   struct pt_event *event, struct pt_encoding *encoding, int kernel_denied)
 {
 	struct spot spot = spot_for(target, encoding);
@@ -228,21 +228,21 @@ static bool can_be_restricted(const struct pt_event *event)
 	       (event->encodings->type != PT_TYPE_TOOL && !pt_is_system_wide(event->encodings));
 }
 
-static bool opens_anything(const struct pt_plan *plan)
+static bool opens_anything(const struct pmutab_plan *plan)
 {
-	const struct pt_event *event;
+	const struct pt_evsel *evsel;
 
-	pt_for_each(event, plan->events.items, plan->events.nr)
-		if (event->nr_encodings && event->encodings->type != PT_TYPE_TOOL)
+	pt_for_each(evsel, plan->evsels, plan->nr_evsels)
+		if (evsel->event.nr_encodings && evsel->event.encodings->type != PT_TYPE_TOOL)
 			return true;
 	return false;
 }
 
-int pt_settle_events(struct pt_plan *plan, const struct pt_target *target)
+int pt_settle_events(struct pmutab_plan *plan, const struct pt_target *target)
 {
 	struct spot spot = spot_for(target, &pt_dummy_encoding);
 	const struct pt_event everywhere = { 0 };
-	struct pt_event *event;
+	struct pt_evsel *evsel;
 	int denied, err = 0;
 
 	if (!opens_anything(plan))
@@ -253,7 +253,9 @@ int pt_settle_events(struct pt_plan *plan, const struct pt_target *target)
 	if (err)
 		return pt_fail(err, "cannot count: %s",
 			       pt_refusal_reason(err, &pt_dummy_encoding, spot.pid));
-	pt_for_each(event, plan->events.items, plan->events.nr) {
+	pt_for_each(evsel, plan->evsels, plan->nr_evsels) {
+		struct pt_event *event = &evsel->event;
+
 		if (denied && can_be_restricted(event))
 			err = restrict_to_user(plan, event);
 		for (int i = 0; !err && i < event->nr_encodings; i++)
@@ -289,7 +291,7 @@ static bool gets_to_run(int leader)
 }
 
 struct trial {
-	const struct pt_plan *plan;
+	const struct pmutab_plan *plan;
 	const int *events;
 	int nr;
 	const struct pt_pmu *pmu;
@@ -301,7 +303,7 @@ static enum pt_fit try_at(const struct trial *trial, struct spot spot, bool run)
 	enum pt_fit fit = PT_FITS;
 
 	for (int i = 0; fit == PT_FITS && i < trial->nr; i++) {
-		const struct pt_event *event = &trial->plan->events.items[trial->events[i]];
+		const struct pt_event *event = &trial->plan->evsels[trial->events[i]].event;
 		const struct pt_encoding *encoding = encoding_on(event, trial->pmu);
 		int fd = -ENOSPC;
 
@@ -346,12 +348,12 @@ static enum pt_fit try_on_pmu(const struct trial *trial, const struct pt_target 
 static bool pmu_came_earlier(const struct trial *trial, int member)
 {
 	for (int i = 0; i < member; i++)
-		if (encoding_on(&trial->plan->events.items[trial->events[i]], trial->pmu))
+		if (encoding_on(&trial->plan->evsels[trial->events[i]].event, trial->pmu))
 			return true;
 	return false;
 }
 
-enum pt_fit pt_try_group(const struct pt_plan *plan, const struct pt_target *target,
+enum pt_fit pt_try_group(const struct pmutab_plan *plan, const struct pt_target *target,
 			 const int *events, int nr)
 {
 	struct trial trial = { plan, events, nr };
@@ -359,7 +361,7 @@ enum pt_fit pt_try_group(const struct pt_plan *plan, const struct pt_target *tar
 
 	/* The last event cannot be the first of several on any PMU. */
 	for (int i = 0; i < nr - 1; i++) {
-		const struct pt_event *event = &plan->events.items[events[i]];
+		const struct pt_event *event = &plan->evsels[events[i]].event;
 
 		for (int j = 0; fit == PT_FITS && j < event->nr_encodings; j++) {
 			trial.pmu = event->encodings[j].pmu;

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: LGPL-2.1-only
+#include <stdlib.h>
+
+#include "plan/request.h"
+
+#define LAST_ITEM PMUTAB_EVENT_ONCE
+#define LAST_FLAG PMUTAB_REQUEST_WIDEN
+
+int pmutab_request_new(struct pmutab_request **request)
+{
+	*request = calloc(1, sizeof(**request));
+	return *request ? 0 : pt_nomem();
+}
+
+void pmutab_request_free(struct pmutab_request *request)
+{
+	if (!request)
+		return;
+	free(request->items);
+	pt_arena_free(&request->arena);
+	free(request);
+}
+
+int pmutab_request_add(struct pmutab_request *request, enum pmutab_item item, const char *text)
+{
+	struct pt_item *added;
+
+	if ((unsigned int)item > LAST_ITEM)
+		return pt_fail(-EINVAL, "this library knows no item number %d", item);
+	if (!text)
+		return pt_fail(-EINVAL, "an item of a request needs a text");
+	text = pt_strdup(&request->arena, text);
+	added = text ? pt_append(&request->items, &request->nr_items) : NULL;
+	if (!added)
+		return -ENOMEM;
+	*added = (struct pt_item){ item, text };
+	return 0;
+}
+
+int pmutab_request_set(struct pmutab_request *request, uint64_t flags)
+{
+	if (flags >= 2 * (uint64_t)LAST_FLAG)
+		return pt_fail(-EINVAL, "a flag is set that is newer than this library");
+	request->flags |= flags;
+	return 0;
+}

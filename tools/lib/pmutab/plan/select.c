@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: LGPL-2.1-only
+/* From the items of a request to a plan's events and metrics. */
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "plan/metric.h"
+#include "plan/request.h"
+
+#define KIND(name) (1U << PMUTAB_##name)
+
+struct selector {
+	struct pmutab_plan *plan;
+	const struct pmutab_request *request;
+	int last_list; /* the first event of the last list */
+	int nr_with_cgroup; /* how many events PMUTAB_CGROUPS has dealt with */
+	const char **each_cgroup; /* malloc()ed */
+	int nr_each_cgroup;
+};
+
+static int set_filter(const struct selector *selector, const char *filter)
+{
+	struct pmutab_plan *plan = selector->plan;
+
+	if (!plan->nr_evsels)
+		return pt_fail(-EINVAL, "--filter must follow an -e with a tracepoint");
+	for (int i = selector->last_list; i < plan->nr_evsels; i++) {
+		struct pt_evsel *evsel = &plan->evsels[i];
+
+		if (!evsel->event.nr_encodings ||
+		    evsel->event.encodings->type != PERF_TYPE_TRACEPOINT)
+			return pt_fail(-EINVAL, "--filter is for tracepoints, and %s is not one",
+				       evsel->event.name);
+		evsel->filter = evsel->filter ? pt_sprintf(&plan->arena, "(%s) && (%s)",
+							   evsel->filter, filter) :
+						filter;
+		if (!evsel->filter)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* The names go to the events in order, an empty one to none. A single name is for all so far. */
+static int set_cgroups(struct selector *selector, char *list)
+{
+	struct pmutab_plan *plan = selector->plan;
+	int *next = &selector->nr_with_cgroup;
+
+	if (!plan->nr_evsels)
+		return pt_fail(-EINVAL, "-G must follow the -e that it is for");
+	while (list) {
+		const char *name = strsep(&list, ",");
+
+		while (*next < plan->nr_evsels && plan->evsels[*next].hidden)
+			++*next;
+		if (*next == plan->nr_evsels)
+			return pt_fail(-EINVAL, "-G names more cgroups than there are events");
+		plan->evsels[(*next)++].cgroup = *name ? name : NULL;
+	}
+	for (int i = 1; *next == 1 && i < plan->nr_evsels; i++)
+		plan->evsels[i].cgroup = plan->evsels->cgroup;
+	return 0;
+}
+
+/* A preset's cgroup belongs to its operands, which another preset may share. */
+static int pass_cgroups_to_operands(struct pmutab_plan *plan)
+{
+	for (int i = 0; i < plan->nr_evsels; i++) {
+		const struct pt_metric *formula = plan->evsels[i].formula;
+		const char *cgroup = plan->evsels[i].cgroup;
+
+		for (int j = 0; formula && j < formula->nr_operands; j++) {
+			int *operand = &formula->operands[j];
+
+			if (plan->evsels[*operand].cgroup == cgroup)
+				continue;
+			*operand = pt_plan_copy_event(plan, *operand);
+			if (*operand < 0)
+				return *operand;
+			plan->evsels[*operand].cgroup = cgroup;
+		}
+	}
+	return 0;
+}
+
+/* The length of a list's first event or group. */
+static size_t first_of_list(const char *list)
+{
+	bool in_terms = false, in_group = false;
+	size_t len = 0;
+
+	for (; list[len] && (list[len] != ',' || in_terms || in_group); len++) {
+		in_terms ^= list[len] == '/';
+		in_group = list[len] == '{' || (in_group && list[len] != '}');
+	}
+	return len;
+}
+
+static int add_events(const struct selector *selector, char *list)
+{
+	int err = pt_plan_add_events(selector->plan, list);
+
+	if (err != -ENOENT || !(selector->request->flags & PMUTAB_REQUEST_KEEP_UNKNOWN))
+		return err;
+	for (err = 0; !err && *list;) {
+		char *end = list + first_of_list(list), *name = list;
+
+		list = end + !!*end;
+		*end = '\0';
+		err = pt_plan_add_events(selector->plan, name);
+		if (err == -ENOENT)
+			err = pt_plan_add_unknown(selector->plan, pt_trim(name), pmutab_error());
+	}
+	return err;
+}
+
+static int add_if_named(struct pmutab_plan *plan, const char *name)
+{
+	struct pt_pmu *cpu = pt_catalog_pmu(plan->catalog, "cpu");
+	struct pt_alias alias;
+
+	return cpu && !pt_pmu_alias(cpu, name, &alias) ? pt_plan_add_events(plan, name) : 0;
+}
+
+static int add_perfs_events(struct pmutab_plan *plan)
+{
+	int err = pt_plan_add_events(plan, plan->info.cpus ? "cpu-clock" : "task-clock");
+
+	err = err ?: pt_plan_add_events(plan, "context-switches,cpu-migrations,page-faults,cycles");
+	err = err ?: add_if_named(plan, "stalled-cycles-frontend");
+	err = err ?: add_if_named(plan, "stalled-cycles-backend");
+	return err ?: pt_plan_add_events(plan, "instructions,branches,branch-misses");
+}
+
+static int add_topdown(struct pmutab_plan *plan, const char *text)
+{
+	uint64_t level;
+
+	if (!pt_parse_u64(text, &level) || level > INT_MAX)
+		return pt_fail(-EINVAL, "'%s' is not a level of topdown", text);
+	return pt_plan_add_topdown(plan, (int)level);
+}
+
+static int add_each_cgroup(struct selector *selector, const char *name)
+{
+	const char **added = pt_append(&selector->each_cgroup, &selector->nr_each_cgroup);
+
+	if (!added)
+		return -ENOMEM;
+	*added = name;
+	return 0;
+}
+
+/* @text is the plan's own copy. */
+static int take_item(struct selector *selector, enum pmutab_item kind, char *text)
+{
+	struct pmutab_plan *plan = selector->plan;
+	int ret = 0;
+
+	switch (kind) {
+	case PMUTAB_EVENTS:
+	case PMUTAB_DETAIL_EVENTS:
+		selector->last_list = plan->nr_evsels;
+		return add_events(selector, text);
+	case PMUTAB_FILTER:
+		return set_filter(selector, text);
+	case PMUTAB_CGROUPS:
+		return set_cgroups(selector, text);
+	case PMUTAB_METRICS:
+		return pt_plan_add_metrics(plan, text);
+	case PMUTAB_FORMULA:
+		return pt_plan_define_metric(plan, text);
+	case PMUTAB_METRICS_FILE:
+		return pt_plan_add_metrics_file(plan, text);
+	case PMUTAB_TOPDOWN:
+		return add_topdown(plan, text);
+	case PMUTAB_CPUS:
+		plan->info.cpus = text;
+		plan->system_wide = !strcmp(text, "all");
+		plan->cpu_list = plan->system_wide ? NULL : text;
+		break;
+	case PMUTAB_CORE_TYPE:
+		return pt_plan_choose_core(plan, text);
+	case PMUTAB_EACH_CGROUP:
+		return add_each_cgroup(selector, text);
+	case PMUTAB_DEFAULT_EVENTS:
+		if (!plan->nr_evsels && !plan->nr_metrics)
+			ret = *text ? add_events(selector, text) : add_perfs_events(plan);
+		break;
+	case PMUTAB_EVENT_ONCE:
+		ret = pt_plan_operand(plan, text, false);
+		break;
+	}
+	return ret < 0 ? ret : 0;
+}
+
+/* Takes the items of some @kinds, in the order in which they were given. */
+static int take(struct selector *selector, unsigned int kinds)
+{
+	const struct pt_item *item;
+
+	pt_for_each(item, selector->request->items, selector->request->nr_items) {
+		char *text;
+		int err;
+
+		if (!(kinds & 1U << item->kind))
+			continue;
+		text = pt_strdup(&selector->plan->arena, item->text);
+		err = text ? take_item(selector, item->kind, text) : -ENOMEM;
+		if (err)
+			return item->origin ? pt_fail_within(err, "%s", item->origin) : err;
+	}
+	return 0;
+}
+
+static int take_metrics(struct selector *selector, uint64_t flags)
+{
+	/* Definitions come first, so that a list of metrics can name them wherever it stands. */
+	int err =
+		take(selector, KIND(FORMULA) | KIND(METRICS_FILE)) ?: take(selector, KIND(METRICS));
+
+	if (!err && flags & PMUTAB_REQUEST_TRANSACTIONS)
+		err = pt_plan_add_transactions(selector->plan);
+	if (!err && flags & PMUTAB_REQUEST_SMI_COST)
+		err = pt_plan_add_smi_cost(selector->plan);
+	return err ?: take(selector, KIND(TOPDOWN));
+}
+
+int pt_plan_select(struct pmutab_plan *plan, const struct pmutab_request *request)
+{
+	struct selector selector = { plan, request };
+	uint64_t flags = request->flags;
+	int err;
+
+	if (flags & PMUTAB_REQUEST_USER && flags & PMUTAB_REQUEST_KERNEL)
+		return pt_fail(-EINVAL, "a request cannot be for user space and the kernel alone");
+	if (flags & (PMUTAB_REQUEST_USER | PMUTAB_REQUEST_KERNEL))
+		plan->default_exclude =
+			flags & PMUTAB_REQUEST_USER ? PT_EXCLUDE_KERNEL : PT_EXCLUDE_USER;
+	plan->split_cores = flags & PMUTAB_REQUEST_SPLIT_CORES;
+	plan->split_uncore = flags & PMUTAB_REQUEST_SPLIT_UNCORE;
+	plan->time_rates = flags & PMUTAB_REQUEST_TIME_RATES;
+	err = take(&selector, KIND(CPUS) | KIND(CORE_TYPE) | KIND(EACH_CGROUP));
+	err = err ?: take(&selector, KIND(EVENTS) | KIND(FILTER) | KIND(CGROUPS));
+	if (!err && selector.nr_with_cgroup)
+		err = selector.nr_each_cgroup ?
+			      pt_fail(-EINVAL, "-G and --for-each-cgroup cannot be used together") :
+			      pass_cgroups_to_operands(plan);
+	err = err ?: take_metrics(&selector, flags);
+	err = err ?: take(&selector, KIND(DEFAULT_EVENTS)) ?: take(&selector, KIND(DETAIL_EVENTS));
+	if (!err && flags & PMUTAB_REQUEST_RATIOS)
+		err = pt_plan_add_ratios(plan);
+	err = err ?: pt_plan_repeat_by_cgroup(plan, selector.each_cgroup, selector.nr_each_cgroup);
+	free(selector.each_cgroup);
+	return err ?: take(&selector, KIND(EVENT_ONCE));
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: LGPL-2.1-only */
+#ifndef PT_SESSION_H
+#define PT_SESSION_H
+
+#include <sys/resource.h>
+
+#include "session/reader.h"
+
+struct pmutab_session {
+	const struct pmutab_plan *plan;
+	struct pt_target target;
+	struct pt_cpulist cpus;
+	pid_t *tids; /* malloc()ed */
+	int (*reserve)(int descriptors);
+	struct pt_arena arena;
+	pid_t owner; /* the process that made it */
+
+	struct pt_counters *passes; /* one for each of the plan's */
+	struct pt_counters *counters; /* the open pass's, or NULL */
+	int nr_opened; /* passes, since the last pass 0 */
+	struct pt_exec_watch *watch;
+
+	/* Nanoseconds. Rates are taken over the time that the counters were on. */
+	uint64_t clock, first_start;
+	bool on;
+	uint64_t time_on, time_on_at_read, time_on_at_mark, first_pass_time;
+
+	struct rusage usage;
+	bool has_usage;
+	char warning[80];
+
+	/* Only for the calling thread, with a plan for user-space reads; else @words is NULL. */
+	struct pt_reader reader;
+	uint64_t *words;
+	pid_t reader_tid;
+	bool in_user_space; /* the last read took no system call */
+};
+
+/* target.c: finds the CPUs and threads that @opts names. */
+int pt_session_aim(struct pmutab_session *session, const struct pmutab_session_opts *opts);
+
+static inline uint64_t pt_nanoseconds(const struct timeval *time)
+{
+	return time->tv_sec * PT_NSEC_PER_SEC + time->tv_usec * UINT64_C(1000);
+}
+
+/* Fails in a forked child. */
+int pt_session_check_owner(const struct pmutab_session *session);
+
+/* The id of this thread, with no system call but the first. */
+pid_t pt_own_tid(void);
+
+#endif /* PT_SESSION_H */
