@@ -62,7 +62,7 @@ class Symbols(unittest.TestCase):
         declared = {name for header in HEADERS.iterdir()
                     for name in re.findall(r"PMUTAB_API [^(]*?(pmutab_\w+)\(", header.read_text())}
         self.assertEqual(self.symbols("-D", "--defined-only", BUILD / "lib/libpmutab.so"),
-                         declared | {"PMUTAB_1.0"})
+                         declared | {"PMUTAB_1.0", "PMUTAB_1.1"})
         self.assertEqual(self.symbols("-g", "--defined-only", BUILD / "lib/libpmutab.a"), declared)
 
     def test_it_neither_exits_nor_takes_signals_nor_sets_the_locale(self):
