@@ -168,7 +168,8 @@ class Build(unittest.TestCase):
 
     def tree(self, text):
         root = scratch()
-        for name in ("Makefile scripts/gen_presets.py scripts/event_list.py lib/pmutab/preset.mk "
+        for name in ("Makefile lib/compat.mk scripts/gen_presets.py scripts/event_list.py "
+                     "lib/pmutab/preset.mk "
                      "lib/pmutab/plan/preset_names.txt lib/pmutab/plan/generic.presets").split():
             (root / "tools" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / "tools" / name, root / "tools" / name)

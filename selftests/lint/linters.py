@@ -34,6 +34,8 @@ TABLE_ADVICE = ("COMPLEX_MACRO", "MACRO_ARG_UNUSED", "TRAILING_SEMICOLON")
 # Linux 6.1 has no kzalloc_obj().
 NEWER_KERNEL_ADVICE = ("ALLOC_WITH_SIZEOF",)
 COMPAT_ADVICE = ("CONSTANT_COMPARISON", "LINUX_VERSION_CODE")
+# Another tool's header keeps that tool's typedefs and macros.
+FOREIGN_ADVICE = ("NEW_TYPEDEFS",)
 LIBRARIES = ("capstone", "jansson", "libarchive", "libdw", "libevent", "libzstd", "ncursesw")
 # One kernel for each driver.
 MODULE_KERNELS = ("arm64-6.1", "ppc64el", "riscv64", "x86_64")
@@ -111,6 +113,7 @@ def checkpatch(files: list[Path]) -> list[str]:
     def check(path: Path) -> str:
         ignored: tuple[str, ...] = LAYOUT_ADVICE + TABLE_ADVICE
         ignored += NEWER_KERNEL_ADVICE if is_kernel(path) else KERNEL_ONLY_ADVICE
+        ignored += FOREIGN_ADVICE if re.match(r"tools/lib/(papi|pfm)/include/", str(path)) else ()
         ignored += COMPAT_ADVICE if path.name == "compat.h" else ()
         return _check(["perl", str(script), "--no-tree", "--terse", "--show-types", "--no-summary",
                        f"--ignore={','.join(ignored)}", "--file", str(path)], [path])
