@@ -21,13 +21,13 @@ class RegionCase(unittest.TestCase):
     def setUpClass(cls):
         RegionCase.program = cls.program or compile_c("library/regions.c", libpmutab=True)
 
-    def act(self, script, env=None, **options):
+    def act(self, script, env=None, warning="^$", **options):
         """Return what the program printed, and its rows."""
         output = scratch() / "regions.json"
         words = script.split() if isinstance(script, str) else script
         settings = {"PMUTAB_EVENTS": "page-faults:u", "PMUTAB_OUTPUT": output, **(env or {})}
         done = run(self.program, *words, env=settings, **options)
-        self.assertEqual(done.stderr, "")
+        self.assertRegex(done.stderr, warning)
         self.assertEqual(list(output.parent.iterdir()), [output])
         return done.stdout, parse_rows(output.read_text())
 
@@ -83,20 +83,162 @@ class Counting(RegionCase):
         _, rows = self.act("detach 4 +a touch 100 -a")
         self.check(rows, "a", 400, calls=4)
 
-    def test_a_thread_without_descriptors_makes_the_total_suspect(self):
-        def limit():
-            resource.setrlimit(resource.RLIMIT_NOFILE, (16, 16))
+    def test_regions_are_reported_in_the_order_of_their_first_begins(self):
+        _, rows = self.act("?last +z -z serial 1 +m -m join +a +z -z -a +last -last")
+        self.assertEqual([row["region"] for row in rows], ["z", "m", "a", "last"])
 
-        said, rows = self.act("threads 20 +a touch 100 -a", preexec_fn=limit)
-        self.assertIn("too few of its 16 descriptors", said)
+    def test_regions_may_overlap_if_they_ask_to(self):
+        said, rows = self.act("+a touch 100 +b touch 200 ~a touch 400 ~b")
+        self.assertEqual(said, "")
+        self.check(rows, "a", 300, calls=1)
+        self.check(rows, "b", 600, calls=1)
+
+    def test_a_thread_reads_and_resets_its_totals(self):
+        said, rows = self.act("?unused +a touch 100 -a +a touch 100 -a ?a 0a ?a +a touch 300 -a")
+        unused, before, after = (tuple(map(int, line.split())) for line in said.splitlines())
+        self.assertEqual((unused, before[0], before[1] // 100, after), ((0, 0), 2, 2, (0, 0)))
+        self.assertEqual(len(rows), 1)
+        self.check(rows, "a", 300, calls=1)
+
+
+class WallTime(RegionCase):
+    EVENTS = {"PMUTAB_EVENTS": "task-clock:u,page-faults:u"}
+
+    def times(self, script):
+        _, rows = self.act(script, self.EVENTS)
+        total, *each = (row for row in rows if row["name"] == "page-faults:u")
+        [rate] = (row["value"] for row in rows
+                  if (row["name"], row["scope"]) == ("page_faults_per_second", "all"))
+        self.assertAlmostEqual(rate * total["elapsed"] / 1e9 / total["value"], 1, places=5)
+        self.assertEqual(total["threads"], len(each))
+        return total, each
+
+    def test_threads_that_run_at_once_give_the_total_rate(self):
+        total, each = self.times("threads 8 +a touch 100 sleep 100 -a")
+        covered = reached = 0
+        for start, end in sorted((row["start"], row["end"]) for row in each):
+            covered += max(0, end - max(start, reached))
+            reached = max(reached, end)
+        self.assertAlmostEqual(total["elapsed"], covered, delta=100)
+        self.assertLess(total["elapsed"], sum(row["elapsed"] for row in each))
+        self.assertNotIn("note", total)
+
+    def test_threads_that_follow_each_other_add_their_times_up(self):
+        total, each = self.times("serial 4 +a touch 100 sleep 5 -a sleep 5")
+        self.assertAlmostEqual(total["elapsed"], sum(row["elapsed"] for row in each), delta=100)
+
+
+class Team(RegionCase):
+    def test_threads_are_counted_whether_they_start_before_or_inside(self):
+        for script in "start 3 *a touch 100 go -a", "*a touch 100 threads 3 touch 100 join -a":
+            said, rows = self.act(script)
+            row = self.faults(rows, "a")
+            self.assertEqual((said, row["state"], row["threads"]), ("", "exact", 0))
+            self.assertIn(row["value"], range(400, 400 + 3 * SLACK))
+
+    def test_the_environment_names_team_regions(self):
+        _, rows = self.act("start 3 +own +solve1 go -solve1 -own", {"PMUTAB_TEAM": "x, solve*"})
+        self.assertGreaterEqual(self.faults(rows, "solve1")["value"], 300)
+        self.assertLess(self.faults(rows, "own")["value"], 100)
+
+    def test_a_region_that_counted_one_thread_of_several_says_so(self):
+        _, rows = self.act("+a threads 3 spin 50000000 join -a")
+        self.assertIn("only one thread", self.faults(rows, "a")["note"])
+        _, rows = self.act("+a spin 50000000 -a")
+        self.assertNotIn("note", self.faults(rows, "a"))
+
+    def test_a_team_region_that_each_thread_begins_is_suspect(self):
+        _, rows = self.act("threads 2 *a touch 100 -a")
         self.assertEqual(self.faults(rows, "a")["state"], "suspect")
-        self.assertIn("not_counted", {row["state"] for row in rows})
 
-    def test_a_forked_child_neither_counts_nor_writes(self):
-        said, rows = self.act("+a touch 100 fork touch 500 -a +b -b join touch 100 -a")
-        self.assertEqual(said.count("ECHILD"), 3)
-        self.assertEqual([row["region"] for row in rows], ["a"])
-        self.assertIn(rows[0]["value"], range(200, 300))
+
+def limit_descriptors(limit):
+    def apply():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
+
+    return apply
+
+
+class Guest(RegionCase):
+    def test_the_programs_files_are_not_read_after_it_has_closed_our_descriptors(self):
+        for script in ("+early -early +a closefrom 3 files 900 -a",
+                       "+early -early closefrom 3 files 1 +a -a",
+                       "*early -early *a closefrom 3 files 900 -a"):
+            said, rows = self.act(script, preexec_fn=limit_descriptors(1024))
+            self.assertNotIn("a file", said)
+            self.check(rows, "early", 0, calls=1)
+            row = self.faults(rows, "a")
+            self.assertEqual((row["value"], row["state"]), (None, "not_counted"))
+            self.assertIn("closed", row["reason"])
+
+    def test_a_child_does_not_close_files_that_took_our_numbers(self):
+        folder = scratch()
+        done = run(self.program, *"+a -a fork closefrom 3 files 1000 +b -b checkfiles join".split(),
+                   env={"PMUTAB_OUTPUT": folder / "out"}, preexec_fn=limit_descriptors(1024))
+        self.assertNotIn("a file", done.stdout)
+
+    def test_many_threads_leave_the_program_its_descriptors(self):
+        said, rows = self.act("detach 600 +a touch 1 -a join files 50",
+                              {"PMUTAB_EVENTS": "page-faults:u,task-clock:u"},
+                              preexec_fn=limit_descriptors(1024))
+        self.assertNotIn("a file", said)
+        total = self.faults(rows, "a")
+        self.assertEqual((total["state"], total["calls"]), ("suspect", 600))
+        missing = [row for row in rows if row["state"] == "not_counted" and row["region"] == "a"]
+        self.assertTrue(missing)
+        self.assertIn("ulimit -n", missing[0]["reason"])
+
+    def test_the_host_outlives_a_plugin_with_the_static_library(self):
+        plugin = compile_c("library/plugin.c", "-shared", "-fPIC", "-DPLUGIN", libpmutab=True)
+        done = run(compile_c("library/plugin.c"), plugin, env={"PMUTAB_FORMAT": "json"})
+        self.assertEqual(done.stdout, "")
+        self.assertEqual([row["calls"] for row in done.rows("count")
+                          if row["name"].startswith("page-faults") and row["scope"] == "all"],
+                         [2, 2])
+
+
+class Workers(RegionCase):
+    def files(self, script, **env):
+        folder = scratch()
+        done = run(self.program, *script.split(), cwd=folder,
+                   env={"PMUTAB_OUTPUT": "out", "PMUTAB_EVENTS": "page-faults:u", **env})
+        return done, sorted(folder.iterdir())
+
+    def test_workers_are_reported_however_they_end(self):
+        for before in "", "+parent -parent":
+            done, files = self.files(f"{before} fork +a touch 100 -a join "
+                                     "fork +a touch 200 -a _exit join "
+                                     "fork +a touch 100 -a flush +a touch 300 -a kill join")
+            self.assertEqual((done.stdout, done.stderr, len(files)), ("", "", 3 + bool(before)))
+            row = pmutab("report", "--format", "json", *files).row("count", region="a")
+            self.assertEqual((row["calls"], row["ranks"], row["state"]), (4, 3, "exact"))
+            self.assertIn(row["value"], range(700, 700 + 4 * SLACK))
+
+    def test_a_worker_that_dies_inside_a_region_is_suspect(self):
+        _, [path] = self.files("fork +a touch 100 -a +a kill join")
+        self.check(parse_rows(path.read_text()), "a", 100, calls=1, state="suspect")
+
+    def test_a_worker_whose_results_do_not_fit_is_pointed_out(self):
+        names = " ".join(f"+{n:04000} ~{n:04000}" for n in range(100))
+        done, _ = self.files(f"fork serial 100 {names} join _exit join", PMUTAB_OUTPUT="/dev/null")
+        self.assertIn("1 forked workers are missing", done.stderr)
+
+
+class Flush(RegionCase):
+    def test_a_program_that_never_exits_leaves_its_last_flush(self):
+        _, rows = self.act("+all repeat 3 +a touch 100 -a flush join +a touch 100 -a _exit")
+        self.check(rows, "a", 300, calls=3)
+        self.assertIn("not ended yet", self.faults(rows, "all")["reason"])
+
+    def test_the_exit_replaces_a_flush_and_does_not_repeat_it(self):
+        _, rows = self.act("+a touch 100 -a flush +a touch 100 -a")
+        self.check(rows, "a", 200, calls=2)
+        self.assertEqual(run(self.program, "+a", "-a", "flush").stderr.count("REGION"), 1)
+
+    def test_other_threads_lose_no_call(self):
+        _, rows = self.act("threads 4 repeat 50 +a -a +a -a +a -a flush")
+        self.assertEqual([self.faults(rows, "a")[key] for key in ("calls", "state")],
+                         [600, "exact"])
 
 
 class Misuse(RegionCase):
@@ -118,24 +260,39 @@ class Misuse(RegionCase):
         self.check(rows, "a", 100, calls=1, state="suspect")
 
     def test_too_deep_a_nest_leaves_the_outer_regions_right(self):
-        said, rows = self.act("+a " + "+b " * 4100 + "-b " * 4100 + "touch 100 -a")
+        said, rows = self.act("+a " + "+b " * 4100 + "-b " * 4100 + "touch 100 -a",
+                              warning="10 calls were not counted, because .* 4096 deep")
         self.assertEqual(said.count("EOVERFLOW"), 10)
         self.assertEqual(self.faults(rows, "a")["state"], "exact")
         self.assertEqual(self.faults(rows, "b")["calls"], 4095)
 
     def test_names_have_limits(self):
-        said, rows = self.act(["+", "+" + "x" * 4097, "+a", "-a"])
+        said, rows = self.act(["+", "+" + "x" * 4097, "+a", "-a"],
+                              warning="2 calls were not counted, because .* 4096 bytes")
         self.assertEqual(said.count("1 to 4096 bytes"), 2)
         self.assertEqual(len(rows), 1)
 
-    def test_bad_settings_are_named(self):
-        for name, value, message in (("EVENTS", "page-fauls", "page-faults"),
-                                     ("METRICS", "no_such", "no_such"),
+    def test_a_misspelt_event_is_unsupported_and_the_others_count(self):
+        _, rows = self.act("+a touch 100 -a", {"PMUTAB_EVENTS": "task-clok,page-faults:u"})
+        self.check(rows, "a", 100, calls=1)
+        self.assertEqual((rows[0]["name"], rows[0]["state"]), ("task-clok", "unsupported"))
+        self.assertIn("task-clock", rows[0]["reason"])
+
+    def test_other_bad_settings_are_named_and_cost_no_count(self):
+        for name, value, message in (("METRICS", "no_such,insn_per_cycle", "no_such"),
+                                     ("METRICS_FILE", scratch() / "none", "METRICS_FILE"),
                                      ("FORMAT", "xml", "PMUTAB_FORMAT"),
                                      ("OUTPUT", "out.%x", "PMUTAB_OUTPUT")):
-            done = run(self.program, "+a", "-a", env={f"PMUTAB_{name}": value})
-            self.assertEqual(done.stdout.count(message) // 2, 1)
-            self.assertIn(message, done.stderr)
+            done = run(self.program, *"+a touch 100 -a".split(), env={
+                "PMUTAB_EVENTS": "page-faults:u", "PMUTAB_OUTPUT": "/dev/stderr",
+                f"PMUTAB_{name}": value})
+            self.assertIn(message, done.stderr.splitlines()[0])
+            self.check(done.rows(), "a", 100, calls=1)
+            self.assertEqual("insn_per_cycle" in done.stderr, name == "METRICS")
+
+    def test_an_unknown_machine_is_named_once(self):
+        done = run(self.program, "+a", "-a", env={"PMUTAB_MODEL": "no_such"})
+        self.assertEqual((done.stdout.count("no_such"), done.stderr.count("no_such")), (2, 1))
 
 
 class Output(RegionCase):
@@ -165,6 +322,32 @@ class Output(RegionCase):
         self.assertEqual(rows[0]["region"], name)
         done = run(self.program, f"+{name}", f"-{name}", env={"PMUTAB_FORMAT": "csv"})
         self.assertEqual(next(csv.DictReader(done.stderr.splitlines(True)))["region"], name)
+
+    def test_similar_names_stay_apart_through_a_file(self):
+        names = ["sp", " sp ", "sp ", "\tsp", "SP", "'=sp", "=sp", "caf\udce9", "caf\udce8"]
+        for format in "csv", "json":
+            path = scratch() / "out"
+            run(self.program, *(sign + name for name in names for sign in "+-"),
+                env={"PMUTAB_FORMAT": format, "PMUTAB_OUTPUT": path})
+            found = pmutab("report", "--format", "json", path).rows("region")
+            self.assertEqual([row["region"] for row in found],
+                             [*names[:-2], "caf\\xe9", "caf\\xe8"])
+
+    def test_two_processes_with_one_output_are_both_kept(self):
+        folder = scratch()
+        done = run(self.program, "+first", "-first", "sh", f"{self.program} +second -second",
+                   env={"PMUTAB_OUTPUT": folder / "out"})
+        kept, moved = sorted(folder.iterdir())
+        self.assertIn(f"the results are in {moved}", done.stderr)
+        self.assertEqual([parse_rows(path.read_text())[0]["region"] for path in (kept, moved)],
+                         ["second", "first"])
+
+    def test_replacing_an_earlier_run_is_pointed_out(self):
+        (path := scratch() / "out").write_text("earlier\n" * 10000)
+        os.utime(path, (1, 1))
+        done = run(self.program, "+a", "-a", env={"PMUTAB_OUTPUT": path})
+        self.assertIn(f"replacing the earlier results in {path}", done.stderr)
+        self.assertNotIn("earlier", path.read_text())
 
     def test_the_path_takes_rank_host_and_process(self):
         [(name, row)] = self.files("%r.%h.%p.%%", PMI_RANK="7").items()
@@ -216,13 +399,10 @@ class Stat(RegionCase):
         rows = parse_rows(self.stat("--format", "json", "sh", "-c", script, status=7))
         self.assertEqual({row.get("region") for row in rows}, {None, "a", "b"})
 
-    def test_each_of_several_tables_names_its_process(self):
-        script = "; ".join(f"sh -c 'echo {name} is $$ >&2; exec {self.program} +{name} -{name}'"
-                           for name in "ab")
-        text = self.stat("sh", "-c", script)
-        for name in "ab":
-            self.assertRegex(text, rf"(?s){name} is (\d+)\n.*# process \1\nREGION[^\n]*\n{name} ")
-        self.assertNotIn("# process", self.stat(self.program, "+a", "-a"))
+    def test_rows_keep_each_process_and_thread(self):
+        rows = parse_rows(self.stat("--format", "json", self.program, "threads", "2", "+a", "-a"))
+        self.assertEqual([(bool(row["thread"]), row["host"]) for row in rows if "region" in row],
+                         [(known, socket.gethostname()) for known in (False, True, True)])
 
     def test_a_command_without_regions_is_pointed_out(self):
         self.assertIn("reported no regions", self.stat("true"))

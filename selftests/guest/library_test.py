@@ -97,9 +97,23 @@ class Arm64(GuestCase):
             self.assertEqual(row["state"], "scaled")
             self.assertAlmostEqual(row["value"] / exact["value"], 1, delta=0.02)
 
-    def test_a_child_survives_without_the_mapped_pages(self):
+    def test_a_child_counts_without_its_parents_pages(self):
+        """The parent writes the results of the child, which ends by _exit()."""
         self.allow()
-        self.guest.run(f"PMUTAB_EVENTS=cycles {self.regions} +a fork -a +b join -a")
+        rows = self.region("instructions:u", "+first -first +a spin 1000000 "
+                           "fork +first spin 3000000 -first _exit join spin 1000000 -a")
+        _, parent, child = rows
+        self.assertEqual([(row["region"], row["state"]) for row in (parent, child)],
+                         [("a", "exact"), ("first", "exact")])
+        self.assertNotEqual(parent["pid"], child["pid"])
+        self.assertAlmostEqual(parent["value"], 2e6 * TURN, delta=1e5)
+        self.assertAlmostEqual(child["value"], 3e6 * TURN, delta=2000)
+
+    def test_a_team_region_counts_every_threads_instructions(self):
+        self.allow()
+        [row] = self.region("instructions:u", "'*a' threads 3 spin 1000000 join -a")
+        self.assertEqual(row["state"], "exact")
+        self.assertAlmostEqual(row["value"], 3e6 * TURN, delta=1e5)
 
 
 class Arm64Newest(Arm64):

@@ -41,13 +41,13 @@ TEST(it_agrees_with_strcmp_at_both_edges_of_a_page)
 	size_t size = getpagesize();
 	char *pages = mmap(NULL, 3 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char *first = pages + size, *last = first + size - 1;
-	struct pt_region_table table = {};
+	struct pt_region_table *table = pt_region_table_new(0, false);
 	int wrong = 0;
 
 	ASSERT_EQ(0, mprotect(first, size, PROT_READ | PROT_WRITE));
 	memset(first, 'x', size);
 	for (int known = 1; known <= LONGEST; known++) {
-		const struct pt_region *region = region_of_length(&table, known);
+		const struct pt_region *region = region_of_length(table, known);
 
 		ASSERT_NE(NULL, region);
 		for (int gap = 0; gap <= PT_NAME_BLOCK; gap++) {
@@ -58,7 +58,7 @@ TEST(it_agrees_with_strcmp_at_both_edges_of_a_page)
 		}
 	}
 	EXPECT_EQ(0, wrong);
-	pt_region_table_free(&table);
+	pt_region_tables_free(table);
 	munmap(pages, 3 * size);
 }
 

@@ -10,11 +10,12 @@ from support.process import make
 
 EXAMPLES = ROOT / "tools/lib/examples"
 HEADERS = ROOT / "tools/lib/pmutab/include/pmutab"
+MODULE = ROOT / "tools/lib/fortran/pmutab.f90"
 STRICT = ["-O2", "-Wall", "-Wextra", "-Werror", "-pedantic"]
 
 
-def build(compiler, source, *flags, static=False):
-    found = run("pkg-config", "--cflags", "--libs", *["--static"] * static, "pmutab",
+def build(compiler, source, *flags, static=False, package="pmutab"):
+    found = run("pkg-config", "--cflags", "--libs", *["--static"] * static, package,
                 env={"PKG_CONFIG_PATH": BUILD / "lib/pkgconfig"})
     program = scratch() / "program"
     run(require(compiler), *STRICT, *flags, *["-static"] * static, "-o", program, source,
@@ -44,8 +45,33 @@ class Examples(unittest.TestCase):
         self.assertEqual(calls(measure(program)), {"work": 2, "sort": 2})
 
     def test_fortran(self):
-        program = build("gfortran", EXAMPLES / "regions.f90", "-std=f2008")
+        program = build("gfortran", EXAMPLES / "regions.f90", "-std=f2008",
+                        package="pmutab-fortran")
         self.assertEqual(calls(measure(program)), {"multiply": 3})
+
+    def test_fortran_drops_padding_and_gives_a_status(self):
+        (source := scratch() / "padded.f90").write_text("""
+            use pmutab
+            character(20) :: name = "a b"
+            integer :: good, bad
+            call pmutab_region_begin_team(name)
+            call pmutab_region_end("a b", good)
+            call pmutab_region_end(name, bad)
+            call pmutab_region_flush()
+            if (good /= 0 .or. bad /= -22) error stop
+            end
+            """)
+        self.assertEqual(calls(measure(build("gfortran", source, package="pmutab-fortran"))),
+                         {"a b": 1})
+
+    def test_openmp(self):
+        program = build("gcc", EXAMPLES / "team.c", "-std=c99", "-fopenmp")
+        found = {row["region"]: row for row in measure(program, env={
+            "PMUTAB_EVENTS": "page-faults:u", "OMP_NUM_THREADS": "4"}) if row["scope"] == "all"}
+        self.assertEqual([found[name]["threads"] for name in ("team", "each", "master")], [0, 4, 1])
+        self.assertAlmostEqual(found["team"]["value"] / found["each"]["value"], 1, delta=0.05)
+        self.assertAlmostEqual(found["master"]["value"] / found["each"]["value"], 0.25, delta=0.05)
+        self.assertIn("only one thread", found["master"]["note"])
 
     def test_set(self):
         done = run(build("gcc", EXAMPLES / "set.c", "-std=c99"))
@@ -61,6 +87,7 @@ class Symbols(unittest.TestCase):
     def test_both_libraries_export_the_headers_and_no_more(self):
         declared = {name for header in HEADERS.iterdir()
                     for name in re.findall(r"PMUTAB_API [^(]*?(pmutab_\w+)\(", header.read_text())}
+        declared |= {f"{name}_" for name in re.findall(r"subroutine (\w+)\(", MODULE.read_text())}
         self.assertEqual(self.symbols("-D", "--defined-only", BUILD / "lib/libpmutab.so"),
                          declared | {"PMUTAB_1.0", "PMUTAB_1.1"})
         self.assertEqual(self.symbols("-g", "--defined-only", BUILD / "lib/libpmutab.a"), declared)
@@ -133,6 +160,10 @@ class ThreadSanitizer(unittest.TestCase):
 
     def test_sets_and_regions_in_many_threads(self):
         self.assertEqual(self.check("library/threads.c"), {"work": 800, "other": 0})
+
+    def test_flushes_while_threads_count(self):
+        script = "threads 4 repeat 20 +a -a *team -team flush"
+        self.assertEqual(self.check("library/regions.c", *script.split()), {"a": 80, "team": 80})
 
     def test_exit_while_threads_count(self):
         self.assertEqual(self.check("library/regions.c", "detach", "4", "+a", "-a")["a"], 4)

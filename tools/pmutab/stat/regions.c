@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "api/region_plan.h"
+#include "base/region_rows.h"
 #include "session/counters.h"
 #include "plan/definition.h"
 #include "stat/regions.h"

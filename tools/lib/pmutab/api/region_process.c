@@ -1,104 +1,163 @@
 // SPDX-License-Identifier: LGPL-2.1-only
-/* The life of the regions: the first call, threads that start and end, fork and exit. */
+/* The life of the regions: the first call, threads that start and end, fork, flush and exit. */
 #include <link.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "api/region_plan.h"
-#include "api/region_report.h"
 #include "api/region_thread.h"
-#include "base/escape.h"
+#include "api/region_workers.h"
+#include "base/syscall.h"
 
 /* Threads that end after this many share one table, so that memory stays bounded. */
 #define MAX_ENDED_THREADS 4096
 /* In a static link, this puts ours before the program's constructors and after its destructors. */
 #define OUTERMOST 101
-#define CLAIM_TIMEOUT (2 * PT_NSEC_PER_SEC)
 
+/* What a forked child inherits. */
 static struct {
-	pthread_mutex_t lock;
+	pthread_mutex_t lock; /* it checks errors, so a signal handler cannot wait for itself */
 	pthread_key_t key;
-	pid_t loaded_by;
-	bool started, finished, in_child;
+	pid_t pid, parent;
+	bool started, finished;
 	int err; /* of the start, with its message */
 	const char *message;
-
-	struct pt_arena arena;
-	struct pmutab_plan plan;
-	struct pt_counters layout;
-	struct pt_region_output output;
+	struct pt_region_settings settings;
+	int nr_words;
 	struct pt_address_range constants;
-	struct pt_thread *threads; /* those that are alive */
-	struct pt_region_table *first_table, *last_table, *shared_table;
-	int nr_ended;
+	struct pt_thread *parents_threads; /* until their descriptors have been closed */
+	struct pt_thread *forker; /* the parent's thread that forked, or NULL */
 } process;
+
+/* What it starts afresh. */
+static struct own_state {
+	struct pt_results *results, private_results;
+	struct pt_thread *threads; /* those that are alive */
+	struct pt_region_table *shared_table;
+	int nr_ended;
+} own;
 
 __thread struct pt_thread *pt_current;
 
-static const pid_t calling_thread;
-static const struct pt_target own_thread = { .tids = &calling_thread, .nr_tids = 1 };
-
-/* The child has the parent's descriptors but not its mapped pages, and must use neither. */
-static void leave_to_parent(void)
+/* Opening a file is a cancellation point, and a cancelled thread would keep the lock. */
+static int lock(int *cancellation)
 {
-	process.in_child = true;
-	pt_current = NULL;
+	if (pthread_mutex_lock(&process.lock))
+		return pt_fail(-EBUSY, "a signal handler interrupted another region call");
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, cancellation);
+	return 0;
 }
 
-static void append_table(struct pt_region_table *table)
+static void unlock(int cancellation)
 {
-	*(process.last_table ? &process.last_table->next : &process.first_table) = table;
-	process.last_table = table;
+	pthread_mutex_unlock(&process.lock);
+	pthread_setcancelstate(cancellation, NULL);
 }
 
-static void free_table(struct pt_region_table *table)
+static void init_lock(void)
 {
-	if (table)
-		pt_region_table_free(table);
-	free(table);
+	pthread_mutexattr_t checked;
+
+	pthread_mutexattr_init(&checked);
+	pthread_mutexattr_settype(&checked, PTHREAD_MUTEX_ERRORCHECK);
+	pthread_mutex_init(&process.lock, &checked);
+	process.pid = getpid();
+}
+
+int pt_region_refuse(int err)
+{
+	struct pt_results *results = __atomic_load_n(&own.results, __ATOMIC_ACQUIRE);
+	enum pt_refusal kind = err == -EINVAL	 ? PT_BAD_NAME :
+			       err == -EOVERFLOW ? PT_TOO_DEEP :
+			       err == -ENOSPC	 ? PT_TOO_MANY :
+			       err == -EBUSY	 ? PT_INTERRUPTED :
+						   PT_NO_MEMORY;
+
+	if (results)
+		__atomic_add_fetch(&results->refused[kind], 1, __ATOMIC_RELAXED);
+	return err;
 }
 
 static void keep_results(struct pt_region_table *table)
 {
-	if (++process.nr_ended < MAX_ENDED_THREADS || table->failure) {
-		append_table(table);
-	} else if (!process.shared_table) {
-		table->tid = 0;
-		process.shared_table = table;
-		append_table(table);
-	} else {
-		if (pt_region_table_fold(process.shared_table, table))
-			process.shared_table->failure = "memory ran out";
-		free_table(table);
-	}
-}
+	struct pt_region_table **link = &own.results->tables;
 
-static void free_thread(struct pt_thread *thread)
-{
-	pt_reader_unmap(&thread->reader);
-	pt_counters_free(&thread->counters);
-	pt_arena_free(&thread->arena);
-	free(thread);
+	if (++own.nr_ended < MAX_ENDED_THREADS)
+		return;
+	if (!own.shared_table) {
+		table->tid = 0;
+		own.shared_table = table;
+		return;
+	}
+	if (pt_region_table_fold(own.shared_table, table))
+		pt_region_refuse(-ENOMEM);
+	while (*link != table)
+		link = &(*link)->next;
+	*link = table->next;
+	table->next = NULL;
+	pt_region_tables_free(table);
 }
 
 static void thread_ended(void *data)
 {
-	struct pt_thread *thread = data, **link = &process.threads;
+	struct pt_thread *thread = data, **link = &own.threads;
+	int cancellation;
 
-	if (process.in_child)
-		return;
 	pt_current = NULL;
-	pthread_mutex_lock(&process.lock);
+	if (lock(&cancellation))
+		return;
 	while (*link != thread)
 		link = &(*link)->next;
 	*link = thread->next;
-	if (!process.finished)
+	if (!process.finished) {
+		pt_thread_note_cpu_time(thread);
 		keep_results(thread->table);
-	pthread_mutex_unlock(&process.lock);
-	free_thread(thread);
+	}
+	pt_region_counters_close(&thread->counters);
+	unlock(cancellation);
+	free(thread);
+}
+
+static __thread int fork_cancellation, fork_lock_error;
+
+static void before_fork(void)
+{
+	fork_lock_error = lock(&fork_cancellation);
+	if (!process.finished)
+		pt_workers_share();
+}
+
+static void in_parent(void)
+{
+	if (!fork_lock_error)
+		unlock(fork_cancellation);
+}
+
+/* Most children only call exec, so the real work waits for the child's first region. */
+static void in_child(void)
+{
+	process.parent = process.pid;
+	init_lock();
+	if (!fork_lock_error)
+		pthread_setcancelstate(fork_cancellation, NULL);
+	if (own.threads)
+		process.parents_threads = own.threads;
+	if (pt_current) {
+		process.forker = pt_current;
+		pthread_setspecific(process.key, NULL);
+	}
+	pt_current = NULL;
+	own = (struct own_state){};
+	pt_team_forked();
+}
+
+bool pt_region_was_open_at_fork(const char *name)
+{
+	const struct pt_thread *forker = process.forker;
+
+	for (size_t i = 0; forker && i < forker->depth && i < PT_MAX_REGION_DEPTH; i++)
+		if (!strcmp(forker->open[i]->name, name))
+			return true;
+	return false;
 }
 
 /*
@@ -124,194 +183,211 @@ static int find_constants(struct dl_phdr_info *program, size_t size, void *data)
 	return 1;
 }
 
-static int start(void)
+static int start_once(void)
 {
-	int err = pt_region_output_init(&process.output, &process.arena,
-					getpid() != process.loaded_by);
+	int err;
 
-	err = err ?: pt_region_plan(&process.plan);
-	if (err)
-		return err;
-	pt_plan_allow_user_reads(&process.plan);
-	err = pt_schedule(&process.plan, &own_thread, PMUTAB_REQUEST_ONE_GROUP);
-	if (err >= 0)
-		err = pt_plan_freeze(&process.plan);
-	if (err >= 0)
-		err = pt_counters_init(&process.layout, &process.plan, &own_thread, 0);
-	if (err < 0)
-		return err;
-	err = pthread_key_create(&process.key, thread_ended);
-	return err ? pt_fail(-err, "the program has used up all keys for thread-local data") : 0;
-}
-
-static void start_once(void)
-{
-	pthread_atfork(NULL, NULL, leave_to_parent);
-	dl_iterate_phdr(find_constants, &process.constants);
-	pthread_mutex_lock(&process.lock);
-	process.err = start();
-	if (process.err)
-		process.message = pt_strdup(&process.arena, pmutab_error()) ?: "out of memory";
+	if (process.started)
+		return process.err ? pt_fail(process.err, "%s", process.message) : 0;
 	process.started = true;
-	pthread_mutex_unlock(&process.lock);
-}
-
-/* A refused event's place is taken by one that stays at zero, which must not pass for a count. */
-static void share_refusals(const struct pt_counters *counters)
-{
-	for (int i = 0; i < counters->nr_groups; i++)
-		for (int j = 0; j < counters->groups[i].nr_members; j++)
-			if (counters->groups[i].refusals[j])
-				process.layout.groups[i].refusals[j] =
-					counters->groups[i].refusals[j];
-}
-
-/* A thread whose counters do not open still keeps its regions, so that the totals can say so. */
-static int open_thread(struct pt_thread *thread)
-{
-	struct pt_region_table *table = thread->table;
-	int err = pt_counters_init(&thread->counters, &process.plan, &own_thread, 0);
-
-	if (err < 0)
-		return err;
-	if (pt_counters_open(&thread->counters) || pt_counters_enable(&thread->counters, true)) {
-		table->failure = pt_strdup(&table->arena, pmutab_error()) ?: "out of memory";
-		pt_counters_free(&thread->counters);
+	err = pt_region_settings_read(&process.settings);
+	if (!err) {
+		process.nr_words = pt_region_nr_words(process.settings.plan);
+		err = process.nr_words < 0 ? process.nr_words : 0;
 	}
-	share_refusals(&thread->counters);
-	err = pt_reader_init(&thread->reader, &thread->arena,
-			     table->failure ? &process.layout : &thread->counters);
-	if (err)
-		return err;
-	if (pt_reader_map(&thread->reader, &thread->arena, &thread->counters) &&
-	    thread->counters.nr_groups == 1)
-		thread->pages = thread->reader.groups->pages;
-	table->nr_words = thread->reader.nr_words + thread->reader.nr_words % 2;
-	table->tid = gettid();
-	prctl(PR_GET_NAME, table->comm);
-	thread->snapshot_size = table->nr_words * sizeof(uint64_t);
-	thread->snapshot = pt_alloc(&thread->arena, 1, thread->snapshot_size);
-	if (!thread->snapshot || pthread_setspecific(process.key, thread))
-		return pt_nomem();
-	return 0;
+	if (!err && pthread_key_create(&process.key, thread_ended))
+		err = pt_fail(-EAGAIN, "the program has used up all keys for thread-local data");
+	if (err) {
+		process.message = pt_strdup(&process.settings.arena, pmutab_error()) ?: "";
+		pt_region_warn("nothing is counted: %s", process.message);
+	}
+	process.err = err;
+	return err;
+}
+
+static void start_results(void)
+{
+	struct pt_results *results = process.parent ? pt_workers_join(process.parent) : NULL;
+
+	for (struct pt_thread *thread = process.parents_threads; thread; thread = thread->next)
+		pt_region_counters_close(&thread->counters);
+	process.parents_threads = NULL;
+	own.private_results = (struct pt_results){ .pid = process.pid, .parent = process.parent };
+	results = results ?: &own.private_results;
+	results->plan_id = process.settings.plan_id;
+	__atomic_store_n(&own.results, results, __ATOMIC_RELEASE);
 }
 
 static int add_thread(void)
 {
-	struct pt_region_table *table = calloc(1, sizeof(*table));
-	struct pt_thread *thread = calloc(1, sizeof(*thread));
-	int err;
+	struct pt_thread *thread;
 
-	if (!table || !thread) {
-		free(table);
+	if (!own.results)
+		start_results();
+	thread = pt_thread_new(&process.settings, process.nr_words,
+			       own.results != &own.private_results);
+	if (!thread || pthread_setspecific(process.key, thread)) {
+		pt_region_tables_free(thread ? thread->table : NULL);
 		free(thread);
-		return pt_nomem();
+		return pt_region_refuse(pt_nomem());
 	}
-	thread->table = table;
-	thread->guess = &thread->first_guess;
 	thread->constants = process.constants;
-	err = open_thread(thread);
-	if (err) {
-		free_table(table);
-		free_thread(thread);
-		return err;
-	}
-	thread->next = process.threads;
-	process.threads = thread;
+	thread->table->next = own.results->tables;
+	own.results->tables = thread->table;
+	thread->next = own.threads;
+	own.threads = thread;
 	pt_current = thread;
 	return 0;
 }
 
-int pt_region_attach(void)
+static int attach(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	int err, cancellation;
+	int cancellation, err = lock(&cancellation);
 
-	if (process.in_child)
-		return pt_fail(-ECHILD, "a forked child does not count its parent's regions");
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-	pthread_once(&once, start_once);
-	pthread_mutex_lock(&process.lock);
-	if (process.err)
-		err = pt_fail(process.err, "%s", process.message);
-	else if (process.finished)
-		err = pt_fail(-EBUSY, "the regions' results have been written");
-	else
-		err = add_thread();
-	pthread_mutex_unlock(&process.lock);
-	pthread_setcancelstate(cancellation, NULL);
+	if (err)
+		return pt_region_refuse(err);
+	if (process.finished)
+		err = pt_fail(-EBUSY, "the program is exiting, and its results have been written");
+	err = err ?: start_once() ?: add_thread();
+	unlock(cancellation);
 	return err;
 }
 
-/* A thread that a signal handler took out of a call never releases itself. */
-static void stop_thread(struct pt_thread *thread, uint64_t deadline)
+int pt_region_admit(const char *name)
 {
-	while (!pt_thread_claim(thread) && thread != pt_current && pt_now() < deadline)
-		nanosleep(&(struct timespec){ .tv_nsec = PT_NSEC_PER_MSEC / 10 }, NULL);
+	int err = pt_current ? 0 : attach();
+
+	if (!err && !name)
+		return pt_region_refuse(pt_fail(-EINVAL, "a region needs a name"));
+	if (!err && !pt_thread_wait_for_flush(pt_current))
+		return pt_region_refuse(pt_fail(
+			-EBUSY, "the program is exiting, or a signal interrupted a region call"));
+	return err;
 }
 
-static void print_problem(const char *message)
+static int copy_table(struct pt_region_table ***end, const struct pt_region_table *table)
 {
-	struct pt_strbuf line = {};
+	struct pt_region_table *copy = pt_region_table_new(table->nr_words, false);
 
-	pt_buf_puts(&line, "pmutab regions: ");
-	pt_escape_terminal(&line, message);
-	pt_buf_putc(&line, '\n');
-	pt_buf_write(&line, stderr);
-	pt_buf_free(&line);
+	if (!copy)
+		return pt_nomem();
+	copy->tid = table->tid;
+	memcpy(copy->comm, table->comm, sizeof(copy->comm) - 1);
+	**end = copy;
+	*end = &copy->next;
+	return pt_region_table_fold(copy, table);
 }
 
-static int write_file(const struct pt_region_output *output)
+/* The threads stand still only while their tables are copied, and not while they are written. */
+static int write_so_far(struct pt_region_report *report)
 {
-	FILE *stream = fopen(output->path, output->append ? "ae" : "we");
+	struct pt_region_table *copies = NULL, **end = &copies;
+	int err = 0;
+
+	pt_threads_pause(own.threads);
+	for (struct pt_region_table *table = own.results->tables; table; table = table->next)
+		err = err ?: copy_table(&end, table);
+	pt_threads_resume(own.threads);
+	report->tables = copies;
+	err = err ?: pt_region_output(report);
+	pt_region_tables_free(copies);
+	return err;
+}
+
+static int write_own(bool is_final)
+{
+	struct pt_region_report report = { &process.settings, own.results, .is_final = is_final };
+	struct timespec cpu;
 	int err;
 
-	if (!stream)
-		return pt_fail_errno("cannot write %s", output->path);
-	err = pt_region_report(output, stream, &process.layout, process.first_table);
-	if (fclose(stream) && !err)
-		return pt_fail_errno("cannot write %s", output->path);
-	return err ? pt_fail_within(err, "%s", output->path) : 0;
+	if (!own.results)
+		return 0;
+	if (!clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu))
+		report.cpu_time = cpu.tv_sec * PT_NSEC_PER_SEC + cpu.tv_nsec;
+	if (!is_final)
+		return write_so_far(&report);
+	pt_threads_stop(own.threads);
+	report.tables = own.results->tables;
+	err = pt_region_output(&report);
+	__atomic_store_n(&own.results->is_final, true, __ATOMIC_RELEASE);
+	if (process.parent && own.results == &own.private_results)
+		pt_workers_leave();
+	return err;
 }
 
-static void write_results(void)
+static int write_workers(struct pt_results *results)
 {
-	uint64_t deadline = pt_now() + CLAIM_TIMEOUT;
-	struct pt_region_output *output = &process.output;
+	struct pt_region_report report = { &process.settings, results, results->tables,
+					   .is_final = true };
 
-	for (struct pt_thread *thread = process.threads; thread; thread = thread->next) {
-		stop_thread(thread, deadline);
-		thread->table->next = process.first_table;
-		process.first_table = thread->table;
+	if (start_once() || results->plan_id != process.settings.plan_id)
+		return -EINVAL;
+	for (const struct pt_region_table *table = results->tables; table; table = table->next)
+		if (table->nr_words != process.nr_words)
+			return -EINVAL;
+	/* If that fails, it has said why. */
+	pt_region_output(&report);
+	return 0;
+}
+
+int pmutab_region_flush(void)
+{
+	int cancellation, err = lock(&cancellation);
+
+	if (err)
+		return err;
+	if (!process.finished) {
+		pt_workers_collect(write_workers, false);
+		err = process.err ? start_once() : write_own(false);
 	}
-	if (output->path) {
-		if (!write_file(output))
-			return;
-		/* A long job's results are not lost to a mistyped folder. */
-		print_problem(pmutab_error());
-	}
-	if (pt_region_report(output, stderr, &process.layout, process.first_table))
-		print_problem(pmutab_error());
+	unlock(cancellation);
+	return err;
 }
 
 static __attribute__((__constructor__(OUTERMOST))) void loaded(void)
 {
-	pthread_mutex_init(&process.lock, NULL);
-	process.loaded_by = getpid();
+	init_lock();
+	clock_gettime(CLOCK_REALTIME_COARSE, &process.settings.load_time);
+	dl_iterate_phdr(find_constants, &process.constants);
+	pthread_atfork(before_fork, in_parent, in_child);
+}
+
+/*
+ * This may be the dlclose() of a plugin that holds the static library, after which the program goes
+ * on. Or it is the exit, and other threads may yet look at their struct pt_thread, which so stays.
+ */
+static void release_everything(void)
+{
+	bool all_stopped = true;
+
+	if (process.started && !process.err)
+		pthread_key_delete(process.key);
+	for (struct pt_thread *thread = own.threads; thread; thread = thread->next)
+		all_stopped &= thread->is_stopped;
+	if (!all_stopped)
+		return;
+	for (struct pt_thread *thread = own.threads; thread; thread = thread->next)
+		pt_region_counters_close(&thread->counters);
+	pt_team_close();
+	if (own.results)
+		pt_region_tables_free(own.results->tables);
+	__atomic_store_n(&own.results, NULL, __ATOMIC_RELEASE);
+	pt_region_settings_free(&process.settings);
+	if (!own.threads || !process.parent)
+		pt_workers_unshare();
 }
 
 /* Later than atexit() handlers and the destructors of C++, which may still end regions. */
-static __attribute__((__destructor__(OUTERMOST))) void exiting(void)
+static __attribute__((__destructor__(OUTERMOST))) void unloaded(void)
 {
-	if (process.in_child)
+	int cancellation;
+
+	/* After _Fork() or clone(), the results are still the parent's. */
+	if (process.pid != getpid() || lock(&cancellation))
 		return;
-	pthread_mutex_lock(&process.lock);
 	process.finished = true;
-	if (process.started && process.output.pid == getpid()) {
-		if (process.err)
-			print_problem(process.message);
-		else
-			write_results();
-	}
-	pthread_mutex_unlock(&process.lock);
+	write_own(true);
+	pt_workers_collect(write_workers, true);
+	release_everything();
+	unlock(cancellation);
 }

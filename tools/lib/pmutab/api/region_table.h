@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/types.h>
 
-#include "base/arena.h"
+#include "base/hash.h"
 
 #define PT_MAX_REGIONS 1000000
 #define PT_MAX_REGION_NAME 4096
@@ -18,8 +18,9 @@
 
 enum pt_region_fault {
 	PT_REGION_STRAY_END = 1 << 0, /* ended while it was not the innermost */
-	PT_REGION_LEFT_OPEN = 1 << 1,
+	PT_REGION_OPEN = 1 << 1,
 	PT_REGION_UNREAD = 1 << 2, /* a snapshot failed, so its totals mean nothing */
+	PT_REGION_OF_PARENT = 1 << 3, /* ended in a forked child, and begun before the fork */
 };
 
 struct pt_region {
@@ -28,13 +29,15 @@ struct pt_region {
 	const char *name_end;
 	size_t name_len;
 	const char *literal; /* a constant of the program with that text, or NULL */
+	const struct pt_pages *pages; /* from its first begin, if one mapped group is all to read */
 	uint64_t calls; /* those that the totals cover */
 	uint64_t ends; /* with those inside a recursion that is still open */
+	uint64_t first_begin, last_end; /* by pt_region_clock(); 0 until then */
 	int depth; /* how many times it is open */
-	unsigned int faults;
-	uint32_t hash;
+	uint16_t faults;
+	bool is_team; /* it counts every thread of the process */
 	struct pt_region *next; /* in order of first use */
-	struct pt_region *namesake; /* at exit: the same region in the next thread */
+	struct pt_region *namesake; /* in a report: the same region in the next thread */
 	const struct pt_region_table *table;
 	uint64_t words[]; /* the snapshot at its begin, then the totals */
 };
@@ -42,16 +45,21 @@ struct pt_region {
 struct pt_region_table {
 	struct pt_region *first, *last;
 	int nr_words; /* of a snapshot, rounded up to pairs */
-	pid_t tid;
+	pid_t tid; /* or 0 for the table that many ended threads share */
+	int nr_threads;
+	uint64_t cpu_time; /* of the thread, when it ended or was last reported */
+	bool outlives_process; /* it is in memory that a forked worker shares with its parent */
 	char comm[16];
-	const char *failure; /* why the thread's counters did not open, or NULL */
+	char failure[200]; /* why the first snapshot that failed did so */
 	struct pt_region_table *next;
-
-	/* Private. */
+	struct pt_hash index;
 	struct pt_arena arena;
-	struct pt_region **slots;
-	unsigned int nr_slots, nr_regions;
 };
+
+static inline unsigned int pt_region_faults(const struct pt_region *region)
+{
+	return region->faults | (region->depth ? PT_REGION_OPEN : 0);
+}
 
 static inline uint64_t *pt_region_totals(struct pt_region *region)
 {
@@ -92,10 +100,12 @@ static inline bool pt_region_is_named(const struct pt_region *region, const char
 }
 #endif
 
+struct pt_region_table *pt_region_table_new(int nr_words, bool outlives_process);
 /* Adds the region if it is new. */
 int pt_region_find(struct pt_region_table *table, const char *name, struct pt_region **region);
 /* Adds every region of @part to @total. */
 int pt_region_table_fold(struct pt_region_table *total, const struct pt_region_table *part);
-void pt_region_table_free(struct pt_region_table *table);
+/* Frees the table and those after it. */
+void pt_region_tables_free(struct pt_region_table *table);
 
 #endif /* PT_REGION_TABLE_H */

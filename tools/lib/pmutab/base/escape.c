@@ -95,12 +95,18 @@ static bool looks_like_formula(const char *text)
 	return *text && strchr("=+-@\t\r", *text);
 }
 
+static bool is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
 void pt_escape_csv(struct pt_strbuf *buf, const char *text)
 {
 	bool guard = looks_like_formula(text);
 	size_t plain = strcspn(text, ",\"\r\n");
 
-	if (!guard && !text[plain]) {
+	/* Readers, ours included, trim a field that has no quotes. */
+	if (!guard && !text[plain] && !(plain && (is_space(*text) || is_space(text[plain - 1])))) {
 		pt_buf_add(buf, text, plain);
 		return;
 	}

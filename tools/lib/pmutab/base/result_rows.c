@@ -48,6 +48,11 @@ const struct pt_column pt_result_columns[PT_NR_RESULT_COLUMNS] = {
 	[PT_COL_MEAN] = { "mean" },
 	[PT_COL_MAXIMUM] = { "maximum" },
 	[PT_COL_SLOWEST_RANK] = { "slowest_rank" },
+	[PT_COL_THREADS] = { "threads" },
+	[PT_COL_START] = { "start" },
+	[PT_COL_END] = { "end" },
+	[PT_COL_REGION_NOTE] = { "region_note" },
+	[PT_COL_FLUSH] = { "flush" },
 };
 
 /* Fields that are usually empty are left out of JSON, which keeps a tick's output small. */
