@@ -3,6 +3,7 @@
 
 import resource
 import statistics
+import sys
 
 from support import BUILD, ROOT, Benchmark, compile_c, main, run, scratch
 from vm import Guest
@@ -12,8 +13,19 @@ HEADERS = ROOT / "tools/lib/pmutab/include"
 # Software events, so that both libraries use read() on every machine.
 EVENTS = {"PMUTAB_EVENTS": "task-clock,page-faults",
           "PAPI_EVENTS": "perf::TASK-CLOCK,perf::PAGE-FAULTS"}
-ORDINARY_NAME = 32
-NAME_LENGTHS = 16, ORDINARY_NAME, 64
+NAME_LENGTHS = 16, 32, 64
+PYTHON_PAIR = """
+import statistics, time, pmutab
+
+def batch():
+    start = time.thread_time_ns()
+    for _ in range(500):
+        with pmutab.region("step"):
+            pass
+    return (time.thread_time_ns() - start) / 500
+
+print(statistics.median(batch() for _ in range(201)))
+"""
 WHY_PAPI_IS_OFF = """
 #include <papi.h>
 #include <stdio.h>
@@ -28,7 +40,7 @@ int main(void)
 
 
 def figures(program, *arguments, runs=5):
-    env = dict(EVENTS, PAPI_OUTPUT_DIRECTORY=scratch())
+    env = dict(EVENTS, PAPI_OUTPUT_DIRECTORY=scratch(), PYTHONPATH=BUILD / "python")
     lines = [run(program, *arguments, env=env).stdout.splitlines()[-1] for _ in range(runs)]
     return [statistics.median(column) for column in zip(*(map(float, x.split()) for x in lines))]
 
@@ -51,6 +63,13 @@ class Regions(Benchmark):
     def test_pair_by_read(self):
         pair, reads = figures(self.ours, "time", "1", "1")
         self.report("region pair", pair, "two bare reads", reads, "ns", at_most=1.15)
+
+    def test_pair_in_python(self):
+        pair, _ = figures(self.ours, "time", "1", "1")
+        [python] = figures(sys.executable, "-B", "-c", PYTHON_PAIR)
+        self.report("Python region pair", python, "the C pair and 2 us", pair + 2000, "ns",
+                    at_most=1)
+        self.report("Python region pair", python, "the C pair", pair, "ns")
 
     def test_pair_beside_papi(self):
         self.require_papi()
@@ -93,7 +112,7 @@ class Regions(Benchmark):
                             at_most=1)
                 for length, cost in zip(NAME_LENGTHS, buffered, strict=True):
                     self.report(f"{work}, {length} bytes in a buffer", cost, "the budget", 330,
-                                "instructions", at_most=1 if length <= ORDINARY_NAME else None)
+                                "instructions", at_most=1)
 
 
 if __name__ == "__main__":
