@@ -11,11 +11,12 @@ import unittest
 from pathlib import Path
 
 from support import PMUTAB, compile_c, main, make_sysroot, pmutab, require, run, scratch
+from support.linux import linux_tree
 
 EVENTS = "cpu-clock,page-faults,{context-switches,minor-faults}:k,software/config=99/"
 AGGREGATIONS = ([], ["-a"], ["-a", "-A"], ["-C", "0"], ["-a", "--per-core"], ["-a", "--per-die"],
                 ["-a", "--per-socket"], ["-a", "--per-node"])
-REFUSED = {"iostat", "bpf-prog", "bpf-counters", "bpf-attr-map"}
+REFUSED = {"iostat", "bpf-prog", "bpf-counters", "bpf-attr-map", "record-tpebs", "tpebs-mode"}
 
 TSX_AND_SMI = """
 sys/bus/event_source/devices/cpu/events/cycles-t = event=0x01
@@ -146,6 +147,7 @@ class Options(RootCase):
             "cputype": "core", "filter": "prev_pid > 0", "for-each-cgroup": "/", "log-fd": "2",
             "interval-count": "1", "pre": "true", "post": "true", "td-level": "1",
             "timeout": "1000", "bpf-prog": "1", "bpf-attr-map": "x",
+            "pmu-filter": "cpu", "pfm-events": "cs", "tpebs-mode": "mean",
         }
         # A stand-in for the hardware that perf, too, needs for these options.
         intel = ["--sysroot", make_sysroot("stat/software-core.txt", TSX_AND_SMI)]
@@ -160,6 +162,12 @@ class Options(RootCase):
         self.assertGreater(len(options), 50)
         if " 6.1." not in run("perf", "--version").stdout:
             self.skipTest("the options are those of perf 6.1, and this is another")
+        # perf 7.3 is not built here, so its options are read from its source.
+        source = (linux_tree("7.3") / "tools" / "perf" / "builtin-stat.c").read_text()
+        newer = re.findall(r'OPT_\w+\((?:\'(\w)\'|0), "([\w-]+)"',
+                           source[source.index("struct option stat_options[]"):])
+        self.assertGreater(len(newer), 65)
+        options = dict.fromkeys(options + [(short and "-" + short, name) for short, name in newer])
         manual = pmutab("stat", "--help").stdout
         for short, name in options:
             for spelling in filter(None, (short, "--" + name)):
@@ -169,7 +177,7 @@ class Options(RootCase):
                                   status=125 if name in REFUSED else 0)
                     if name in REFUSED:
                         self.assertRegex(done.stderr, f"--{name}.* is not supported")
-                    elif name != "scale":
+                    elif name not in ("scale", "affinity"):
                         self.assertIn("--" + name, manual)
 
 

@@ -14,6 +14,7 @@ PARTS = (
     "scripts/checkpatch.pl",
     "scripts/const_structs.checkpatch",
     "scripts/spelling.txt",
+    "tools/perf/builtin-stat.c",
     "tools/perf/pmu-events",
     "tools/testing/selftests/kselftest",
     "tools/testing/selftests/kselftest.h",

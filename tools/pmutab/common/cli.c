@@ -64,6 +64,14 @@ int cli_parse_int(const char *option, const char *text, int min, int max, int *v
 	return 0;
 }
 
+int cli_parse_cache(const char *text, enum pmutab_aggregation *aggregation)
+{
+	if (text && (pt_lower(*text) != 'l' || text[1] < '1' || text[1] > '4' || text[2]))
+		return pt_fail(-EINVAL, "--per-cache takes a level from L1 to L4, not '%s'", text);
+	*aggregation = text ? PMUTAB_AGGR_L1 + (text[1] - '1') : PMUTAB_AGGR_LAST_CACHE;
+	return 0;
+}
+
 /* getopt's own messages would put the user's text on the terminal unescaped. */
 static void explain_bad_option(const char *word, const char *short_options)
 {

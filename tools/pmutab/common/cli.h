@@ -6,6 +6,8 @@
 #include <getopt.h>
 #include <limits.h>
 
+#include <pmutab/rows.h>
+
 #include "base/rows.h"
 
 enum {
@@ -36,6 +38,9 @@ int cli_help(const char *text);
 
 /* A whole number from @min to @max as the argument of @option. */
 int cli_parse_int(const char *option, const char *text, int min, int max, int *value);
+
+/* The argument of --per-cache: L1 to L4, or NULL for the last level. */
+int cli_parse_cache(const char *text, enum pmutab_aggregation *aggregation);
 
 enum {
 	OPT_FORMAT = 256,

@@ -242,6 +242,12 @@ void layout_line_start(struct results *results, const struct pmutab_table *table
 	case PMUTAB_AGGR_CORE:
 		add_group_of_cpus(results, "core", scope->label, 8, nr_cpus);
 		break;
+	case PMUTAB_AGGR_CLUSTER:
+		add_group_of_cpus(results, "cluster", scope->label, 11, nr_cpus);
+		break;
+	case PMUTAB_AGGR_L1 ... PMUTAB_AGGR_LAST_CACHE:
+		add_group_of_cpus(results, "cache", scope->label, 11, nr_cpus);
+		break;
 	case PMUTAB_AGGR_DIE:
 		add_group_of_cpus(results, "die", scope->label, 8, nr_cpus);
 		break;

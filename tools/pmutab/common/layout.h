@@ -50,6 +50,12 @@ static inline void layout_separator(struct results *results)
 		pt_buf_putc(&results->buf, *c);
 }
 
+/* Rounded down, as perf does; the margin keeps 0.29 from becoming 28. */
+static inline int layout_whole_percent(double part)
+{
+	return (int)(100 * part + 1e-9);
+}
+
 static inline bool layout_is_interval(const struct pmutab_table *table)
 {
 	return !__builtin_isnan(table->time);

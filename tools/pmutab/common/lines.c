@@ -296,8 +296,9 @@ static void add_text_trailer(const struct line *line)
 static void add_no_count(const struct line *line)
 {
 	static const uint8_t scope_fields[] = {
-		[PMUTAB_AGGR_CPU] = 1,	  [PMUTAB_AGGR_CORE] = 2, [PMUTAB_AGGR_DIE] = 2,
-		[PMUTAB_AGGR_SOCKET] = 2, [PMUTAB_AGGR_NODE] = 1, [PMUTAB_AGGR_THREAD] = 1,
+		[PMUTAB_AGGR_CPU] = 1,
+		[PMUTAB_AGGR_CORE... PMUTAB_AGGR_SOCKET] = 2,
+		[PMUTAB_AGGR_NODE... PMUTAB_AGGR_THREAD] = 1,
 	};
 	struct results *results = line->results;
 	int fields = 3 + scope_fields[results->aggregation] + (line->event && line->event->cgroup);
@@ -355,7 +356,9 @@ static bool place_event(struct line *line)
 
 	if (on_few_cpus)
 		line->nr_cpus = (line->count->sources + event->nr_pmus - 1) / event->nr_pmus;
-	if (event->hidden || (line->results->skip_zeros && !line->count->value))
+	if (event->hidden || (line->results->skip_zeros && !line->count->value) ||
+	    (line->results->hide_zeros && !line->count->value &&
+	     line->count->state != PMUTAB_UNSUPPORTED))
 		return false;
 	return line->count->sources || (on_few_cpus && groups_cpus(line->results));
 }
@@ -373,7 +376,8 @@ static void add_event(struct results *results, const struct pmutab_table *table,
 		line.event = plan->events[index];
 		line.count = &pmutab_table_counts(table, scope)[index];
 		with_count = place_event(&line);
-		if (!with_count && results->skip_zeros)
+		if (!with_count &&
+		    (results->skip_zeros || (results->hide_zeros && !line.event->hidden)))
 			return;
 	}
 	if (with_count && metric == NO_METRIC) {

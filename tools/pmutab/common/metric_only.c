@@ -36,6 +36,8 @@ static void start_headings(struct results *results, const struct pmutab_table *t
 	} scopes[] = {
 		[PMUTAB_AGGR_CPU] = { { "cpu" }, 11 },
 		[PMUTAB_AGGR_CORE] = { { "core", "cpus" }, 21 },
+		[PMUTAB_AGGR_CLUSTER] = { { "cluster", "cpus" }, 26 },
+		[PMUTAB_AGGR_L1... PMUTAB_AGGR_LAST_CACHE] = { { "cache", "cpus" }, 28 },
 		[PMUTAB_AGGR_DIE] = { { "die", "cpus" }, 18 },
 		[PMUTAB_AGGR_SOCKET] = { { "socket", "cpus" }, 12 },
 		[PMUTAB_AGGR_NODE] = { { "node", "cpus" }, 12 },

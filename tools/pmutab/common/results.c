@@ -104,7 +104,7 @@ void layout_mark_metric(struct results *results, const struct pmutab_metric_valu
 	pt_buf_puts(&results->buf, " ratio");
 	if (pt_has_value(value->state) && value->coverage < 1) {
 		pt_buf_puts(&results->buf, " covers ");
-		pt_buf_u64(&results->buf, (uint64_t)(100 * value->coverage));
+		pt_buf_u64(&results->buf, layout_whole_percent(value->coverage));
 		pt_buf_putc(&results->buf, '%');
 	}
 	layout_mark(results, pmutab_state_name(value->state), value->reason);
@@ -253,12 +253,14 @@ static int survey(struct results *results, const struct pmutab_plan_info *plan)
 static void add_interval_heading(struct results *results, const struct pmutab_table *table)
 {
 	static const struct {
-		char names[24];
+		char names[32];
 		uint8_t gap;
 	} scopes[] = {
 		[PMUTAB_AGGR_GLOBAL] = { "", 13 },
 		[PMUTAB_AGGR_CPU] = { " CPU    ", 16 },
 		[PMUTAB_AGGR_CORE] = { " core            cpus", 13 },
+		[PMUTAB_AGGR_CLUSTER] = { " cluster              cpus", 13 },
+		[PMUTAB_AGGR_L1... PMUTAB_AGGR_LAST_CACHE] = { " cache                  cpus", 13 },
 		[PMUTAB_AGGR_DIE] = { " die          cpus", 13 },
 		[PMUTAB_AGGR_SOCKET] = { " socket cpus", 13 },
 		[PMUTAB_AGGR_NODE] = { " node   cpus", 13 },

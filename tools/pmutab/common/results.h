@@ -33,7 +33,8 @@ struct results {
 	bool no_grouping; /* of thousands */
 	bool clear_screen; /* before each interval */
 	bool summary_prefix; /* "summary" where intervals have their time */
-	bool skip_zeros;
+	bool skip_zeros; /* of threads that did not run */
+	bool hide_zeros; /* but not the events that are unsupported */
 	bool per_core_by_thread; /* percore events are labelled by CPU */
 
 	/* Private. */

@@ -11,8 +11,10 @@
 #include "base/sysroot.h"
 #include "base/tasks.h"
 #include "common/cli.h"
+#include "common/pin.h"
 #include "common/workload.h"
 
+#define EXEC_POLL_MSEC 10
 #define GRACE_PERIOD (3 * PT_NSEC_PER_SEC)
 /* For the output, the sysfs file being read and the like. */
 #define SPARE_DESCRIPTORS 8
@@ -163,7 +165,7 @@ static void close_pipe(const int ends[2])
 	close(ends[1]);
 }
 
-int workload_prepare(struct workload *workload, char *const *argv, void (*setup)(void))
+static int fork_workload(struct workload *workload, char *const *argv, void (*setup)(void))
 {
 	int ends[2], err = 0;
 	pid_t pid;
@@ -195,6 +197,18 @@ int workload_prepare(struct workload *workload, char *const *argv, void (*setup)
 	return err;
 }
 
+int workload_prepare(struct workload *workload, char *const *argv, void (*setup)(void))
+{
+	int err = fork_workload(workload, argv, setup);
+
+	if (err || !pin_is_on())
+		return err;
+	err = pin_follow(workload->pid);
+	if (err)
+		workload_stop(workload, SIGKILL);
+	return err;
+}
+
 /* Reaps adopted orphans too. Gives whether the workload has ended now. */
 static bool reap(struct workload *workload, int flags)
 {
@@ -206,7 +220,7 @@ static bool reap(struct workload *workload, int flags)
 		pid = wait4(-1, &status, flags, &usage);
 		if (pid <= 0)
 			return false;
-	} while (pid != workload->pid);
+	} while (pin_take_status(pid, status) || pid != workload->pid);
 	workload->pid = 0;
 	workload->usage = usage;
 	workload->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
@@ -224,14 +238,28 @@ static void close_channel(struct workload *workload)
 	workload->channel = -1;
 }
 
+/* A signal that comes before the exec stops a pinned child until we pass it on. */
+static int exec_failure(const struct workload *workload)
+{
+	struct pollfd channel = { .fd = workload->channel, .events = POLLIN };
+	int failure;
+
+	while (pin_is_on() && !poll(&channel, 1, EXEC_POLL_MSEC)) {
+		siginfo_t stop = { 0 };
+
+		if (!waitid(P_PID, workload->pid, &stop, WSTOPPED | WNOHANG) && stop.si_pid)
+			pin_take_status(stop.si_pid, W_STOPCODE(stop.si_status));
+	}
+	return read(channel.fd, &failure, sizeof(failure)) == sizeof(failure) ? failure : 0;
+}
+
 int workload_start(struct workload *workload)
 {
 	int failure = 0;
 
 	/* A successful exec closes the other end. */
-	if (write(workload->gate[1], "", 1) != 1 ||
-	    read(workload->channel, &failure, sizeof(failure)) != sizeof(failure))
-		failure = 0;
+	if (write(workload->gate[1], "", 1) == 1)
+		failure = exec_failure(workload);
 	close_channel(workload);
 	if (!failure)
 		return 0;
@@ -299,9 +327,10 @@ static int kill_children(void)
 	int killed = 0;
 
 	for (int i = 0; i < children.nr; i++) {
-		pid_t pid = children.pids[i];
+		struct workload child = { .pid = children.pids[i] };
 
-		if (!is_inherited(pid) && !kill(pid, SIGKILL) && waitpid(pid, NULL, 0) > 0)
+		/* A pinned process ends only once we have reaped each of its threads. */
+		if (!is_inherited(child.pid) && !kill(child.pid, SIGKILL) && reap(&child, 0))
 			killed++;
 	}
 	free(children.pids);
@@ -325,7 +354,7 @@ void workload_stop(struct workload *workload, int signal)
 
 int workload_run(struct workload *workload, char *const *argv, void (*setup)(void))
 {
-	int ret = workload_prepare(workload, argv, setup) ?: workload_start(workload);
+	int ret = fork_workload(workload, argv, setup) ?: workload_start(workload);
 
 	if (ret)
 		return ret;

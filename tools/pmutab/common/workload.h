@@ -61,7 +61,7 @@ int workload_wait(struct workload *workload, uint64_t deadline, struct pollfd *f
  */
 void workload_stop(struct workload *workload, int signal);
 
-/* All of the above, for a command that is not counted. An interrupt stops it. */
+/* All of the above, for a command that is not counted or pinned. An interrupt stops it. */
 int workload_run(struct workload *workload, char *const *argv, void (*setup)(void));
 
 #endif /* PMUTAB_WORKLOAD_H */

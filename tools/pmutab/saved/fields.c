@@ -214,7 +214,6 @@ bool set_scope(struct saved_file *file, const char *label, struct saved_row *row
 {
 	struct pmutab_location at = PT_NOWHERE;
 	const char *rest = label;
-	int other;
 
 	row->scope = label;
 	if (take_id(&rest, "s", &at.socket)) {
@@ -222,8 +221,9 @@ bool set_scope(struct saved_file *file, const char *label, struct saved_row *row
 		/* Before Linux 5.3, perf knew no dies. Its newer caches and clusters are within one. */
 		if (take_id(&rest, "-c", &at.core))
 			at.die = at.die < 0 ? 0 : at.die;
-		else if (!take_id(&rest, "-cls", &other) && take_id(&rest, "-l", &other))
-			take_id(&rest, "-id", &other);
+		else if (!take_id(&rest, "-cls", &at.cluster) &&
+			 take_id(&rest, "-l", &at.cache_level))
+			take_id(&rest, "-id", &at.cache);
 	} else if (!take_id(&rest, "cpu", &at.cpu) && !take_id(&rest, "n", &at.node)) {
 		row->scope = pt_casecmp(label, "all") ? label : "all";
 		return false;

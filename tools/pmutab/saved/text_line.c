@@ -251,6 +251,9 @@ char *take_count(char *at, struct held_row *line)
 		return NULL;
 	at = take_event(at, &line->row);
 	if (*at && at + strspn(at, DIGITS ".,%-") != word_end(at)) {
+		/* perf pads the event before a cgroup. Other words in a row are someone's sentence. */
+		if (!at[-1] && !looks_like_event(line->row.name))
+			return NULL;
 		line->row.cgroup = at;
 		at = cut(word_end(at));
 	}

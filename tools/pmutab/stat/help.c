@@ -23,10 +23,13 @@ static const char help[] =
 	"      --all-user           count only user space\n"
 	"      --all-kernel         count only the kernel\n"
 	"      --cputype TYPE       on a hybrid CPU, only core or atom\n"
+	"      --pmu-filter PMU     only on the PMUs that match this pattern\n"
+	"      --pfm-events EVENTS  the same as -e, which takes libpfm4's names too\n"
 	"      --passes             rerun the command until every count is exact\n"
 	"  -g, --group              put all events in one group\n"
 	"      --metric-no-group    do not group the operands of a ratio\n"
 	"      --metric-no-merge    do not share counters between ratios\n"
+	"      --metric-no-threshold  count no event only to colour a metric\n"
 	CLI_CATALOG_HELP
 	"\n"
 	"Where:\n"
@@ -37,6 +40,8 @@ static const char help[] =
 	"  -G, --cgroup NAMES       a cgroup for each event so far, or one for all\n"
 	"      --for-each-cgroup NAMES  every event in each; regular expressions match\n"
 	"  -i, --no-inherit         leave out new threads and children\n"
+	"      --pin CPUS           pin the command's threads to these CPUs, one to each\n"
+	"      --no-affinity        accepted for perf's sake; pmutab never moves itself\n"
 	"\n"
 	"When:\n"
 	"  -I, --interval-print MS  print at this interval\n"
@@ -52,6 +57,7 @@ static const char help[] =
 	"How to print it:\n"
 	"  -A, --no-aggr            for each CPU\n"
 	"      --per-core, --per-die, --per-socket, --per-node, --per-thread\n"
+	"      --per-cluster, --per-cache[=LEVEL]  the last level, or L1 to L4\n"
 	"      --no-merge           for each instance of a PMU\n"
 	"      --hybrid-merge       sum the kinds of core under -x and -j too\n"
 	"      --percore-show-thread  label percore events by CPU\n"
@@ -61,6 +67,7 @@ static const char help[] =
 	"      --append             add to that file\n"
 	"      --log-fd N           write to this descriptor\n"
 	"      --metric-only        only the ratios\n"
+	"      --hide-zero-events   leave out the counts that are zero\n"
 	"      --no-scale           do not scale multiplexed counts up\n"
 	"  -B, --big-num, --no-big-num  separate thousands, or not\n"
 	"      --interval-clear     clear the screen for each interval\n"
@@ -68,7 +75,9 @@ static const char help[] =
 	"      --no-csv-summary     do not start those with 'summary' under -x\n"
 	"      --table              list each run's time, with -r\n"
 	"  -v, --verbose            show each event's encoding\n"
-	"      --quiet              print nothing\n";
+	"      --quiet              print nothing\n"
+	"\n"
+	"As in perf, --no-OPTION undoes an earlier --OPTION, and --OPTION a --no-OPTION.\n";
 /* clang-format on */
 
 int stat_help(void)

@@ -19,6 +19,7 @@ struct stat_job {
 	bool statuses_differ; /* between those */
 	const char *note; /* about any run so far, or NULL */
 	int run; /* from 1; 0 for the means */
+	bool interrupted_between; /* while no command was being counted */
 	int status; /* of the last workload that failed */
 
 	/* Of the last pass. */

@@ -9,51 +9,52 @@
 #define MIN_TIMEOUT 10
 
 enum {
-	OPT_AGGR = OPT_FIRST_OWN,
-	OPT_ALL_KERNEL,
+	OPT_ALL_KERNEL = OPT_FIRST_OWN,
 	OPT_ALL_USER,
 	OPT_APPEND,
 	OPT_BPF,
 	OPT_CONTROL,
 	OPT_CPU_TYPE,
-	OPT_CSV_SUMMARY,
 	OPT_EACH_CGROUP,
 	OPT_FILTER,
+	OPT_HIDE_ZEROS,
 	OPT_HYBRID_MERGE,
-	OPT_INHERIT,
 	OPT_INTERVAL_CLEAR,
 	OPT_INTERVAL_COUNT,
 	OPT_IOSTAT,
 	OPT_LOG_FD,
-	OPT_MERGE,
 	OPT_METRIC,
 	OPT_METRIC_NO_GROUP,
 	OPT_METRIC_NO_MERGE,
+	OPT_METRIC_NO_THRESHOLD,
 	OPT_METRIC_ONLY,
 	OPT_METRICS_FILE,
-	OPT_NO_BIG_NUM,
+	OPT_NO_AFFINITY,
 	OPT_NO_CSV_SUMMARY,
 	OPT_NO_MERGE,
-	OPT_NO_METRIC_ONLY,
 	OPT_NO_SCALE,
 	OPT_PASSES,
+	OPT_PER_CACHE,
+	OPT_PER_CLUSTER,
 	OPT_PER_CORE,
 	OPT_PER_DIE,
 	OPT_PER_NODE,
 	OPT_PER_SOCKET,
 	OPT_PER_THREAD,
 	OPT_PERCORE_SHOW_THREAD,
+	OPT_PIN,
+	OPT_PMU_FILTER,
 	OPT_POST,
 	OPT_PRE,
 	OPT_QUIET,
 	OPT_REGIONS,
-	OPT_SCALE,
 	OPT_SMI_COST,
 	OPT_SUMMARY,
 	OPT_TABLE,
 	OPT_TD_LEVEL,
 	OPT_TIMEOUT,
 	OPT_TOPDOWN,
+	OPT_TPEBS,
 };
 
 static const char short_options[] = "+aABb:C:D:de:G:ghI:ijM:no:p:r:St:Tvx:";
@@ -80,6 +81,7 @@ static const struct option long_options[] = {
 	{ "filter", required_argument, NULL, OPT_FILTER },
 	{ "for-each-cgroup", required_argument, NULL, OPT_EACH_CGROUP },
 	{ "group", no_argument, NULL, 'g' },
+	{ "hide-zero-events", no_argument, NULL, OPT_HIDE_ZEROS },
 	{ "hybrid-merge", no_argument, NULL, OPT_HYBRID_MERGE },
 	{ "interval-clear", no_argument, NULL, OPT_INTERVAL_CLEAR },
 	{ "interval-count", required_argument, NULL, OPT_INTERVAL_COUNT },
@@ -90,31 +92,36 @@ static const struct option long_options[] = {
 	{ "metric", required_argument, NULL, OPT_METRIC },
 	{ "metric-no-group", no_argument, NULL, OPT_METRIC_NO_GROUP },
 	{ "metric-no-merge", no_argument, NULL, OPT_METRIC_NO_MERGE },
+	{ "metric-no-threshold", no_argument, NULL, OPT_METRIC_NO_THRESHOLD },
 	{ "metric-only", no_argument, NULL, OPT_METRIC_ONLY },
 	{ "metrics", required_argument, NULL, 'M' },
 	{ "metrics-file", required_argument, NULL, OPT_METRICS_FILE },
+	{ "no-affinity", no_argument, NULL, OPT_NO_AFFINITY },
 	{ "no-aggr", no_argument, NULL, 'A' },
-	{ "no-big-num", no_argument, NULL, OPT_NO_BIG_NUM },
 	{ "no-csv-summary", no_argument, NULL, OPT_NO_CSV_SUMMARY },
 	{ "no-inherit", no_argument, NULL, 'i' },
 	{ "no-merge", no_argument, NULL, OPT_NO_MERGE },
-	{ "no-metric-only", no_argument, NULL, OPT_NO_METRIC_ONLY },
 	{ "no-scale", no_argument, NULL, OPT_NO_SCALE },
 	{ "null", no_argument, NULL, 'n' },
 	{ "passes", no_argument, NULL, OPT_PASSES },
+	{ "per-cache", optional_argument, NULL, OPT_PER_CACHE },
+	{ "per-cluster", no_argument, NULL, OPT_PER_CLUSTER },
 	{ "per-core", no_argument, NULL, OPT_PER_CORE },
 	{ "per-die", no_argument, NULL, OPT_PER_DIE },
 	{ "per-node", no_argument, NULL, OPT_PER_NODE },
 	{ "per-socket", no_argument, NULL, OPT_PER_SOCKET },
 	{ "per-thread", no_argument, NULL, OPT_PER_THREAD },
 	{ "percore-show-thread", no_argument, NULL, OPT_PERCORE_SHOW_THREAD },
+	{ "pfm-events", required_argument, NULL, 'e' },
 	{ "pid", required_argument, NULL, 'p' },
+	{ "pin", required_argument, NULL, OPT_PIN },
+	{ "pmu-filter", required_argument, NULL, OPT_PMU_FILTER },
 	{ "post", required_argument, NULL, OPT_POST },
 	{ "pre", required_argument, NULL, OPT_PRE },
 	{ "quiet", no_argument, NULL, OPT_QUIET },
+	{ "record-tpebs", no_argument, NULL, OPT_TPEBS },
 	{ "repeat", required_argument, NULL, 'r' },
 	{ "regions", no_argument, NULL, OPT_REGIONS },
-	{ "scale", no_argument, NULL, OPT_SCALE },
 	{ "smi-cost", no_argument, NULL, OPT_SMI_COST },
 	{ "summary", no_argument, NULL, OPT_SUMMARY },
 	{ "sync", no_argument, NULL, 'S' },
@@ -123,13 +130,9 @@ static const struct option long_options[] = {
 	{ "tid", required_argument, NULL, 't' },
 	{ "timeout", required_argument, NULL, OPT_TIMEOUT },
 	{ "topdown", no_argument, NULL, OPT_TOPDOWN },
+	{ "tpebs-mode", required_argument, NULL, OPT_TPEBS },
 	{ "transaction", no_argument, NULL, 'T' },
 	{ "verbose", no_argument, NULL, 'v' },
-	/* perf takes these as the negations of its --no- options. */
-	{ "aggr", no_argument, NULL, OPT_AGGR },
-	{ "csv-summary", no_argument, NULL, OPT_CSV_SUMMARY },
-	{ "inherit", no_argument, NULL, OPT_INHERIT },
-	{ "merge", no_argument, NULL, OPT_MERGE },
 	{ NULL },
 };
 
@@ -150,6 +153,8 @@ static bool *flag_of(struct stat_options *options, int option)
 		{ OPT_ALL_KERNEL, &options->all_kernel },
 		{ OPT_ALL_USER, &options->all_user },
 		{ OPT_APPEND, &options->append },
+		{ OPT_HIDE_ZEROS, &options->hide_zeros },
+		{ OPT_METRIC_NO_THRESHOLD, &options->no_thresholds },
 		{ OPT_HYBRID_MERGE, &options->hybrid_merge },
 		{ OPT_INTERVAL_CLEAR, &options->interval_clear },
 		{ OPT_NO_CSV_SUMMARY, &options->no_csv_summary },
@@ -184,6 +189,8 @@ static const char **text_of(struct stat_options *options, int option)
 		{ OPT_CONTROL, &options->control },
 		{ OPT_CPU_TYPE, &options->cpu_type },
 		{ OPT_EACH_CGROUP, &options->each_cgroup },
+		{ OPT_PIN, &options->pin },
+		{ OPT_PMU_FILTER, &options->pmu_filter },
 		{ OPT_POST, &options->post },
 		{ OPT_PRE, &options->pre },
 	};
@@ -239,6 +246,13 @@ static int take_argument(struct stat_options *options, int option, const char *w
 	case OPT_BPF:
 		return pt_fail(-EOPNOTSUPP, "%s is not supported: pmutab has no BPF counters",
 			       option == 'b' ? "-b (--bpf-prog)" : word);
+	case OPT_TPEBS:
+		return pt_fail(
+			-EOPNOTSUPP,
+			"%s is not supported: metrics take the vendor's typical retirement latencies",
+			word);
+	case OPT_PER_CACHE:
+		return cli_parse_cache(optarg, &options->aggregation);
 	case OPT_IOSTAT:
 		return pt_fail(-EOPNOTSUPP,
 			       "--iostat is not supported; count the uncore_iio events by name");
@@ -247,44 +261,59 @@ static int take_argument(struct stat_options *options, int option, const char *w
 	}
 }
 
-static int take_choice(struct stat_options *options, int option, const char *word)
+/* What undoes an option that takes a number, or adds to a list. */
+static int undo_argument(struct stat_options *options, int option, const char *word)
+{
+	const struct {
+		int option, *value, usual;
+	} numbers[] = {
+		{ 'D', &options->delay },
+		{ 'I', &options->interval },
+		{ 'r', &options->runs, 1 },
+		{ OPT_INTERVAL_COUNT, &options->interval_count },
+		{ OPT_LOG_FD, &options->log_fd },
+		{ OPT_TD_LEVEL, &options->topdown_level },
+		{ OPT_TIMEOUT, &options->timeout },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		if (numbers[i].option == option) {
+			*numbers[i].value = numbers[i].usual;
+			return 0;
+		}
+	}
+	if (option == OPT_BPF || option == OPT_TPEBS || option == 'b')
+		return 0;
+	return pt_fail(-EINVAL, "'%s' undoes nothing; leave the option out", word);
+}
+
+static int take_choice(struct stat_options *options, int option, bool on, const char *word)
 {
 	switch (option) {
 	case 'd':
-		options->detail++;
+		options->detail = on ? options->detail + 1 : 0;
 		return 0;
 	case 'v':
-		options->verbose++;
-		return 0;
-	case OPT_SCALE:
-		options->no_scale = false;
+		options->verbose = on ? options->verbose + 1 : 0;
 		return 0;
 	case 'B':
-	case OPT_NO_BIG_NUM:
-		options->big_numbers = option == 'B' ? TOGGLE_ON : TOGGLE_OFF;
+		options->big_numbers = on ? TOGGLE_ON : TOGGLE_OFF;
 		return 0;
 	case OPT_METRIC_ONLY:
-	case OPT_NO_METRIC_ONLY:
-		options->metric_only = option == OPT_METRIC_ONLY ? TOGGLE_ON : TOGGLE_OFF;
+		options->metric_only = on ? TOGGLE_ON : TOGGLE_OFF;
 		return 0;
-	case OPT_AGGR:
-		options->aggregation = PMUTAB_AGGR_GLOBAL;
+	case 'o':
+		options->shared.output = NULL; /* cli_next_option() takes it when it is on */
 		return 0;
-	case OPT_CSV_SUMMARY:
-		options->no_csv_summary = false;
-		return 0;
-	case OPT_INHERIT:
-		options->no_inherit = false;
-		return 0;
-	case OPT_MERGE:
-		options->no_merge = false;
+	case OPT_NO_AFFINITY:
 		return 0;
 	default:
-		return take_argument(options, option, word);
+		return on ? take_argument(options, option, word) :
+			    undo_argument(options, option, word);
 	}
 }
 
-static int take_option(struct stat_options *options, int option, const char *word)
+static int take_option(struct stat_options *options, int option, bool on, const char *word)
 {
 	static const struct {
 		int option;
@@ -293,6 +322,7 @@ static int take_option(struct stat_options *options, int option, const char *wor
 	} modes[] = {
 		{ 'A', PMUTAB_AGGR_CPU },
 		{ OPT_PER_CORE, PMUTAB_AGGR_CORE },
+		{ OPT_PER_CLUSTER, PMUTAB_AGGR_CLUSTER },
 		{ OPT_PER_DIE, PMUTAB_AGGR_DIE },
 		{ OPT_PER_SOCKET, PMUTAB_AGGR_SOCKET },
 		{ OPT_PER_NODE, PMUTAB_AGGR_NODE },
@@ -306,29 +336,69 @@ static int take_option(struct stat_options *options, int option, const char *wor
 	const char **text = text_of(options, option);
 
 	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
-		if (modes[i].option == option) {
-			options->aggregation = modes[i].aggregation ?: options->aggregation;
-			options->schedule |= modes[i].schedule;
+		if (modes[i].option != option)
+			continue;
+		if (modes[i].aggregation && (on || options->aggregation == modes[i].aggregation))
+			options->aggregation = on ? modes[i].aggregation : PMUTAB_AGGR_GLOBAL;
+		options->schedule &= ~modes[i].schedule;
+		options->schedule |= on ? modes[i].schedule : 0;
+		return 0;
+	}
+	if (option == OPT_PER_CACHE && !on) {
+		if (options->aggregation >= PMUTAB_AGGR_L1 &&
+		    options->aggregation <= PMUTAB_AGGR_LAST_CACHE)
+			options->aggregation = PMUTAB_AGGR_GLOBAL;
+	} else if (flag) {
+		*flag = on;
+	} else if (text) {
+		*text = on ? optarg : NULL;
+	} else {
+		return take_choice(options, option, on, word);
+	}
+	return 0;
+}
+
+/*
+ * The option that @word undoes, or 0: --no-sync undoes --sync, and --inherit undoes --no-inherit.
+ * Either may be shortened, as long as it starts no other option.
+ */
+static int negated_option(const char *word)
+{
+	bool has_no = pt_starts_with(word, "--no-");
+	const char *name = word + strlen(has_no ? "--no-" : "--");
+	int found = 0, nr_found = 0;
+
+	if (!pt_starts_with(word, "--") || !*name)
+		return 0;
+	for (const struct option *known = long_options; known->name; known++) {
+		const char *opposite = has_no ? known->name :
+				       pt_starts_with(known->name, "no-") ?
+						known->name + strlen("no-") :
+						"";
+
+		if (pt_starts_with(known->name, word + strlen("--")))
 			return 0;
+		if (nr_found >= 0 && pt_starts_with(opposite, name)) {
+			found = known->val;
+			nr_found = strcmp(opposite, name) ? nr_found + 1 : -1;
 		}
 	}
-	if (flag)
-		*flag = true;
-	else if (text)
-		*text = optarg;
-	else
-		return take_choice(options, option, word);
-	return 0;
+	return nr_found <= 1 ? found : 0;
 }
 
 static int take_options(int argc, char **argv, struct stat_options *options)
 {
 	for (;;) {
 		const char *word = argv[optind < argc ? optind : 0];
-		int option =
-			cli_next_option(argc, argv, short_options, long_options, &options->shared);
-		int err = option == -1 ? 0 : take_option(options, option, word);
+		int option, negated, err;
 
+		optopt = -1;
+		option = cli_next_option(argc, argv, short_options, long_options, &options->shared);
+		/* An unknown long option leaves optopt 0. */
+		negated = option == '?' && !optopt ? negated_option(argv[optind - 1]) : 0;
+		err = option == -1 ? 0 :
+		      negated	   ? take_option(options, negated, false, argv[optind - 1]) :
+				     take_option(options, option, true, word);
 		if (option == -1 || err)
 			return err;
 	}
@@ -363,6 +433,8 @@ static const char *conflict_in(const struct stat_options *options)
 		return "--interval-count needs -I";
 	if (passes && (!options->command || options->pids || options->tids))
 		return "--passes needs a command to rerun, and cannot be used with -p or -t";
+	if (options->pin && (!options->command || options->pids || options->tids))
+		return "--pin needs a command, and cannot be used with -p or -t";
 	if (passes && (options->interval || options->control))
 		return "--passes cannot be used with -I or --control";
 	return NULL;

@@ -30,13 +30,13 @@ struct stat_options {
 	int detail, topdown_level;
 	bool regions;
 	bool null_run, topdown, transactions, smi_cost;
-	bool all_user, all_kernel, no_merge, hybrid_merge;
-	const char *cpu_type, *each_cgroup;
+	bool all_user, all_kernel, no_merge, hybrid_merge, no_thresholds;
+	const char *cpu_type, *pmu_filter, *each_cgroup;
 	unsigned int schedule; /* enum pmutab_request_flags */
 
 	/* Where. */
 	bool all_cpus, no_inherit;
-	const char *cpus, *pids, *tids;
+	const char *cpus, *pids, *tids, *pin;
 
 	/* When. Times are in milliseconds. */
 	int runs; /* 0 is for ever */
@@ -49,7 +49,7 @@ struct stat_options {
 	enum pmutab_aggregation aggregation;
 	const char *separator;
 	enum toggle big_numbers, metric_only;
-	bool perf_json, no_scale, per_core_by_thread, table;
+	bool perf_json, no_scale, per_core_by_thread, table, hide_zeros;
 	bool interval_clear, summary, no_csv_summary;
 	bool append, quiet;
 	int verbose, log_fd;

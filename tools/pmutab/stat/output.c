@@ -58,6 +58,7 @@ static int add_printed_view(struct stat_job *job)
 		.clear_screen = options->interval_clear,
 		.summary_prefix = options->summary && !options->no_csv_summary,
 		.skip_zeros = job->target.all_threads,
+		.hide_zeros = options->hide_zeros,
 		.per_core_by_thread = options->per_core_by_thread,
 	};
 	int err = open_stream(options, &results.stream) ?: add_view(job, &results);
@@ -100,9 +101,10 @@ int stat_close_views(struct stat_job *job, int err)
 		int lost;
 
 		/* After a failure, a header alone would look like a result, and replace one. */
-		view->results.rows.no_header |= !!err;
-		if (err)
+		if (err || (job->interrupted_between && !job->nr_passes)) {
+			view->results.rows.no_header = true;
 			view->results.buf.len = 0;
+		}
 		lost = view_finish(view) ?: cli_close_output(stream);
 		if (lost && !err)
 			err = cli_fail(lost);

@@ -23,6 +23,7 @@ static uint64_t flags_of(const struct stat_options *options)
 	flags |= options->all_user ? PMUTAB_REQUEST_USER : 0;
 	flags |= options->all_kernel ? PMUTAB_REQUEST_KERNEL : 0;
 	flags |= options->transactions ? PMUTAB_REQUEST_TRANSACTIONS : 0;
+	flags |= options->no_thresholds ? PMUTAB_REQUEST_NO_THRESHOLDS : 0;
 	flags |= options->smi_cost ? PMUTAB_REQUEST_SMI_COST : 0;
 	flags |= style != RESULTS_ROWS ? PMUTAB_REQUEST_TIME_RATES : 0;
 	flags |= options->no_merge ? PMUTAB_REQUEST_SPLIT_UNCORE | PMUTAB_REQUEST_SPLIT_CORES : 0;
@@ -81,6 +82,8 @@ int stat_build_plan(const struct stat_options *options, struct pmutab_catalog *c
 		err = pmutab_request_add(request, PMUTAB_CPUS, options->cpus ?: "all");
 	if (!err && options->cpu_type)
 		err = pmutab_request_add(request, PMUTAB_CORE_TYPE, options->cpu_type);
+	if (!err && options->pmu_filter)
+		err = pmutab_request_add(request, PMUTAB_PMU_FILTER, options->pmu_filter);
 	if (!err && options->each_cgroup)
 		err = add_cgroups(request, options->each_cgroup);
 	err = err ?: pmutab_plan_build(catalog, request, plan);

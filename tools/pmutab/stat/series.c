@@ -47,20 +47,24 @@ static int run_passes(struct stat_job *job)
 	job->statuses_differ = false;
 	for (pass = 0; !err && pass < wanted && !workload_interrupted(); pass++) {
 		int earlier_status = job->workload.status;
+		bool interrupted;
 
 		if (job->options.sync)
 			sync();
 		err = run_hook("--pre", job->options.pre);
-		if (err || workload_interrupted())
+		job->interrupted_between = workload_interrupted();
+		if (err || job->interrupted_between)
 			break;
 		err = stat_count_pass(job, pass);
 		if (err)
 			return err;
 		keep_status(job);
 		job->statuses_differ |= pass && job->workload.status != earlier_status;
+		interrupted = workload_interrupted();
 		/* The counts are worth printing even if the clean-up fails. */
 		if (run_hook("--post", job->options.post))
 			job->status = cli_fail(EXIT_OWN_FAILURE);
+		job->interrupted_between = workload_interrupted() && !interrupted;
 	}
 	job->nr_passes = pass;
 	return err;
@@ -122,7 +126,7 @@ static int run_once(struct stat_job *job, struct series *series)
 		stat_tell(job, "[ pmutab stat: executing run #%d ... ]\n", job->run);
 	err = run_passes(job);
 	/* An interrupted run would drag the means down. */
-	if (err || (workload_interrupted() && series->wall_time.nr))
+	if (err || !job->nr_passes || (workload_interrupted() && series->wall_time.nr))
 		return err;
 	pt_for_each(view, job->views, job->nr_views)
 		stat_fill_view(job, view, 0);

@@ -6,6 +6,7 @@
 
 #include "base/sysroot.h"
 #include "commands.h"
+#include "common/pin.h"
 #include "stat/job.h"
 #include "stat/select.h"
 
@@ -50,13 +51,13 @@ static void describe_events(const struct pmutab_plan *plan)
 				    unsupported ? ": " : "", unsupported ?: "");
 }
 
-/* Files are opened last, so that a mistake on the command line truncates nothing. */
 static int set_up(struct stat_job *job, struct pmutab_catalog *catalog)
 {
 	const struct stat_options *options = &job->options;
 	int err;
 
 	err = stat_build_plan(options, catalog, &job->plan);
+	err = err || !options->pin ? err : pin_choose_cpus(options->pin);
 	err = err ?: stat_target_init(&job->target, options, job->plan);
 	err = err ?: control_open(&job->control, options->control);
 	if (!err && options->regions)
@@ -77,7 +78,9 @@ static int exit_status(const struct stat_job *job, int err)
 		return job->workload.status;
 	if (err)
 		return EXIT_OWN_FAILURE;
-	if (workload_interrupted() && (!job->options.command || job->options.runs != 1))
+	/* Only a command that was running has had the signal, and its own status to give. */
+	if (workload_interrupted() &&
+	    (!job->options.command || job->options.runs != 1 || job->interrupted_between))
 		return EXIT_SIGNAL_BASE + workload_interrupted();
 	return job->status;
 }

@@ -7,6 +7,8 @@
 #include "base/topology.h"
 
 #define CPU_DIR "/sys/devices/system/cpu/cpu%d"
+#define CACHE_DIR CPU_DIR "/cache/index%d"
+#define MAX_CACHE_LEVEL 9
 
 static int read_level(const char *root, int cpu, const char *name)
 {
@@ -39,26 +41,85 @@ void pt_locate_cpu(const char *root, int cpu, struct pmutab_location *at)
 		.die = read_level(root, cpu, "die_id"),
 		.socket = read_level(root, cpu, "physical_package_id"),
 		.node = read_node(root, cpu),
+		.cluster = -1,
+		.cache_level = -1,
+		.cache = -1,
 	};
+}
+
+static bool is_cache(enum pmutab_aggregation mode)
+{
+	return mode >= PMUTAB_AGGR_L1 && mode <= PMUTAB_AGGR_LAST_CACHE;
+}
+
+static int locate_cache(const char *root, enum pmutab_aggregation mode, struct pmutab_location *at)
+{
+	char list[PT_ATTR_MAX];
+	int64_t level;
+
+	for (int i = 0; !pt_sys_read_int(root, &level, CACHE_DIR "/level", at->cpu, i); i++) {
+		if (level <= at->cache_level || level > MAX_CACHE_LEVEL ||
+		    (mode != PMUTAB_AGGR_LAST_CACHE && level != 1 + mode - PMUTAB_AGGR_L1) ||
+		    pt_sys_read(root, list, sizeof(list), CACHE_DIR "/shared_cpu_list", at->cpu,
+				i) < 0)
+			continue;
+		at->cache_level = (int)level;
+		at->cache = (int)(strtoul(list, NULL, 10) % PT_MAX_CPUS);
+	}
+	return at->cache >= 0 ? 0 :
+				pt_fail(-ENOENT, "sysfs shows no such cache for CPU %d", at->cpu);
+}
+
+int pt_locate_cpu_for(const char *root, int cpu, enum pmutab_aggregation mode,
+		      struct pmutab_location *at)
+{
+	pt_locate_cpu(root, cpu, at);
+	if (mode == PMUTAB_AGGR_CLUSTER)
+		at->cluster = read_level(root, cpu, "cluster_id");
+	return is_cache(mode) ? locate_cache(root, mode, at) : 0;
+}
+
+bool pt_is_located(const struct pmutab_location *at, enum pmutab_aggregation mode)
+{
+	switch (mode) {
+	case PMUTAB_AGGR_CPU:
+		return at->cpu >= 0;
+	case PMUTAB_AGGR_CORE:
+		return at->core >= 0;
+	case PMUTAB_AGGR_CLUSTER:
+		return at->cluster >= 0;
+	case PMUTAB_AGGR_L1 ... PMUTAB_AGGR_L4:
+		return at->cache_level == 1 + (int)mode - PMUTAB_AGGR_L1;
+	case PMUTAB_AGGR_LAST_CACHE:
+		return at->cache >= 0;
+	case PMUTAB_AGGR_DIE:
+		return at->die >= 0;
+	case PMUTAB_AGGR_SOCKET:
+		return at->socket >= 0;
+	case PMUTAB_AGGR_NODE:
+		return at->node >= 0;
+	default:
+		return mode == PMUTAB_AGGR_GLOBAL;
+	}
 }
 
 /* The part of a location that its whole scope shares. */
 static struct pmutab_location widen(struct pmutab_location at, enum pmutab_aggregation mode)
 {
-	switch (mode) {
-	case PMUTAB_AGGR_CPU:
+	bool in_die = mode >= PMUTAB_AGGR_CORE && mode <= PMUTAB_AGGR_DIE;
+
+	if (mode == PMUTAB_AGGR_CPU)
 		return at;
-	case PMUTAB_AGGR_CORE:
-		return (struct pmutab_location){ -1, at.core, at.die, at.socket, -1 };
-	case PMUTAB_AGGR_DIE:
-		return (struct pmutab_location){ -1, -1, at.die, at.socket, -1 };
-	case PMUTAB_AGGR_SOCKET:
-		return (struct pmutab_location){ -1, -1, -1, at.socket, -1 };
-	case PMUTAB_AGGR_NODE:
-		return (struct pmutab_location){ -1, -1, -1, -1, at.node };
-	default:
-		return PT_NOWHERE;
-	}
+	return (struct pmutab_location){
+		.cpu = -1,
+		.core = mode == PMUTAB_AGGR_CORE ? at.core : -1,
+		.die = in_die ? at.die : -1,
+		.socket = in_die || mode == PMUTAB_AGGR_SOCKET ? at.socket : -1,
+		.node = mode == PMUTAB_AGGR_NODE ? at.node : -1,
+		.cluster = mode == PMUTAB_AGGR_CLUSTER ? at.cluster : -1,
+		.cache_level = is_cache(mode) ? at.cache_level : -1,
+		.cache = is_cache(mode) ? at.cache : -1,
+	};
 }
 
 static const char *label(struct pt_arena *arena, const struct pmutab_location *at,
@@ -69,6 +130,11 @@ static const char *label(struct pt_arena *arena, const struct pmutab_location *a
 		return pt_sprintf(arena, "cpu%d", at->cpu);
 	case PMUTAB_AGGR_CORE:
 		return pt_sprintf(arena, "S%d-D%d-C%d", at->socket, at->die, at->core);
+	case PMUTAB_AGGR_CLUSTER:
+		return pt_sprintf(arena, "S%d-D%d-CLS%d", at->socket, at->die, at->cluster);
+	case PMUTAB_AGGR_L1 ... PMUTAB_AGGR_LAST_CACHE:
+		return pt_sprintf(arena, "S%d-D%d-L%d-ID%d", at->socket, at->die, at->cache_level,
+				  at->cache);
 	case PMUTAB_AGGR_DIE:
 		return pt_sprintf(arena, "S%d-D%d", at->socket, at->die);
 	case PMUTAB_AGGR_SOCKET:
@@ -96,7 +162,11 @@ static int compare_scopes(const void *first, const void *second)
 		return order(a->socket, b->socket);
 	if (a->die != b->die)
 		return order(a->die, b->die);
-	return order(a->core, b->core) ?: order(a->node, b->node);
+	if (a->cache_level != b->cache_level)
+		return order(a->cache_level, b->cache_level);
+	if (a->cache != b->cache)
+		return order(a->cache, b->cache);
+	return order(a->cluster, b->cluster) ?: order(a->core, b->core) ?: order(a->node, b->node);
 }
 
 int pt_scopes_build(struct pt_arena *arena, enum pmutab_aggregation mode,

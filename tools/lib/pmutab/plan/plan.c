@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-only
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,10 +56,25 @@ static int append_evsel(struct pmutab_plan *plan, struct pt_evsel evsel)
 	return plan->nr_evsels - 1;
 }
 
+/* An event with no PMU, such as a software event, is not filtered. */
+static void filter_pmus(const char *pattern, struct pt_event *event)
+{
+	int nr = 0;
+
+	for (int i = 0; i < event->nr_encodings; i++)
+		if (!event->encodings[i].pmu || !fnmatch(pattern, event->encodings[i].pmu_name, 0))
+			event->encodings[nr++] = event->encodings[i];
+	if (!nr && event->nr_encodings)
+		event->encodings[nr++].unsupported = "none of its PMUs matches --pmu-filter";
+	event->nr_encodings = nr;
+}
+
 static void apply_choices(const struct pmutab_plan *plan, struct pt_event *event)
 {
 	if (!(event->modifiers & PT_LEVELS_GIVEN) && plan->default_exclude)
 		event->modifiers |= plan->default_exclude | PT_LEVELS_GIVEN;
+	if (plan->pmu_filter)
+		filter_pmus(plan->pmu_filter, event);
 	for (int i = 0; plan->only_core && i < event->nr_encodings; i++) {
 		if (event->encodings[i].core &&
 		    !strcmp(event->encodings[i].core->name, plan->only_core)) {

@@ -37,6 +37,8 @@ struct pmutab_plan {
 	/* Choices that apply to events added after they are set. */
 	unsigned int default_exclude; /* for events with no u, k or h of their own */
 	const char *only_core; /* on a hybrid CPU, count on this PMU alone */
+	const char *pmu_filter; /* of an event's PMUs, count on those that match this pattern */
+	bool no_thresholds; /* count no event that only a metric's threshold needs */
 	bool split_cores, split_uncore; /* one event for each PMU, not their sum */
 	bool time_rates; /* give even a time a rate, as perf prints one */
 	bool user_reads; /* its events may be read in user space */

@@ -3,8 +3,8 @@
 
 #include "plan/request.h"
 
-#define LAST_ITEM PMUTAB_EVENT_ONCE
-#define LAST_FLAG PMUTAB_REQUEST_WIDEN
+#define LAST_ITEM PMUTAB_PMU_FILTER
+#define LAST_FLAG PMUTAB_REQUEST_NO_THRESHOLDS
 
 int pmutab_request_new(struct pmutab_request **request)
 {

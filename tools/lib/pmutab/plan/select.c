@@ -181,6 +181,9 @@ static int take_item(struct selector *selector, enum pmutab_item kind, char *tex
 		break;
 	case PMUTAB_CORE_TYPE:
 		return pt_plan_choose_core(plan, text);
+	case PMUTAB_PMU_FILTER:
+		plan->pmu_filter = text;
+		break;
 	case PMUTAB_EACH_CGROUP:
 		return add_each_cgroup(selector, text);
 	case PMUTAB_DEFAULT_EVENTS:
@@ -239,8 +242,9 @@ int pt_plan_select(struct pmutab_plan *plan, const struct pmutab_request *reques
 			flags & PMUTAB_REQUEST_USER ? PT_EXCLUDE_KERNEL : PT_EXCLUDE_USER;
 	plan->split_cores = flags & PMUTAB_REQUEST_SPLIT_CORES;
 	plan->split_uncore = flags & PMUTAB_REQUEST_SPLIT_UNCORE;
+	plan->no_thresholds = flags & PMUTAB_REQUEST_NO_THRESHOLDS;
 	plan->time_rates = flags & PMUTAB_REQUEST_TIME_RATES;
-	err = take(&selector, KIND(CPUS) | KIND(CORE_TYPE) | KIND(EACH_CGROUP));
+	err = take(&selector, KIND(CPUS) | KIND(CORE_TYPE) | KIND(PMU_FILTER) | KIND(EACH_CGROUP));
 	err = err ?: take(&selector, KIND(EVENTS) | KIND(FILTER) | KIND(CGROUPS));
 	if (!err && selector.nr_with_cgroup)
 		err = selector.nr_each_cgroup ?

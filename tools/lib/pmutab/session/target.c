@@ -143,7 +143,9 @@ static int cpu_scopes(struct pmutab_session *session, enum pmutab_aggregation mo
 	if (mode != PMUTAB_AGGR_GLOBAL && !session->cpus.nr)
 		return pt_fail(-EINVAL, "counts can be shown by CPU only if the session has CPUs");
 	for (int i = 0; mode != PMUTAB_AGGR_GLOBAL && i < nr_cpus; i++)
-		pt_locate_cpu(session->plan->catalog->root, session->cpus.cpus[i], &places[i]);
+		if (pt_locate_cpu_for(session->plan->catalog->root, session->cpus.cpus[i], mode,
+				      &places[i]))
+			return -ENOENT;
 	nr_scopes = pt_scopes_build(&session->arena, mode, places, nr_cpus, scopes, scope_of);
 	for (int i = nr_cpus; i < pt_target_places(&session->target); i++)
 		scope_of[i] = scope_of[i % nr_cpus];

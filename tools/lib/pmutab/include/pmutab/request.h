@@ -29,6 +29,7 @@ enum pmutab_item {
 	PMUTAB_DEFAULT_EVENTS, /* counted if no event or metric was asked for; "" gives perf's */
 	PMUTAB_DETAIL_EVENTS, /* counted beside the default events, as those of -d are */
 	PMUTAB_EVENT_ONCE, /* one event that comes last, for no cgroup, unless the plan has it */
+	PMUTAB_PMU_FILTER, /* --pmu-filter */
 };
 
 /* Copies @text. Mistakes in it come to light when a plan is built. */
@@ -52,6 +53,7 @@ enum pmutab_request_flags {
 	PMUTAB_REQUEST_USER_READS = 1 << 13, /* let a thread read itself with no system call */
 	PMUTAB_REQUEST_BY_THREAD = 1 << 14, /* count the CPUs' threads one by one */
 	PMUTAB_REQUEST_WIDEN = 1 << 15, /* count all CPUs if no event can follow a thread */
+	PMUTAB_REQUEST_NO_THRESHOLDS = 1 << 16, /* --metric-no-threshold */
 };
 
 /* Adds to the flags that are set. */

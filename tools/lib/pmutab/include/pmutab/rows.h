@@ -17,6 +17,12 @@ enum pmutab_aggregation {
 	PMUTAB_AGGR_GLOBAL,
 	PMUTAB_AGGR_CPU,
 	PMUTAB_AGGR_CORE,
+	PMUTAB_AGGR_CLUSTER,
+	PMUTAB_AGGR_L1, /* the CPUs that share a cache of this level */
+	PMUTAB_AGGR_L2,
+	PMUTAB_AGGR_L3,
+	PMUTAB_AGGR_L4,
+	PMUTAB_AGGR_LAST_CACHE,
 	PMUTAB_AGGR_DIE,
 	PMUTAB_AGGR_SOCKET,
 	PMUTAB_AGGR_NODE,
@@ -26,11 +32,14 @@ enum pmutab_aggregation {
 /* -1 where a level is unknown or does not apply. */
 struct pmutab_location {
 	int cpu, core, die, socket, node;
+	int cluster, cache_level;
+	int cache; /* as in perf, the first CPU that shares it */
 };
 
 /* What some counts are for: everything, a CPU, a group of CPUs or a thread. */
 struct pmutab_scope {
-	const char *label; /* all, cpu3, S0-D0-C1, S0-D0, S0, N0 or COMM-TID */
+	const char *
+		label; /* all, cpu3, S0-D0-C1, S0-D0-CLS0, S0-D0-L3-ID0, S0-D0, S0, N0 or COMM-TID */
 	struct pmutab_location at;
 	int nr_cpus;
 	const char *cgroup; /* of all its counts, or NULL */
