@@ -165,7 +165,7 @@ class Options(RootCase):
         # perf 7.3 is not built here, so its options are read from its source.
         source = (linux_tree("7.3") / "tools" / "perf" / "builtin-stat.c").read_text()
         newer = re.findall(r'OPT_\w+\((?:\'(\w)\'|0), "([\w-]+)"',
-                           source[source.index("struct option stat_options[]"):])
+                           source[source.rindex("struct option stat_options[]"):])
         self.assertGreater(len(newer), 65)
         options = dict.fromkeys(options + [(short and "-" + short, name) for short, name in newer])
         manual = pmutab("stat", "--help").stdout
