@@ -20,17 +20,24 @@ static struct pt_region *region_of_length(struct pt_region_table *table, int len
 }
 
 /* Gives the number of wrong answers, with each byte of the name changed in turn. */
-static int try_name(const struct pt_region *region, char *name, int len)
+static int try_name(struct pt_region *region, char *name, int len)
 {
-	int wrong;
+	int wrong = 0;
 
 	memcpy(name, letters, len);
 	name[len] = '\0';
-	wrong = pt_region_is_named(region, name) != !strcmp(region->name, name);
-	for (int i = 0; i < len; i++) {
-		name[i] ^= 0x10;
-		wrong += pt_region_is_named(region, name);
-		name[i] ^= 0x10;
+	/* The other names that follow in the same place are then compared the quick way too. */
+	if (!strcmp(region->name, name))
+		pt_region_note_buffer(region, name);
+	for (int i = 0; i <= len; i++) {
+		char change = i < len ? 0x10 : 0;
+		bool same;
+
+		name[i] = (char)(name[i] ^ change);
+		same = !strcmp(region->name, name);
+		wrong += pt_region_is_named(region, name) != same;
+		wrong += region->buffer == name && pt_region_is_in_buffer(region) != same;
+		name[i] = (char)(name[i] ^ change);
 	}
 	return wrong;
 }
@@ -47,7 +54,7 @@ TEST(it_agrees_with_strcmp_at_both_edges_of_a_page)
 	ASSERT_EQ(0, mprotect(first, size, PROT_READ | PROT_WRITE));
 	memset(first, 'x', size);
 	for (int known = 1; known <= LONGEST; known++) {
-		const struct pt_region *region = region_of_length(table, known);
+		struct pt_region *region = region_of_length(table, known);
 
 		ASSERT_NE(NULL, region);
 		for (int gap = 0; gap <= PT_NAME_BLOCK; gap++) {

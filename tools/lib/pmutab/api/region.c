@@ -132,12 +132,18 @@ static step int begin_by_search(struct pt_thread *thread, const char *name)
 		return release(thread, pt_region_refuse(err));
 	if ((uintptr_t)name >= thread->constants.start && (uintptr_t)name < thread->constants.end)
 		(*thread->guess)->literal = name;
+	else
+		pt_region_note_buffer(*thread->guess, name);
 	return begin_region(thread, *thread->guess);
 }
 
 pt_inline bool is_named(const struct pt_region *region, const char *name)
 {
-	return region->literal == name || pt_region_is_named(region, name);
+	if (region->literal == name)
+		return true;
+	if (__builtin_expect(region->buffer == name, true))
+		return pt_region_is_in_buffer(region);
+	return pt_region_is_named(region, name);
 }
 
 int pmutab_region_begin(const char *name)

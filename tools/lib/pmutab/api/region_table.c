@@ -30,6 +30,8 @@ static int add(struct pt_region_table *table, const char *name, size_t len, uint
 	region->name = memcpy((char *)region + size + PT_NAME_BLOCK, name, len);
 	region->name_end = region->name + len;
 	region->name_len = len;
+	region->name_tail = region->name_end + 1 - PT_NAME_BLOCK;
+	region->from_tail = region->name - region->name_tail;
 	region->successor = region;
 	region->table = table;
 	*(table->last ? &table->last->next : &table->first) = region;

@@ -3,6 +3,9 @@
 #ifndef PT_REGION_TABLE_H
 #define PT_REGION_TABLE_H
 
+#ifdef __aarch64__
+#include <arm_neon.h>
+#endif
 #include <string.h>
 #include <sys/types.h>
 
@@ -12,6 +15,7 @@
 #define PT_MAX_REGION_NAME 4096
 
 #define PT_NAME_BLOCK ((ptrdiff_t)16)
+#define PT_SMALLEST_PAGE 4096
 
 /* A snapshot's first word, in which read() leaves nothing of use, holds the wall clock. */
 #define PT_WORD_CLOCK 0
@@ -29,6 +33,9 @@ struct pt_region {
 	const char *name_end;
 	size_t name_len;
 	const char *literal; /* a constant of the program with that text, or NULL */
+	const char *buffer; /* where the program once had that text, inside one page; or NULL */
+	const char *name_tail; /* the block that ends with the name's NUL */
+	ptrdiff_t from_tail; /* back to the name's start */
 	const struct pt_pages *pages; /* from its first begin, if one mapped group is all to read */
 	uint64_t calls; /* those that the totals cover */
 	uint64_t ends; /* with those inside a recursion that is still open */
@@ -68,37 +75,77 @@ static inline uint64_t *pt_region_totals(struct pt_region *region)
 
 #if defined(__SSE2__) || defined(__ARM_NEON)
 #define PT_BLOCK_OF(type) type __attribute__((__vector_size__(PT_NAME_BLOCK), __may_alias__))
+#define pt_unchecked __attribute__((__no_sanitize__("address", "thread")))
+
+typedef char pt_unaligned_block
+	__attribute__((__vector_size__(PT_NAME_BLOCK), __aligned__(1), __may_alias__));
+
+static inline bool pt_block_is_zero(PT_BLOCK_OF(char) block)
+{
+#ifdef __aarch64__
+	return !vgetq_lane_u64((uint64x2_t)vpmaxq_u32((uint32x4_t)block, (uint32x4_t)block), 0);
+#else
+	return !(((PT_BLOCK_OF(uint64_t))block)[0] | ((PT_BLOCK_OF(uint64_t))block)[1]);
+#endif
+}
+
+static inline pt_unchecked PT_BLOCK_OF(char) pt_block_at(const char *bytes)
+{
+	return *(const pt_unaligned_block *)bytes;
+}
+
+/* All the bytes of the region's buffer can be read, so one test at the end will do. */
+static inline pt_unchecked bool pt_region_is_in_buffer(const struct pt_region *region)
+{
+	const char *name = region->name_tail, *buffer = region->buffer - region->from_tail;
+	PT_BLOCK_OF(char) differences = pt_block_at(buffer) ^ pt_block_at(name);
+	ptrdiff_t at = region->from_tail;
+
+	do {
+		differences |= pt_block_at(buffer + at) ^ pt_block_at(name + at);
+		at += PT_NAME_BLOCK;
+	} while (at < 0);
+	return pt_block_is_zero(differences);
+}
 
 /*
  * Inline, because a call of strcmp() would be a sixth of a region's cost. Like libc, it reads
  * @name in aligned blocks, and none after the one with its end, so it stays inside the page and
  * the memory tag. The bytes around the name meet zeros in the region's copy, and are ignored.
  */
-static inline __attribute__((__no_sanitize__("address", "thread"))) bool pt_region_is_named(
-	const struct pt_region *region, const char *name)
+static inline pt_unchecked bool pt_region_is_named(const struct pt_region *region, const char *name)
 {
 	const char *end = name + region->name_len;
 	ptrdiff_t at = name - (uintptr_t)name % PT_NAME_BLOCK - end;
 
 	do {
-		PT_BLOCK_OF(char) found = *(const PT_BLOCK_OF(char) *)(end + at);
-		PT_BLOCK_OF(char) expected;
-		PT_BLOCK_OF(uint64_t) missing;
+		PT_BLOCK_OF(char) expected = pt_block_at(region->name_end + at);
 
-		memcpy(&expected, region->name_end + at, sizeof(expected));
-		missing = (PT_BLOCK_OF(uint64_t))(expected & ~(expected == found));
-		if (pt_unlikely(missing[0] | missing[1]))
+		if (pt_unlikely(!pt_block_is_zero(expected & ~(expected == pt_block_at(end + at)))))
 			return false;
 		at += PT_NAME_BLOCK;
 	} while (at < 0);
 	return !*end;
 }
 #else
+static inline bool pt_region_is_in_buffer(const struct pt_region *region)
+{
+	return !strcmp(region->name, region->buffer);
+}
+
 static inline bool pt_region_is_named(const struct pt_region *region, const char *name)
 {
 	return !strcmp(region->name, name);
 }
 #endif
+
+/* Remembers that the region's name is at @name, to compare it faster the next time. */
+static inline void pt_region_note_buffer(struct pt_region *region, const char *name)
+{
+	if (region->name_len >= PT_NAME_BLOCK - 1 &&
+	    (uintptr_t)name % PT_SMALLEST_PAGE + region->name_len < PT_SMALLEST_PAGE)
+		region->buffer = name;
+}
 
 struct pt_region_table *pt_region_table_new(int nr_words, bool outlives_process);
 /* Adds the region if it is new. */

@@ -1,8 +1,4 @@
 // SPDX-License-Identifier: LGPL-2.1-only
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#include "session/guard.h"
 #include "session/reader.h"
 
 int pt_reader_init(struct pt_reader *reader, struct pt_arena *arena, struct pt_counters *counters)
@@ -69,15 +65,6 @@ void pt_reader_unmap(struct pt_reader *reader)
 			pt_pages_unmap(group->pages);
 		group->pages = NULL;
 	}
-}
-
-bool pt_reader_read_group(const struct pt_reader *reader, const struct pt_reader_group *group,
-			  uint64_t *words, uint64_t now)
-{
-	pt_guard_check(reader->counters, now);
-	/* Unlike read(), this is no cancellation point. */
-	return syscall(SYS_read, *group->fd, words, group->size) == (long)group->size &&
-	       (PT_READ_COUNTS + words[PT_READ_NR]) * sizeof(*words) == group->size;
 }
 
 bool pt_reader_read_pages(struct pt_pages *pages, uint64_t *words)

@@ -3,7 +3,10 @@
 #ifndef PT_READER_H
 #define PT_READER_H
 
-#include "session/counters.h"
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "session/guard.h"
 #include "session/userpage.h"
 
 struct pt_reader_group {
@@ -33,8 +36,16 @@ void pt_reader_unpack(struct pt_counters *counters, const uint64_t *words);
 /* Gives false if only read() will do this time. */
 bool pt_reader_read_pages(struct pt_pages *pages, uint64_t *words);
 
-bool pt_reader_read_group(const struct pt_reader *reader, const struct pt_reader_group *group,
-			  uint64_t *words, uint64_t now);
+pt_inline bool pt_reader_read_group(const struct pt_reader *reader,
+				    const struct pt_reader_group *group, uint64_t *words,
+				    uint64_t now)
+{
+	if (!now || now >= reader->counters->trusted_until)
+		pt_guard_check(reader->counters, now);
+	/* Unlike read(), this is no cancellation point. */
+	return syscall(SYS_read, *group->fd, words, group->size) == (long)group->size &&
+	       (PT_READ_COUNTS + words[PT_READ_NR]) * sizeof(*words) == group->size;
+}
 
 /* Gives the number of groups that took a system call, or -1. @now is pt_now(), or 0 if unknown. */
 pt_inline int pt_reader_read(const struct pt_reader *reader, uint64_t *words, bool own_thread,
