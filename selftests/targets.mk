@@ -15,7 +15,7 @@ check-host:
 	@selftests/run cli lib
 
 check-debug: deps
-	@selftests/run --timeout 7200 module/debug.py
+	@selftests/run --timeout 7200 module/debug_test.py module/debug.py
 
 lint:
 	@PYTHONPATH=selftests /usr/bin/python3 -m lint $(FILES)

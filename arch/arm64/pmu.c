@@ -3,7 +3,6 @@
 
 #include <linux/bits.h>
 #include <linux/cpufeature.h>
-#include <linux/init.h>
 #include <linux/kernel.h>
 
 #include <asm/cputype.h>
@@ -20,7 +19,7 @@
 #define COMMON_EVENT_REGISTER BIT_ULL(5)
 #define COMMON_EVENT_BIT GENMASK_ULL(4, 0)
 
-static bool __init has_pmuv3(void)
+static bool has_pmuv3(void)
 {
 	unsigned int version = cpuid_feature_extract_unsigned_field(read_sysreg(id_aa64dfr0_el1),
 								    ID_AA64DFR0_EL1_PMUVer_SHIFT);
@@ -28,7 +27,7 @@ static bool __init has_pmuv3(void)
 	return version && version != ID_AA64DFR0_EL1_PMUVer_IMP_DEF;
 }
 
-static void __init arm64_read_cpu(struct pmutab_cpu *cpu, const char *pmu_name)
+static void arm64_read_cpu(struct pmutab_cpu *cpu, const char *pmu_name)
 {
 	u64 midr = read_cpuid_id();
 
@@ -39,10 +38,11 @@ static void __init arm64_read_cpu(struct pmutab_cpu *cpu, const char *pmu_name)
 	if (has_pmuv3()) {
 		cpu->features[0] = read_sysreg(pmceid0_el0);
 		cpu->features[1] = read_sysreg(pmceid1_el0);
+		cpu->common_model = "arm-common";
 	}
 }
 
-static bool __init arm64_implements(const struct pmutab_cpu *cpu, u64 config)
+static bool arm64_implements(const struct pmutab_cpu *cpu, u64 config)
 {
 	u64 pmceid = cpu->features[!!(config & COMMON_EVENT_REGISTER)];
 
@@ -53,8 +53,10 @@ static bool __init arm64_implements(const struct pmutab_cpu *cpu, u64 config)
 	return pmceid & BIT_ULL(config & COMMON_EVENT_BIT);
 }
 
-const struct pmutab_driver pmutab_driver __initconst = {
+const struct pmutab_driver pmutab_driver = {
 	.read_cpu = arm64_read_cpu,
 	.implements = arm64_implements,
 	.terms = { "event" },
 };
+
+PMUTAB_AUTOLOAD("cpu:type:aarch64:*");

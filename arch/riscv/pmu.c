@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The RISC-V SBI PMU. The legacy driver takes no raw code, and has no format/ to spell one in. */
 
-#include <linux/init.h>
 #include <linux/kernel.h>
 #include <linux/smp.h>
 
@@ -9,7 +8,7 @@
 
 #include <pmutab/driver.h>
 
-static void __init riscv_read_cpu(struct pmutab_cpu *cpu, const char *pmu_name)
+static void riscv_read_cpu(struct pmutab_cpu *cpu, const char *pmu_name)
 {
 	unsigned int hart = smp_processor_id();
 	unsigned long vendor = riscv_cached_mvendorid(hart);
@@ -20,7 +19,7 @@ static void __init riscv_read_cpu(struct pmutab_cpu *cpu, const char *pmu_name)
 	snprintf(cpu->name, sizeof(cpu->name), "0x%lx-0x%lx-0x%lx", vendor, arch, impl);
 }
 
-const struct pmutab_driver pmutab_driver __initconst = {
+const struct pmutab_driver pmutab_driver = {
 	.read_cpu = riscv_read_cpu,
 	/*
 	 * Bit 63 marks a firmware event. That is firmware=0x1 where the term is
@@ -28,3 +27,6 @@ const struct pmutab_driver pmutab_driver __initconst = {
 	 */
 	.terms = { "event", "firmware" },
 };
+
+/* RISC-V's CPUs have no modalias. */
+PMUTAB_AUTOLOAD("platform:riscv-pmu-sbi");

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Intel and AMD. The cores of a hybrid CPU share one identity; their PMUs' names pick the lists. */
 
-#include <linux/init.h>
 #include <linux/kernel.h>
 #include <linux/processor.h>
 #include <linux/smp.h>
@@ -10,7 +9,7 @@
 
 #include <pmutab/driver.h>
 
-static void __init x86_read_cpu(struct pmutab_cpu *cpu, const char *pmu_name)
+static void x86_read_cpu(struct pmutab_cpu *cpu, const char *pmu_name)
 {
 	const struct cpuinfo_x86 *c = &cpu_data(smp_processor_id());
 
@@ -27,9 +26,13 @@ static void __init x86_read_cpu(struct pmutab_cpu *cpu, const char *pmu_name)
 		cpu->hybrid_pmu = "cpu_core";
 }
 
-const struct pmutab_driver pmutab_driver __initconst = {
+const struct pmutab_driver pmutab_driver = {
 	.read_cpu = x86_read_cpu,
 	/* Bits 32 and 33 belong to "event" on AMD, and to the TSX terms on Intel. */
 	.terms = { "event", "umask", "edge", "pc", "any", "inv", "cmask", "in_tx", "in_tx_cp",
 		   "eq" },
 };
+
+/* Vendors 0 and 2 are Intel and AMD. */
+PMUTAB_AUTOLOAD("cpu:type:x86,ven0000fam*");
+PMUTAB_AUTOLOAD("cpu:type:x86,ven0002fam*");

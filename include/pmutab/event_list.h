@@ -43,9 +43,10 @@
 #include <string.h>
 #endif
 
-/* Both count the final NUL. */
+/* These count the final NUL. */
 #define PT_EVENT_NAME_SIZE 128
 #define PT_EVENT_TERM_SIZE 32
+#define PT_IDENTIFIERS_SIZE 128
 
 /*
  * The sysfs ABI allows letters of one case, digits, '.', '_' and '-'; lists use

@@ -182,7 +182,8 @@ def module(files: list[Path]) -> list[str]:
         # The core is the same on all of them.
         sources = "*/*/**" if name == MODULE_KERNELS[0] else "arch/*"
         complaints += _each(functools.partial(_tidy_kernel_object, kernel, inputs),
-                            sorted(built.path.parent.glob(f"{sources}/.*.o.cmd")))
+                            [command for command in sorted(built.path.parent.glob(
+                                f"{sources}/.*.o.cmd")) if ".S\n" not in command.read_text()])
     return complaints
 
 

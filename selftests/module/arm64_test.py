@@ -4,7 +4,7 @@
 import errno
 import re
 
-from machine import MEMORY_LIMIT, Machine, event_list, standin_pmu
+from machine import MEMORY_LIMIT, Machine, event_list, standin_pmu, uncore_list
 from support import main
 
 PMU = "armv8_pmuv3"
@@ -40,7 +40,7 @@ class EveryKernel(Counting):
         self.assertEqual(self.log, [
             f"{PMU}: neoverse-n1: {len(added)} events added, 4 named already, "
             f"{len(unimplemented('neoverse-n1'))} not implemented, 0 lack a format term, "
-            "0 filtered out"])
+            "0 filtered out, 0 refused by the driver"])
 
     def test_selftest(self):
         self.assert_selftest_passes()
@@ -65,9 +65,17 @@ class EveryKernel(Counting):
         self.load()
         self.assertEqual(self.status()["second/model"], "neoverse-n1")
         self.sh("rmmod pmutab_standin")
-        self.load_standin(second)
         self.assertEqual(set(self.status()), {f"{PMU}/model", f"{PMU}/events"})
-        self.assertEqual(self.events("second"), {})
+        # Its format/ is still empty when the module first hears of it.
+        self.load_standin(second, options="delay=100")
+        self.wait_for_pmu("second")
+        self.assertEqual(self.events("second")["ld_spec"], "event=0x70")
+
+    def test_an_event_that_the_driver_refuses_is_left_out(self):
+        self.load_standin(standin_pmu("second", FORMAT, cpus="1"), options="refuse=0x70")
+        [added] = self.added_by_loading("second", parameters="events=?d_spec,st_spec")
+        self.assertEqual(set(added), {"st_spec"})
+        self.assertIn(", 1 refused by the driver", self.log[1])
 
 
 class Linux61(EveryKernel, Machine):
@@ -143,17 +151,43 @@ class Linux61(EveryKernel, Machine):
         self.unload()
         self.assertEqual(self.events("second"), theirs)
 
-    def test_only_core_pmus_get_names(self):
+    def test_a_pmu_with_no_list_gets_no_names(self):
         self.load_standin(standin_pmu("uncore", FORMAT, cpumask="0"))
-        self.assertEqual(self.added_by_loading("uncore"), [{}])
+        self.assertEqual(self.added_by_loading("uncore", parameters="uncore=*"), [{}])
 
-    def test_offline_cpus_are_passed_over(self):
+    def test_an_socs_pmu_gets_the_list_of_its_identifier(self):
+        formats = {"event": "config:0-7"}
+        self.load_standin(standin_pmu("imx8_ddr0", formats, cpumask="0", identifier="i.MX8MP"),
+                          standin_pmu("imx8_ddr1", formats, cpumask="0", identifier="i.MX8XX"),
+                          standin_pmu("hisi_sccl1_ddrc0", formats, cpumask="0"))
+        pmus = ("imx8_ddr0", "imx8_ddr1", "hisi_sccl1_ddrc0")
+        soc = uncore_list("arm64", "imx8mp", "imx8_ddr")
+        self.assertEqual(self.added_by_loading(*pmus), [soc, {}, {}])
+        self.unload()
+        self.assertEqual(self.added_by_loading(*pmus, parameters="model=hip08"),
+                         [soc, {}, uncore_list("arm64", "hip08", "hisi_sccl,ddrc")])
+
+    def test_a_pmu_gets_its_list_when_its_first_cpu_comes_online(self):
         self.load_standin(standin_pmu("second", FORMAT, cpus="1"))
         with self.guest.on_one_cpu():
             real, second = self.added_by_loading(PMU, "second")
         self.assertIn("ld_spec", real)
         self.assertEqual(second, {})
         self.assertIn("second: all its CPUs are offline", self.log[1])
+        self.wait_for_pmu("second")
+        self.assertIn("ld_spec", self.events("second"))
+
+    def test_hotplug_leaves_the_files_alone(self):
+        self.load()
+        before = self.snapshot()
+        with self.guest.on_one_cpu():
+            pass
+        self.load_standin(standin_pmu("second", FORMAT, cpus="1"))
+        self.wait_for_pmu("second")
+        self.assertEqual(before - self.snapshot(), set())
+
+    def test_it_has_an_alias_only_on_request(self):
+        self.assert_alias_matches()
 
     def test_events_parameter(self):
         for globs in ("l2d_tlb_*,?d_spec", '" L2D_TLB_* , ?D_SPEC,,"'):
@@ -168,7 +202,7 @@ class Linux61(EveryKernel, Machine):
         self.assert_whole_list(PMU, "thunderx2", unimplemented("thunderx2"), "model=ThunderX2")
 
     def test_bad_parameters_are_named(self):
-        for parameter in ("model=icelake", "model=neoverse", "events=l[12]d_*"):
+        for parameter in ("model=icelake", "model=neoverse", "events=l[12]d_*", "uncore={a}"):
             [line] = self.load(parameter, error=errno.EINVAL)
             self.assertRegex(line, f"^{re.escape(parameter)}: ")
 
@@ -199,12 +233,17 @@ class A64fx(OtherCore, Machine):
     MODEL = "a64fx"
 
 
-class UnknownCore(Machine):
-    OPTIONS = {"cpu": "cortex-a57,midr=0x000f0510", "tools": False}
+class CortexX925(Counting, Machine):
+    OPTIONS = {"cpu": "neoverse-n1,midr=0x410fd850"}
 
-    def test_loading_fails_with_one_line_that_names_the_cpu(self):
-        self.assertEqual(self.load(error=errno.ENODEV),
-                         [f"{PMU}: no event list (CPU 0x00000000000f0510)"])
+    def test_a_core_with_no_list_gets_the_common_events_that_it_implements(self):
+        # QEMU's N1 is of PMUv3.1, which has no STALL.
+        added = self.assert_whole_list(PMU, "arm-common", unimplemented("arm-common") | {"stall"})
+        self.assertEqual(added, {"sw_incr": "event=0x0"})
+        self.assertEqual(self.log[0], f"{PMU}: no event list (CPU 0x00000000410fd850), "
+                         "so it gets only the common events")
+        row = self.listed("sw_incr").row("event", name="sw_incr")
+        self.assertEqual((row["model"], row["available"]), ("arm-common", True))
 
 
 if __name__ == "__main__":

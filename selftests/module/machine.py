@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What the module's tests do in a guest, and the checks that hold on every machine."""
 
+import fnmatch
 import re
 import shlex
 from pathlib import Path
@@ -21,6 +22,16 @@ def event_list(arch, name):
     rows = re.findall(r'^EVENT\w*\("(.*?)", (\w+)(?:, "\w+", (\w+))?\)', text, re.M)
     assert len(rows) == text.count("\nEVENT")
     return {name: (int(config, 16), int(config1 or "0", 16)) for name, config, config1 in rows}
+
+
+def uncore_list(arch, name, family):
+    """The files that a committed uncore list gives one family of PMUs."""
+    text = (ROOT / "arch" / arch / "events/uncore" / f"{name}.h").read_text()
+    files = {}
+    for row in re.search(rf'PMU\("{family}".*\n((?:EVENT.*\n)+)', text)[1].splitlines():
+        event, *contents = re.findall(r'"(.*?)"', row)
+        files |= {event + suffix: text for suffix, text in zip(("", ".scale", ".unit"), contents)}
+    return files
 
 
 def encode(content, formats):
@@ -61,7 +72,7 @@ class Machine(GuestCase):
 
     def tearDown(self):
         tainted = self.sh("for name in pmutab pmutab_standin; do "
-                          "[ ! -d /sys/module/$name ] || rmmod $name || exit; done; "
+                          "[ ! -e /sys/module/$name/initstate ] || rmmod $name || exit; done; "
                           "cat /proc/sys/kernel/tainted")
         self.assertFalse(int(tainted) & BAD_TAINTS, self.guest.console[-6000:])
         self.assertEqual(self.snapshot(), self.pristine)
@@ -108,16 +119,23 @@ class Machine(GuestCase):
         return [{name: text for name, text in self.events(pmu).items() if name not in old}
                 for pmu, old in zip(pmus, before)]
 
-    def standin_command(self, *pmus):
+    def wait_for(self, condition):
+        """The module deals with a late PMU or CPU a moment after it has come."""
+        self.sh(f"for try in $(seq 3000); do {condition} && exit; usleep 20000; done; false")
+
+    def wait_for_pmu(self, pmu):
+        self.wait_for(f"[ -e /sys/module/pmutab/pmus/{pmu}/events ]")
+
+    def standin_command(self, *pmus, options=""):
         """The shell command that registers these stand-in PMUs."""
         if not getattr(type(self), "standin", None):
             module = self.guest.kernel.build_module(source=HERE / "standin").path
             type(self).standin = self.guest.put(module)
         parameters = " ".join(f"pmu{index}={pmu}" for index, pmu in enumerate(pmus))
-        return f"load {self.standin} {shlex.quote(parameters)}"
+        return f"load {self.standin} {shlex.quote(f'{parameters} {options}')}"
 
-    def load_standin(self, *pmus):
-        self.sh(self.standin_command(*pmus))
+    def load_standin(self, *pmus, options=""):
+        self.sh(self.standin_command(*pmus, options=options))
 
     def stat(self, arguments, **options):
         return self.guest.run(f"pmutab stat --format json {arguments}", **options)
@@ -158,17 +176,28 @@ class Machine(GuestCase):
         self.assertEqual(len(re.findall(r"^ok ", output, re.M)), 8, output)
         self.assertEqual(output.count("SKIP"), skipped, output)
 
+    def assert_alias_matches(self, modalias="/sys/devices/system/cpu/modalias"):
+        """What udev would do, with and without the option."""
+        def aliases(*flags):
+            image = self.guest.kernel.build_module(*flags).path.read_bytes()
+            return [alias.decode() for alias in re.findall(rb"\0alias=([^\0]+)", image)]
+
+        device = self.sh(f"cat {modalias}").strip()
+        self.assertEqual(aliases(), [])
+        self.assertTrue([alias for alias in aliases("CONFIG_PMUTAB_AUTOLOAD=y")
+                         if fnmatch.fnmatchcase(device, alias)], device)
+
     def own_memory(self, parameters=""):
-        """Bytes that the loaded module keeps: its image, and one table for each PMU."""
+        """Bytes that the loaded module keeps: its image, a table for each PMU, and x86's lists."""
         def table_pages():
-            # Init code made the tables, so once it is freed their caller has no symbol.
+            # Init code copies x86's lists, and once it is freed that caller has no symbol.
             areas = self.sh("cat /proc/vmallocinfo")
             return re.findall(r"^(\S+) +\d+ (?:0x\w+|\S+ \[pmutab\]) pages=(\d+)", areas, re.M)
 
         before = table_pages()
         self.load(parameters)
         tables = [int(pages) for _, pages in set(table_pages()) - set(before)]
-        self.assertEqual(2 * len(tables), len(self.status()))
+        self.assertEqual(len(tables), len(self.status()) // 2 + (self.guest.spec.arch == "x86"))
         self.assertEqual(self.sh("cat /sys/module/pmutab/initsize"), "0\n")
         image = int(self.sh("cat /sys/module/pmutab/coresize"))
         page = int(self.sh("awk '/^KernelPageSize/ { print $2; exit }' /proc/self/smaps"))

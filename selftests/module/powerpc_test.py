@@ -64,6 +64,9 @@ class Power9(Counting, Power):
         self.load()
         self.assert_counts_a_loop("pm_inst_cmpl")
 
+    def test_it_has_an_alias_only_on_request(self):
+        self.assert_alias_matches()
+
     def test_selftest(self):
         self.assert_selftest_passes()
 
@@ -73,6 +76,12 @@ class Power9(Counting, Power):
         floor = int(self.sh(f"load {empty} '' && cat /sys/module/empty/coresize && rmmod empty"))
         diagnostic(f"{self.NAME}: an empty module's image {floor // 1024} KiB")
         self.assertLessEqual(self.own_memory(), floor + PAGE)
+
+    def test_an_event_that_opens_only_in_a_group_keeps_its_name(self):
+        self.load()
+        self.assertFalse(self.listed("pm_l2_ld_miss").row("event", source="sysfs")["available"])
+        group = self.guest.run("perf stat -x, -e '{r46080,cpu/pm_l2_ld_miss/}' true").stderr
+        self.assertRegex(group, r"(?m)^\d+,.*pm_l2_ld_miss")
 
 
 class Power10(Counting, Power):

@@ -25,6 +25,9 @@ class SiFiveU74(Machine):
         self.assertEqual(old["fw_access_load"], "event=0x2,firmware=0x1")
         self.assertEqual(new["fw_access_load"], "event=0x2,firmware=0x2")
 
+    def test_it_has_an_alias_only_on_request(self):
+        self.assert_alias_matches("/sys/bus/platform/devices/riscv-pmu-sbi/modalias")
+
     def test_a_firmware_event_counts(self):
         self.load()
         self.assertEqual(self.listed("fw_set_timer").row("event")["source"], "sysfs")

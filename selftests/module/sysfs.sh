@@ -76,15 +76,15 @@ kernel_files_are_unchanged() {
 
 status_counts_the_added_files() {
 	for status in "$STATUS"/*; do
-		files=$(grep -c "^${status##*/}/" "$work/added")
+		files=$(grep -c "^${status##*/}/" "$work/events")
 		echo "${status##*/} has $files new files"
 		[ "$files" = "$(cat "$status/events")" ] && grep . "$status/model" || return 1
 	done
 }
 
 names_and_contents_follow_the_abi() {
-	term='[a-z_]+=0x[0-9a-f]+'
-	grep -Ev "/events/[a-z][a-z0-9_.-]*:$term(,$term)*\$" "$work/added" | no_output
+	term='[a-z_0-9]+=0x[0-9a-f]+'
+	grep -Ev "/events/[a-z][a-z0-9_.-]*:$term(,$term)*\$" "$work/events" | no_output
 }
 
 no_name_differs_only_in_case() {
@@ -92,8 +92,8 @@ no_name_differs_only_in_case() {
 }
 
 terms_are_in_format() {
-	awk -F '[/:,]' '{ for (i = 4; i <= NF; i++) print $1 "/format/" $i }' "$work/added" |
-		cut -d= -f1 | sort -u | while read -r file; do
+	awk -F '[/:,]' '{ for (i = 4; i <= NF; i++) print $1 "/format/" $i }' "$work/events" |
+		cut -d= -f1 | grep -v '/config[12]*$' | sort -u | while read -r file; do
 		[ -f "$DEVICES/$file" ] || echo "no $file"
 	done | no_output
 }
@@ -108,13 +108,13 @@ sysfs_is_restored_by_unloading() {
 }
 
 events_parameter_filters() {
-	first=$(sed -n '1s/:.*//p' "$work/added")
+	first=$(sed -n '1s/:.*//p' "$work/events")
 	if [ -z "$first" ]; then
 		echo "the kernel names every event already"
 		return "$KSFT_SKIP"
 	fi
 	load "events=${first##*/}" || return 1
-	grep -F "/events/${first##*/}:" "$work/added" >"$work/wanted"
+	grep -E "/events/${first##*/}(.scale|.unit)?:" "$work/added" >"$work/wanted"
 	added | cmp "$work/wanted" - && unload
 }
 
@@ -137,6 +137,7 @@ if ! error=$(load 2>&1); then
 	exit 1
 fi
 added >"$work/added"
+grep -Ev '\.(scale|unit):' "$work/added" >"$work/events"
 
 echo "1..8"
 check kernel_files_are_unchanged

@@ -96,7 +96,7 @@ uninstall:
 	$(update-linker-cache)
 
 module-sources = Kbuild $(filter-out %.mod.c,$(wildcard arch/*/*.[ch] arch/*/events/*.h \
-	arch/*/events/uncore/*.h drivers/perf/pmutab/*.[ch] include/pmutab/*.h)) \
+	arch/*/events/uncore/*.h drivers/perf/pmutab/*.[chS] include/pmutab/*.h)) \
 	tools/scripts/read_lists.awk tools/scripts/pack_module.awk
 
 install-dkms:

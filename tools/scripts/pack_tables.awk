@@ -73,7 +73,7 @@ END {
 	print "};\nconst struct pt_uncore_list pt_uncore_lists[] = {"
 	for (i = 0; i < nr_boxes; i++)
 		printf "{ %d, %d, %d, %d, %d, %d },\n",
-		       (box_model[i] == "" ? -1 : model_index[box_model[i]]),
+		       (box_ids[i] != "" ? -1 : model_index[box_stem[i]]),
 		       intern(box_family[i]), intern(box_ids[i]), box_first[i], box_size[i],
 		       (box_folder[i] != "uncore")
 	print "};\nconst int pt_nr_uncore_lists = " nr_boxes ";"

@@ -7,7 +7,7 @@
 #   list_stem, list_model, list_pmu, list_first, list_size    up to nr_lists
 #   row_name, row_config, row_term, row_config1               up to nr_rows
 #   other_first, other_size                                   by folder and stem
-#   box_model, box_family, box_ids, box_folder, box_first, box_size    up to nr_boxes
+#   box_stem, box_family, box_ids, box_folder, box_first, box_size    up to nr_boxes
 #   unc_name, unc_terms, unc_scale, unc_unit                  up to nr_unc
 #   arch_of                                                   by model
 
@@ -91,7 +91,7 @@ function start_box(    part) {
 	if (length(part[4]) > 127)
 		fail("the identifiers are longer than 127 characters")
 	seen_box[FILENAME, part[2], part[4]] = in_box = 1
-	box_model[nr_boxes] = /^PMU/ ? stem : ""
+	box_stem[nr_boxes] = stem
 	box_family[nr_boxes] = part[2]
 	box_ids[nr_boxes] = part[4] ""
 	box_folder[nr_boxes] = folder

@@ -2,10 +2,11 @@
 /*
  * Looking at a PMU's sysfs files. They are the only complete account of it:
  * drivers hide, replace and compute attributes as the PMU registers.
+ * Callers keep the PMU from unregistering, as watch.c describes.
  */
 
+#include <linux/cpumask.h>
 #include <linux/err.h>
-#include <linux/init.h>
 #include <linux/kernfs.h>
 #include <linux/slab.h>
 #include <linux/string.h>
@@ -28,7 +29,7 @@ struct kernfs_node *pmutab_node_get(struct device *dev, const char *group, const
 	return node;
 }
 
-bool __init pmutab_node_exists(struct device *dev, const char *group, const char *name)
+bool pmutab_node_exists(struct device *dev, const char *group, const char *name)
 {
 	struct kernfs_node *node = pmutab_node_get(dev, group, name);
 	bool exists = node;
@@ -37,7 +38,7 @@ bool __init pmutab_node_exists(struct device *dev, const char *group, const char
 	return exists;
 }
 
-static char *__init show(struct kobject *kobj, struct attribute *attr)
+static char *show(struct kobject *kobj, struct attribute *attr)
 {
 	/* sysfs_emit() insists on a whole page, and kmalloc() aligns one. */
 	char *page = kzalloc(PAGE_SIZE, GFP_KERNEL);
@@ -55,17 +56,52 @@ static char *__init show(struct kobject *kobj, struct attribute *attr)
 	return page;
 }
 
+static struct attribute *find_attribute(const struct attribute_group *const *groups,
+					const void *wanted)
+{
+	for (; groups && *groups; groups++) {
+		for (struct attribute **attr = (*groups)->attrs; attr && *attr; attr++) {
+			if (*attr == wanted)
+				return *attr;
+		}
+	}
+	return NULL;
+}
+
 /*
  * Returns a file's first line for the caller to kfree(), NULL if there is no
- * such file, or an ERR_PTR(). The caller keeps the PMU from unregistering.
+ * such file, or an ERR_PTR().
+ *
+ * A module cannot take the active reference that keeps a file's owner from
+ * going away. So only the attributes that the PMU registered with are read,
+ * which live as long as it does, and sysfs merely says which of them is shown.
  */
-char *__init pmutab_node_read(struct device *dev, const char *group, const char *name)
+char *pmutab_node_read(struct device *dev, const char *group, const char *name)
 {
 	struct kernfs_node *node = pmutab_node_get(dev, group, name);
-	char *line = NULL;
+	const struct pmu *pmu = dev_get_drvdata(dev);
+	struct attribute *attr = NULL;
 
 	if (node && kernfs_type(node) == KERNFS_FILE)
-		line = show(&dev->kobj, node->priv);
+		attr = find_attribute(pmu->attr_groups, node->priv) ?:
+			       find_attribute(pmu->attr_update, node->priv);
 	sysfs_put(node);
-	return line;
+	return attr ? show(&dev->kobj, attr) : NULL;
+}
+
+/* A PMU that lacks the file is on every CPU. */
+int pmutab_node_read_cpus(struct device *dev, const char *name, struct cpumask *cpus)
+{
+	char *line = pmutab_node_read(dev, NULL, name);
+	int err;
+
+	if (IS_ERR(line))
+		return PTR_ERR(line);
+	if (!line) {
+		cpumask_copy(cpus, cpu_possible_mask);
+		return 0;
+	}
+	err = cpulist_parse(line, cpus);
+	kfree(line);
+	return err;
 }

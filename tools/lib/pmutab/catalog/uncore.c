@@ -10,8 +10,6 @@
 #include "catalog/table_data.h"
 #include "catalog/uncore.h"
 
-#define IDENTIFIER_SIZE 128
-
 static const char *text_at(uint32_t offset)
 {
 	return pt_uncore_pool + offset;
@@ -19,7 +17,7 @@ static const char *text_at(uint32_t offset)
 
 static bool has_identifier(const struct pt_pmu *pmu, const char *patterns)
 {
-	char identifier[IDENTIFIER_SIZE], copy[IDENTIFIER_SIZE], *rest = copy;
+	char identifier[PT_IDENTIFIERS_SIZE], copy[PT_IDENTIFIERS_SIZE], *rest = copy;
 
 	if (pt_sys_read(pmu->root, identifier, sizeof(identifier), PT_PMU_DIR "/%s/identifier",
 			pmu->name) < 0)
