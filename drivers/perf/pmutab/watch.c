@@ -13,7 +13,6 @@
 #include <linux/cpuhotplug.h>
 #include <linux/device.h>
 #include <linux/init.h>
-#include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/notifier.h>
 #include <linux/rculist.h>
@@ -306,7 +305,7 @@ int __init pmutab_watch_start(void)
 					      cpu_online_event, NULL);
 	err = cpu_state < 0 ? cpu_state : scan();
 	/* Built in, it stays for drivers that have yet to probe, since nobody can load it again. */
-	if (!err && THIS_MODULE && !is_of_use())
+	if (!err && __is_defined(MODULE) && !is_of_use())
 		err = -ENODEV;
 	if (err)
 		pmutab_watch_stop();
