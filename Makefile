@@ -23,3 +23,4 @@ clean:
 
 -include selftests/targets.mk
 -include tools/packaging/targets.mk
+-include tools/packaging/languages.mk

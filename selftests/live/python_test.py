@@ -157,7 +157,7 @@ class Count(unittest.TestCase):
 class Wheel(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        make("-C", ROOT / "tools", "wheel", f"PYTHON={sys.executable}")
+        make("-C", ROOT, "wheel", f"PYTHON={sys.executable}")
         cls.site = scratch()
         run(sys.executable, "-m", "pip", "install", "--no-index", "--target", cls.site,
             max((BUILD / "wheel").glob("*.whl"), key=lambda path: path.stat().st_mtime))

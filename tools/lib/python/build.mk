@@ -3,7 +3,6 @@
 # python  the package in $(O)/python, for PYTHONPATH
 # wheel   the package with its own copy of the library, in $(O)/wheel
 
-PYTHON ?= python3
 python-files := $(patsubst lib/%,$(O)/%,$(wildcard lib/python/pmutab/*.py lib/python/pmutab/py.typed))
 
 .PHONY: python wheel

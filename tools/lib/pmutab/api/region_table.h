@@ -77,8 +77,9 @@ static inline uint64_t *pt_region_totals(struct pt_region *region)
 #define PT_BLOCK_OF(type) type __attribute__((__vector_size__(PT_NAME_BLOCK), __may_alias__))
 #define pt_unchecked __attribute__((__no_sanitize__("address", "thread")))
 
-typedef char pt_unaligned_block
-	__attribute__((__vector_size__(PT_NAME_BLOCK), __aligned__(1), __may_alias__));
+struct pt_unaligned {
+	PT_BLOCK_OF(char) block;
+} __attribute__((__packed__, __may_alias__));
 
 static inline bool pt_block_is_zero(PT_BLOCK_OF(char) block)
 {
@@ -91,15 +92,15 @@ static inline bool pt_block_is_zero(PT_BLOCK_OF(char) block)
 
 static inline pt_unchecked PT_BLOCK_OF(char) pt_block_at(const char *bytes)
 {
-	return *(const pt_unaligned_block *)bytes;
+	return ((const struct pt_unaligned *)bytes)->block;
 }
 
 /* All the bytes of the region's buffer can be read, so one test at the end will do. */
 static inline pt_unchecked bool pt_region_is_in_buffer(const struct pt_region *region)
 {
 	const char *name = region->name_tail, *buffer = region->buffer - region->from_tail;
-	PT_BLOCK_OF(char) differences = pt_block_at(buffer) ^ pt_block_at(name);
 	ptrdiff_t at = region->from_tail;
+	__auto_type differences = pt_block_at(buffer) ^ pt_block_at(name);
 
 	do {
 		differences |= pt_block_at(buffer + at) ^ pt_block_at(name + at);
