@@ -5,7 +5,7 @@ import re
 import resource
 import unittest
 
-from support import BUILD, ROOT, compile_c, main, parse_rows, require, rows, run, scratch
+from support import BUILD, ROOT, compile_c, main, parse_rows, pmutab, require, rows, run, scratch
 from support.process import make
 
 EXAMPLES = ROOT / "tools/lib/examples"
@@ -77,6 +77,19 @@ class Examples(unittest.TestCase):
         done = run(build("gcc", EXAMPLES / "set.c", "-std=c99"))
         self.assertRegex(done.stdout, r"page-faults\S* +[1-9]\d*\.00 exact")
         self.assertRegex(done.stdout, r"PAPI_TOT_INS\S* +(nan unsupported \w|[1-9])")
+
+    def test_session_gives_the_rows_of_stat(self):
+        if pmutab("stat", "-a", "true", status=None).status:
+            self.skipTest("whole CPUs may not be counted here")
+        done = run(build("gcc", EXAMPLES / "session.c", "-std=gnu99"), "CPUs_utilized")
+        ours = [line.split() for line in done.stdout.splitlines()]
+        stat = rows("stat", "-a", "-A", "-M", "CPUs_utilized", "true")
+        self.assertEqual([(second, scope, name) for second, scope, name, *_ in ours],
+                         [(second, row["scope"], row["name"]) for second in "123" for row in stat])
+        for _, _, name, value, *_, state in ours:
+            self.assertEqual(state, "exact")
+            if name == "CPUs_utilized":
+                self.assertAlmostEqual(float(value), 1, delta=0.25)
 
 
 class Symbols(unittest.TestCase):

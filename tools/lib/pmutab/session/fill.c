@@ -109,6 +109,19 @@ static void complete_event(struct pmutab_session *session, struct pmutab_rows *r
 	}
 }
 
+static void doubt_sums(const struct pmutab_table *table, const char *reason)
+{
+	for (size_t i = 0; i < pt_table_nr_counts(table); i++) {
+		struct pmutab_count *count = &table->counts[i];
+
+		if (count->sources && count->state == PMUTAB_EXACT &&
+		    !table->plan->events[i % table->plan->nr_events]->uncore) {
+			count->state = PMUTAB_SCALED;
+			count->reason = reason;
+		}
+	}
+}
+
 void pmutab_session_fill(struct pmutab_session *session, struct pmutab_rows *rows,
 			 unsigned int flags)
 {
@@ -124,6 +137,8 @@ void pmutab_session_fill(struct pmutab_session *session, struct pmutab_rows *row
 		interval ? (double)(session->clock - session->first_start) / PT_NSEC_PER_SEC : NAN;
 	for (int pass = first; pass < session->nr_opened; pass++)
 		pt_counters_add_to(&session->passes[pass], rows->scope_of, interval, table);
+	if (session->incomplete && rows->aggregation != (session->process ? PMUTAB_AGGR_THREAD : PMUTAB_AGGR_CPU))
+		doubt_sums(table, session->incomplete);
 	for (int i = 0; i < table->plan->nr_events; i++)
 		complete_event(session, rows, i, flags);
 	if (!(flags & PMUTAB_FILL_COUNTS_ONLY))
@@ -135,5 +150,5 @@ const char *pmutab_session_note(const struct pmutab_session *session)
 	for (int pass = 0; pass < session->nr_opened; pass++)
 		if (session->passes[pass].cpu_went_offline)
 			return "a CPU went offline during the run";
-	return NULL;
+	return session->incomplete;
 }

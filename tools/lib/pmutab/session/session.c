@@ -141,6 +141,8 @@ static int open_counters(struct pmutab_session *session, int pass)
 		return ret;
 	}
 	session->watch = pt_exec_watch_open(counters);
+	if (!pass && session->target.flags & PMUTAB_SESSION_INHERIT)
+		pt_session_check_threads(session);
 	session->nr_opened++;
 	return 0;
 }
@@ -269,6 +271,8 @@ int pmutab_session_read(struct pmutab_session *session)
 	}
 	err = pt_counters_read(counters);
 	look_for_detached_threads(session);
+	if (session->lacks_cpus)
+		pt_session_check_cpus(session);
 	return err;
 }
 

@@ -11,6 +11,9 @@ struct pmutab_session {
 	struct pt_target target;
 	struct pt_cpulist cpus;
 	pid_t *tids; /* malloc()ed */
+	pid_t process; /* if its threads are all of the target; else 0 */
+	bool lacks_cpus; /* it is for all CPUs, and some were offline */
+	const char *incomplete; /* why sums over the target may lack a CPU or a thread, or NULL */
 	int (*reserve)(int descriptors);
 	struct pt_arena arena;
 	pid_t owner; /* the process that made it */
@@ -43,6 +46,10 @@ static inline uint64_t pt_nanoseconds(const struct timeval *time)
 {
 	return time->tv_sec * PT_NSEC_PER_SEC + time->tv_usec * UINT64_C(1000);
 }
+
+/* Sets @incomplete if the target has gained a thread, or else a CPU, that is not counted. */
+void pt_session_check_threads(struct pmutab_session *session);
+void pt_session_check_cpus(struct pmutab_session *session);
 
 /* Fails in a forked child. */
 int pt_session_check_owner(const struct pmutab_session *session);
