@@ -48,8 +48,8 @@ static void touch_pages(void)
 static int prepare(FIXTURE_DATA(session) * self, const char *events,
 		   const struct pmutab_session_opts *opts)
 {
-	return pmutab_request_add(self->request, PMUTAB_EVENTS, events) ?:
-		       pmutab_plan_build(NULL, self->request, &self->plan) ?:
+	return pmutab_request_add(self->request, PMUTAB_EVENTS, events)	    ?:
+		       pmutab_plan_build(NULL, self->request, &self->plan)  ?:
 		       pmutab_session_new(self->plan, opts, &self->session) ?:
 		       pmutab_session_new_rows(self->session, PMUTAB_AGGR_GLOBAL, &self->rows);
 }

@@ -77,7 +77,10 @@ static void merge_states(struct pmutab_count *total, const struct pmutab_count *
 		worse = better;
 	} else if (!pt_has_value(worse->state) && pt_has_value(better->state)) {
 		total->state = better->state == PMUTAB_SUSPECT ? PMUTAB_SUSPECT : PMUTAB_SCALED;
-		total->reason = better->reason == worse->reason ? worse->reason : "some of its counters gave no count, so their share is missing";
+		total->reason =
+			better->reason == worse->reason ?
+				worse->reason :
+				"some of its counters gave no count, so their share is missing";
 		return;
 	}
 	total->reason = worse->reason;

@@ -137,7 +137,8 @@ void pmutab_session_fill(struct pmutab_session *session, struct pmutab_rows *row
 		interval ? (double)(session->clock - session->first_start) / PT_NSEC_PER_SEC : NAN;
 	for (int pass = first; pass < session->nr_opened; pass++)
 		pt_counters_add_to(&session->passes[pass], rows->scope_of, interval, table);
-	if (session->incomplete && rows->aggregation != (session->process ? PMUTAB_AGGR_THREAD : PMUTAB_AGGR_CPU))
+	if (session->incomplete &&
+	    rows->aggregation != (session->process ? PMUTAB_AGGR_THREAD : PMUTAB_AGGR_CPU))
 		doubt_sums(table, session->incomplete);
 	for (int i = 0; i < table->plan->nr_events; i++)
 		complete_event(session, rows, i, flags);

@@ -109,9 +109,10 @@ int pt_session_aim(struct pmutab_session *session, const struct pmutab_session_o
 	session->target.flags = opts->flags;
 	if (opts->nr_processes == 1 && !opts->nr_threads)
 		session->process = *opts->processes ?: session->owner;
-	session->lacks_cpus = on_cpus && session->plan->system_wide && !session->plan->catalog->root &&
-			      !(opts->flags & (PMUTAB_SESSION_NO_UNCORE | PMUTAB_SESSION_ONLY_UNCORE)) &&
-			      session->cpus.nr < get_nprocs_conf();
+	session->lacks_cpus =
+		on_cpus && session->plan->system_wide && !session->plan->catalog->root &&
+		!(opts->flags & (PMUTAB_SESSION_NO_UNCORE | PMUTAB_SESSION_ONLY_UNCORE)) &&
+		session->cpus.nr < get_nprocs_conf();
 	return err;
 }
 
@@ -123,8 +124,10 @@ void pt_session_check_threads(struct pmutab_session *session)
 	int nr = session->process ? pt_list_threads(&arena, session->process, &tids) : 0;
 
 	for (int i = 0; i < nr; i++)
-		if (!bsearch(&tids[i], session->tids, session->target.nr_tids, sizeof(pid_t), compare_ids))
-			session->incomplete = "a thread started while the counters were being opened, and may be missing";
+		if (!bsearch(&tids[i], session->tids, session->target.nr_tids, sizeof(pid_t),
+			     compare_ids))
+			session->incomplete =
+				"a thread started while the counters were being opened, and may be missing";
 	pt_arena_free(&arena);
 }
 
@@ -137,7 +140,8 @@ void pt_session_check_cpus(struct pmutab_session *session)
 		online.nr = 0;
 	for (int i = 0; i < online.nr; i++)
 		if (!pt_cpulist_has(&session->cpus, online.cpus[i]))
-			session->incomplete = "a CPU came online after counting began, and is not counted";
+			session->incomplete =
+				"a CPU came online after counting began, and is not counted";
 	pt_arena_free(&arena);
 }
 
