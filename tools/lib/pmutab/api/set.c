@@ -72,25 +72,28 @@ static int build_plan(const struct pmutab_set_opts *opts, struct pmutab_plan **p
 	return err;
 }
 
+/* What another kind of core would count keeps its index, so it needs a state. */
+static void mark_absent(struct pmutab_value *value)
+{
+	value->state = value->is_metric ? PMUTAB_UNDEFINED : PMUTAB_UNSUPPORTED;
+	value->reason = "its PMU does not count on this target";
+	value->value = NAN;
+	value->coverage = 0;
+}
+
 static void update_values(struct pmutab_set *set)
 {
-	const struct pmutab_plan_info *plan = &set->plan->info;
+	const struct pmutab_table *table = &set->rows->table;
+	const struct pmutab_plan *plan = set->plan;
 	struct pmutab_value *value = set->values;
 
 	pmutab_session_fill(set->session, set->rows, PMUTAB_FILL_INTERVAL);
-	for (int i = 0; i < plan->nr_events + plan->nr_metrics; i++) {
-		if (i < plan->nr_events && plan->events[i]->hidden)
-			continue;
-		/* What another kind of core would count keeps its index, so it needs a state. */
-		if (!pt_rows_value(set->rows, 0, i, value)) {
-			value->state = value->is_metric ? PMUTAB_UNDEFINED : PMUTAB_UNSUPPORTED;
-			value->reason = "its PMU does not count on this target";
-			value->value = NAN;
-			value->coverage = 0;
-		}
-		value++;
-	}
-	set->nr_values = (int)(value - set->values);
+	for (int i = 0; i < plan->nr_evsels; i++)
+		if (!plan->evsels[i].hidden && !pt_value_take_count(value++, &table->counts[i]))
+			mark_absent(value - 1);
+	for (int i = 0; i < plan->nr_metrics; i++, value++)
+		if (!pt_value_take_metric(value, &table->values[i]))
+			mark_absent(value);
 }
 
 static int build(struct pmutab_set *set, const struct pmutab_set_opts *opts)
@@ -107,6 +110,9 @@ static int build(struct pmutab_set *set, const struct pmutab_set_opts *opts)
 		calloc(set->plan->nr_evsels + set->plan->nr_metrics + 1, sizeof(*set->values));
 	if (!set->values)
 		return pt_nomem();
+	for (int i = 0; i < set->plan->nr_evsels + set->plan->nr_metrics; i++)
+		if (i >= set->plan->nr_evsels || !set->plan->evsels[i].hidden)
+			pt_rows_value(set->rows, 0, i, &set->values[set->nr_values++]);
 	update_values(set);
 	/* This starts only what cannot wait for an exec. */
 	return opts->flags & PMUTAB_START_ON_EXEC ? pmutab_session_start(set->session) : 0;

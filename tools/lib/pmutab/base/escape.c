@@ -44,7 +44,8 @@ static inline const char *copy_plain(struct pt_strbuf *buf, const char *text)
 
 	while (is_plain[(unsigned char)*end])
 		end++;
-	pt_buf_add(buf, text, end - text);
+	if (end != text)
+		pt_buf_add(buf, text, end - text);
 	return end;
 }
 

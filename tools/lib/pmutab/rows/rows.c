@@ -27,6 +27,9 @@ int pmutab_rows_new(const struct pmutab_plan *plan, struct pmutab_scope *scopes,
 		.values = calloc(nr, (plan->nr_metrics ?: 1) * sizeof(*rows->table.values)),
 	};
 	rows->scope = rows->table.nr_scopes;
+	for (int i = 0; rows->scope && i < plan->nr_evsels; i++)
+		rows->has_measured |= plan->info.events[i]->measured &&
+				      !(plan->formulas && plan->formulas->recorded);
 	if (!rows->table.counts || !rows->table.values) {
 		pmutab_rows_free(rows);
 		return pt_nomem();
@@ -113,9 +116,8 @@ void pmutab_rows_evaluate(struct pmutab_rows *rows)
 {
 	const struct pmutab_plan *plan = rows->plan;
 	const struct pmutab_table *table = &rows->table;
-	bool live = table->nr_scopes && !(plan->formulas && plan->formulas->recorded);
 
-	for (int i = 0; live && i < plan->nr_evsels; i++)
+	for (int i = 0; rows->has_measured && i < plan->nr_evsels; i++)
 		if (plan->info.events[i]->measured && !table->counts[i].sources)
 			table->counts[i] = measured_count(&plan->evsels[i].event, table->elapsed);
 	for (int scope = 0; scope < table->nr_scopes; scope++) {
@@ -133,60 +135,29 @@ void pmutab_rows_evaluate(struct pmutab_rows *rows)
 	rows->column = 0;
 }
 
-static bool count_value(const struct pmutab_plan_event *event, const struct pmutab_count *count,
-			struct pmutab_value *value)
-{
-	*value = (struct pmutab_value){
-		.name = event->name,
-		.unit = event->unit,
-		.reason = count->reason,
-		.note = event->note,
-		.value = pt_has_value(count->state) ? count->value : NAN,
-		.coverage = pt_has_value(count->state) ? pt_coverage(&count->sum) : 0,
-		.raw = count->sum.raw,
-		.enabled = count->sum.enabled,
-		.running = count->sum.running,
-		.state = count->state,
-		.cgroup = event->cgroup,
-	};
-	return count->sources && !event->hidden;
-}
-
-static bool metric_value(const struct pmutab_plan_info *plan, int index,
-			 const struct pmutab_metric_value *result, struct pmutab_value *value)
-{
-	const struct pmutab_plan_metric *metric = plan->metrics[index];
-
-	*value = (struct pmutab_value){
-		.name = metric->name,
-		.unit = metric->unit,
-		.reason = result->reason,
-		.value = pt_has_value(result->state) ? result->value : NAN,
-		.coverage = pt_has_value(result->state) ? result->coverage : 0,
-		.state = result->state,
-		.is_metric = 1,
-		.cgroup = pt_metric_cgroup(plan, metric),
-	};
-	return !result->absent;
-}
-
 bool pt_rows_value(const struct pmutab_rows *rows, int scope, int column,
 		   struct pmutab_value *value)
 {
 	const struct pmutab_table *table = &rows->table;
-	int metric = column - table->plan->nr_events;
-	bool present;
+	const struct pmutab_plan_info *plan = table->plan;
+	int index = column - plan->nr_events;
 
-	if (metric < 0)
-		present = count_value(table->plan->events[column],
-				      &pmutab_table_counts(table, scope)[column], value);
-	else
-		present = metric_value(table->plan, metric,
-				       &pmutab_table_values(table, scope)[metric], value);
-	value->note = table->warning ?: value->note;
-	value->scope = table->scopes[scope].label;
+	*value = (struct pmutab_value){
+		.name = index < 0 ? plan->events[column]->name : plan->metrics[index]->name,
+		.unit = index < 0 ? plan->events[column]->unit : plan->metrics[index]->unit,
+		.note = table->warning	  ?:
+				index < 0 ? plan->events[column]->note :
+					    NULL,
+		.is_metric = index >= 0,
+		.scope = table->scopes[scope].label,
+		.cgroup = index < 0 ? plan->events[column]->cgroup :
+				      pt_metric_cgroup(plan, plan->metrics[index]),
+	};
 	value->cgroup = table->scopes[scope].cgroup ?: value->cgroup;
-	return present;
+	if (index >= 0)
+		return pt_value_take_metric(value, &pmutab_table_values(table, scope)[index]);
+	return pt_value_take_count(value, &pmutab_table_counts(table, scope)[column]) &&
+	       !plan->events[column]->hidden;
 }
 
 const struct pmutab_value *pmutab_rows_next(struct pmutab_rows *rows)

@@ -140,8 +140,10 @@ void pmutab_session_fill(struct pmutab_session *session, struct pmutab_rows *row
 	if (session->incomplete &&
 	    rows->aggregation != (session->process ? PMUTAB_AGGR_THREAD : PMUTAB_AGGR_CPU))
 		doubt_sums(table, session->incomplete);
-	for (int i = 0; i < table->plan->nr_events; i++)
-		complete_event(session, rows, i, flags);
+	if (rows->has_measured || rows->aggregation == PMUTAB_AGGR_CPU || !session->nr_opened ||
+	    table->plan->nr_passes > 1)
+		for (int i = 0; i < table->plan->nr_events; i++)
+			complete_event(session, rows, i, flags);
 	if (!(flags & PMUTAB_FILL_COUNTS_ONLY))
 		pmutab_rows_evaluate(rows);
 }
