@@ -59,6 +59,8 @@ HOOKS = {
          "& gen_pmu_block_end(dcbase);"),
         # QEMU runs a string instruction again for each repeat, and a CPU retires it once.
         ("gen_jmp_rel_csize(s, -cur_insn_len(s), 0);", "gen_pmu_charge(\\&s->base, -1); &"),
+        # QEMU 7.2 computes these instructions' flags from stale state, which can set TF or VM.
+        ("case 1: /* CMPXCHG8, CMPXCHG16 */", "& gen_update_cc_op(s);"),
         ("gen_helper_rdmsr(", "gen_pmu_access(\\&s->base); &"),
         ("gen_helper_wrmsr(", "gen_pmu_access(\\&s->base); &"),
         ("gen_helper_rdpmc(cpu_env);\n        s->base.is_jmp = DISAS_NORETURN;",
@@ -92,12 +94,13 @@ def _add_hooks(source: Path) -> None:
 
 
 def _build(folder: Path) -> None:
-    source = folder / "source"
+    work = folder / "work"
+    source = work / "qemu"
     objects = source / "objects"
-    objects.mkdir(parents=True)
-    files = Archive(SUITE, "amd64", "deb-src").download(["qemu"], source)
-    tarball = next(file for file in files if ".orig.tar" in file.name)
-    call("tar", "-xf", tarball, "--strip-components=1", "-C", source)
+    work.mkdir()
+    files = Archive(SUITE, "amd64", "deb-src").download(["qemu"], work)
+    call("dpkg-source", "-x", next(file for file in files if file.suffix == ".dsc"), source)
+    objects.mkdir()
     _add_hooks(source)
 
     note("building QEMU with a PMU, which takes a few minutes once")
@@ -105,7 +108,7 @@ def _build(folder: Path) -> None:
     call("../configure", *CONFIGURE, cwd=objects, env=env)
     call("ninja", f"-j{JOBS}", "qemu-system-x86_64", cwd=objects, env=env)
     (objects / "qemu-system-x86_64").rename(folder / "qemu-system-x86_64")
-    shutil.rmtree(source)
+    shutil.rmtree(work)
 
 
 def pmu_qemu() -> list[str]:
