@@ -76,7 +76,7 @@ class OneCpu(Counting):
             self.assertIn("does not fit", row["note"])
             self.assertAlmostEqual(row["value"] / (3 * TURNS), 1, delta=0.05)
 
-    def test_a_group_that_never_runs_is_split_ratio_by_ratio(self):
+    def test_a_group_that_never_runs_is_split_and_keeps_its_ratios(self):
         events = f"'{{cycles:u,{','.join(instructions(6))}}}'"
         for target in ("", "-a"):
             done = self.with_pinned(1, f"pmutab stat --format json {target} -e {events} "

@@ -2,15 +2,10 @@
 /* The checks that open counters to see what the PMU has to spare. */
 #include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/syscall.h"
 #include "base/sysroot.h"
-#include "catalog/event.h"
 #include "doctor.h"
-
-/* More than any core PMU has. */
-#define MAX_COUNTERS 64
+#include "plan/trial.h"
 
 /* An event that any general counter can take. On x86, instructions have a counter of their own. */
 #if defined(__x86_64__) || defined(__i386__)
@@ -64,75 +59,64 @@ void on_each_core(struct doctor *doctor, const char *name,
 	sched_setaffinity(0, sizeof(allowed), allowed.sets);
 }
 
-static bool encode_filler(struct doctor *doctor, const struct pt_core *core, union pt_attr *attr)
+/* Gives the filler as it is encoded for @core alone, or false. */
+static bool find_filler(struct doctor *doctor, const struct pt_core *core, struct pt_event *filler)
 {
 	struct pt_events events = { 0 };
+	struct pt_encoding *encoding;
 	bool found = false;
 
-	if (!pt_events_parse(doctor->catalog, &doctor->catalog->arena, FILLER, &events)) {
-		const struct pt_encoding *encoding;
-
-		pt_for_each(encoding, events.items->encodings, events.items->nr_encodings) {
-			if (encoding->core == core && !encoding->unsupported) {
-				pt_event_attr(events.items, encoding, attr);
-				found = true;
-			}
+	if (pt_events_parse(doctor->catalog, &doctor->catalog->arena, FILLER, &events))
+		return false;
+	*filler = *events.items;
+	filler->nr_encodings = 1;
+	pt_for_each(encoding, events.items->encodings, events.items->nr_encodings) {
+		if (encoding->core == core && !encoding->unsupported) {
+			filler->encodings = encoding;
+			found = true;
 		}
 	}
 	free(events.items);
 	return found;
 }
 
-enum fit {
-	REFUSED,
-	FITS_ON_PAPER,
-	RUNS
-};
-
-/*
- * Pinned, the group goes ahead of all that can be multiplexed, at once. If what others have pinned
- * leaves it no room, it reads as end of file.
- */
-static enum fit try_group(union pt_attr *attr, int size)
+/* How large a group the PMU takes, and how large a one runs beside what others have pinned. */
+static void count_counters(struct pt_event *filler, int *total, int *available)
 {
-	enum fit fit = REFUSED;
-	int fds[MAX_COUNTERS], nr;
-	uint64_t count;
+	const struct pt_target self = { .nr_tids = 1 };
+	struct pt_prober prober = { &self };
+	struct pt_trial trial = { &prober, .tries_one = true };
+	bool more = !pt_prober_open(&prober, filler, filler->encodings);
 
-	for (nr = 0; nr < size; nr++) {
-		attr->attr.pinned = !nr;
-		attr->attr.disabled = !nr;
-		/* Without this, arm64 leaves a disabled leader out when it checks the group. */
-		attr->attr.enable_on_exec = !nr;
-		fds[nr] = pt_perf_open(&attr->attr, 0, -1, nr ? fds[0] : -1, 0);
-		if (fds[nr] < 0)
-			break;
+	while (more) {
+		enum pt_fit fit;
+
+		/* Those that fit are still in the trial. */
+		for (int i = *available; more && i <= *total; i++)
+			more = !pt_trial_propose(&trial, filler);
+		fit = pt_trial_judge(&trial);
+		more = more && fit != PT_REFUSED;
+		*total += more;
+		if (more && fit == PT_FITS)
+			*available = *total;
 	}
-	if (nr == size && !pt_perf_ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0))
-		fit = read(fds[0], &count, sizeof(count)) > 0 ? RUNS : FITS_ON_PAPER;
-	while (nr--)
-		close(fds[nr]);
-	return fit;
+	pt_trial_free(&trial);
+	pt_prober_close(&prober);
 }
 
 static void count_free(struct doctor *doctor, const struct pt_core *core, const char *suffix)
 {
 	const char *fix = "sudo sysctl kernel.nmi_watchdog=0, and stop other profilers";
 	int total = 0, available = 0;
-	union pt_attr attr;
+	struct pt_event filler;
 	char name[96];
 
 	snprintf(name, sizeof(name), "counters%s", suffix);
-	for (bool more = encode_filler(doctor, core, &attr); more && total < MAX_COUNTERS;) {
-		enum fit fit = try_group(&attr, total + 1);
-
-		more = fit != REFUSED;
-		total += more;
-		available += fit == RUNS;
-	}
+	if (find_filler(doctor, core, &filler))
+		count_counters(&filler, &total, &available);
 	if (!total)
 		report(doctor, name, STATUS_SKIP, NULL, FILLER " does not open");
-	else if (total == MAX_COUNTERS && available)
+	else if (total == PT_MAX_COUNTERS && available)
 		report(doctor, name, STATUS_OK, NULL,
 		       "%d ran at once; the driver does not say how many there are", available);
 	else if (available == total)

@@ -57,6 +57,7 @@ struct pt_event {
 	bool preset; /* a PAPI_ name: it has no encodings, and the plan gives it a formula */
 	int group; /* events with the same number above 0 were written in one {} */
 	const char *note; /* something the user should know, whatever the state */
+	const char *doubt; /* why any count of it is suspect, or NULL */
 };
 
 struct pt_events {

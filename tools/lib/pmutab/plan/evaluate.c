@@ -200,6 +200,21 @@ static const char *why_no_count(const struct run *run, const struct pt_step *ste
 	return reason_about(run, step->text, "it is not counted in this scope");
 }
 
+/* The kernel gives a task no time and no counts on a CPU, or a kind of core, that it never used. */
+static bool ran_elsewhere(const struct run *run)
+{
+	bool any = false;
+
+	for (int i = 0; i < run->metric->nr_operands; i++) {
+		const struct pmutab_count *count = &run->inputs->counts[run->metric->operands[i]];
+
+		if (count->whole || count->sum.enabled)
+			return false;
+		any |= count->sources && count->state == PMUTAB_EXACT;
+	}
+	return any;
+}
+
 static const char *why_undefined(const struct run *run, const struct pt_step *step)
 {
 	const struct pt_step *next;
@@ -212,6 +227,8 @@ static const char *why_undefined(const struct run *run, const struct pt_step *st
 		return "the elapsed time is not known";
 	if (!pt_op_arity(step->op))
 		return why_no_count(run, step);
+	if (ran_elsewhere(run))
+		return "the task did not run there";
 	return pt_op_failure(step->op, run->results[step->args[step->nr_args - 1]]);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
-/* Trying events on this machine, before anything is counted. */
+/* Where events are counted, and what the kernel asks of each kind. */
 #ifndef PT_PROBE_H
 #define PT_PROBE_H
 
@@ -32,24 +32,8 @@ static inline int pt_target_places(const struct pt_target *target)
  */
 int pt_schedule(struct pmutab_plan *plan, const struct pt_target *target, uint64_t flags);
 
-/* Whether one encoding opens for the caller. Gives NULL, or the reason. */
-const char *pt_event_probe(const struct pt_event *event, const struct pt_encoding *encoding);
-
 /* Why the kernel refused an event with @err. */
 const char *pt_refusal_reason(int err, const struct pt_encoding *encoding, pid_t pid);
-
-/* Marks what does not open for @target as unsupported, or restricts it to user space. */
-int pt_settle_events(struct pmutab_plan *plan, const struct pt_target *target);
-
-enum pt_fit {
-	PT_FITS,
-	PT_REFUSED,
-	PT_NEVER_RUNS,
-};
-
-/* Whether these events count as one group on each of their PMUs. The first one leads. */
-enum pt_fit pt_try_group(const struct pmutab_plan *plan, const struct pt_target *target,
-			 const int *events, int nr);
 
 /* The kernel counts these without hardware, so they are never multiplexed. */
 static inline bool pt_is_software(const struct pt_encoding *encoding)
@@ -79,8 +63,12 @@ static inline bool pt_counts_on(const struct pt_encoding *encoding, int cpu)
 bool pt_is_on_all_cores(const struct pmutab_plan *plan, const struct pt_event *event);
 
 /* Intel's "slots", which must lead the group of the topdown events that it is divided into. */
+#define PT_INTEL_SLOTS 0x0400
 bool pt_is_slots(const struct pt_encoding *encoding);
 bool pt_needs_slots(const struct pt_encoding *encoding);
+
+/* Intel's any=1, for which the kernel wants the right to count whole CPUs. */
+bool pt_counts_both_threads(const struct pt_encoding *encoding);
 
 #define PT_READ_FORMAT \
 	(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)

@@ -48,6 +48,10 @@ static void add_count(const struct view *view, int place, int index, struct pmut
 		count.reason =
 			"it shared a counter and was not scaled up, so it covers part of the time";
 	}
+	if (event->doubt && pt_has_value(count.state)) {
+		count.state = PMUTAB_SUSPECT;
+		count.reason = event->doubt;
+	}
 	if (view->counters->detached && count.state != PMUTAB_UNSUPPORTED &&
 	    !pt_event_is_uncore(event)) {
 		count.state = pt_has_value(count.state) ? PMUTAB_SUSPECT : count.state;
@@ -103,6 +107,36 @@ static struct pmutab_count count_of_member(const struct view *view, const struct
 	return count;
 }
 
+/* Whether a hybrid CPU has the event on some kinds of core only, though no kind was named. */
+static bool lacks_a_kind_of_core(const struct pmutab_plan *plan, const struct pt_event *event)
+{
+	if (!event->nr_encodings || !event->encodings->core || pt_is_on_all_cores(plan, event))
+		return false;
+	return event->nr_encodings > 1 ||
+	       (!plan->only_core && event->symbol &&
+		!strncasecmp(event->name, event->symbol, strlen(event->symbol)));
+}
+
+/* Such an event's count is whole only if the thread kept to the cores that have the event. */
+static void check_reach(const struct view *view, const struct pt_group *group,
+			const struct pmutab_reading *reading, struct pmutab_count *count)
+{
+	struct pmutab_reading reach = { 0, reading->enabled, time_in_reach(view, group, reading) };
+
+	if (!reading->enabled || !pt_has_value(count->state))
+		return;
+	forgive_skew(&reach);
+	if (!reach.running) {
+		*count = pt_count_missing(
+			PMUTAB_UNSUPPORTED,
+			"the task ran only on a kind of core that does not have this event");
+	} else if (reach.running < reach.enabled) {
+		count->state = PMUTAB_SUSPECT;
+		count->reason =
+			"the task also ran on a kind of core that does not have this event, and that part is missing";
+	}
+}
+
 /* A thread that may run anywhere has such an event on every kind of core at once. */
 static bool is_joined(const struct view *view, const struct pt_group *group,
 		      const struct pt_event *event)
@@ -129,8 +163,12 @@ static bool add_group(const struct view *view, const struct pt_group *group)
 			pt_reading_join(&view->counters->joined[index], &reading);
 			joined = true;
 		} else {
-			add_count(view, group->place, index,
-				  count_of_member(view, group, i, reading));
+			struct pmutab_count count = count_of_member(view, group, i, reading);
+
+			if (group->cpu < 0 && group->clocks &&
+			    lacks_a_kind_of_core(view->counters->plan, &evsels[index].event))
+				check_reach(view, group, &reading, &count);
+			add_count(view, group->place, index, count);
 		}
 	}
 	return joined;
@@ -151,11 +189,22 @@ static void add_joined(const struct view *view, const struct pt_group *group)
 	}
 }
 
+static bool opens_somewhere(const struct pt_event *event)
+{
+	for (int i = 0; i < event->nr_encodings; i++)
+		if (pt_can_open(&event->encodings[i]))
+			return true;
+	return false;
+}
+
 static void add_unsupported(const struct view *view, int index, const struct pt_encoding *encoding)
 {
 	const struct pt_target *target = &view->counters->target;
 	const struct pt_cpulist *cpus = target->cpus;
 
+	/* check_reach() knows whether the thread went there. */
+	if (!cpus && encoding->core && opens_somewhere(&view->counters->plan->evsels[index].event))
+		return;
 	for (int place = 0; place < pt_target_places(target); place++)
 		if (!cpus || pt_is_system_wide(encoding) ||
 		    pt_counts_on(encoding, cpus->cpus[place % cpus->nr]))
