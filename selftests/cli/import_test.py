@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """pmutab import, on a small pmu-events folder, and what list then shows."""
 
+import hashlib
 import resource
 import shutil
 import struct
 import tarfile
 import unittest
 
-from support import FIXTURES, SELFTESTS, main, make_sysroot, pmutab, scratch
+from support import FIXTURES, SELFTESTS, main, make_sysroot, pmutab, require, run, scratch
 
 SAMPLE = FIXTURES / "pmu-events"
 DEVICES = "sys/bus/event_source/devices"
@@ -35,6 +36,71 @@ class Import(unittest.TestCase):
         with tarfile.open(path, "w:xz", preset=0) as tar:
             tar.add(folder, "linux-9.9/tools/perf/pmu-events")
         return path
+
+    def package(self, name="linux-source-9.9", sample=SAMPLE):
+        """As Debian builds it, with a patch beside the tarball."""
+        root, path = scratch() / "root", scratch() / f"{name}_1_all.deb"
+        (root / "DEBIAN").mkdir(parents=True, mode=0o755)
+        (root / "DEBIAN/control").write_text(
+            f"Package: {name}\nVersion: 1\nArchitecture: all\nMaintainer: -\nDescription: -\n")
+        (root / "usr/src").mkdir(parents=True)
+        (root / "usr/src/linux-patch-9.9-rt.patch.xz").write_text("a patch")
+        if sample:
+            shutil.copy(self.tarball(sample), root / f"usr/src/{name}.tar.xz")
+        run(require("dpkg-deb"), "-z0", "-Zxz", "--build", root, path)
+        return path
+
+    def apt_with(self, *packages):
+        """The environment of an apt whose only archive is a local folder of these packages."""
+        state, index = scratch(), ""
+        for folder in ("archive", "lists/partial", "none"):
+            (state / folder).mkdir(parents=True)
+        for path in packages:
+            shutil.copy(path, state / "archive")
+            index += (run("dpkg-deb", "--field", path).stdout + f"Filename: {path.name}\n"
+                      f"Size: {path.stat().st_size}\n"
+                      f"SHA256: {hashlib.sha256(path.read_bytes()).hexdigest()}\n\n")
+        (state / "archive/Packages").write_text(index)
+        (state / "sources.list").write_text(f"deb [trusted=yes] copy:{state}/archive ./\n")
+        (state / "status").touch()
+        (state / "apt.conf").write_text("".join(f'Dir::{key} "{state}/{path}";\n' for key, path in {
+            "Etc::SourceList": "sources.list", "Etc::SourceParts": "none", "Etc::Parts": "none",
+            "State::Lists": "lists", "State::status": "status", "Cache": "none"}.items()))
+        env = {"APT_CONFIG": state / "apt.conf", "XDG_DATA_HOME": self.home, "TMPDIR": scratch()}
+        run(require("apt-get"), "update", env=env)
+        return env
+
+    def test_fetch_takes_the_newest_package_and_leaves_nothing_behind(self):
+        env = self.apt_with(self.package("linux-source-9.10"), self.package(sample=None))
+        self.file.unlink()
+        self.assertIn("fetching linux-source-9.10", pmutab("import", "--fetch", env=env).stderr)
+        for package, cause in (("linux-source-9.9", "linux-source-9.9: it holds no pmu-events"),
+                               ("linux-source-1", "'apt-get download linux-source-1' failed")):
+            self.assertIn(cause, pmutab("import", "--fetch", package, env=env, status=1).stderr)
+        self.assertEqual(self.file.read_bytes(), self.first)
+        self.assertEqual(list(env["TMPDIR"].iterdir()), [])
+
+    def test_fetch_says_what_it_lacks(self):
+        env = self.apt_with()
+        self.assertIn("apt-get update", pmutab("import", "--fetch", env=env, status=1).stderr)
+        self.assertIn("needs apt", pmutab("import", "--fetch", env=env | {"PATH": scratch()},
+                                          status=1).stderr)
+        pmutab("import", "--fetch", "bash", env=env, status=2)
+
+    def test_a_package_that_is_cut_short_or_empty_is_refused(self):
+        cut = self.package()
+        cut.write_bytes(cut.read_bytes()[:-900])
+        self.assert_refused(cut, str(cut))
+        self.assert_refused(self.package("linux-source", None), "only depends on")
+
+    def test_a_bad_row_of_the_mapfile_is_named(self):
+        for row, cause in (("GenuineIntel-6-6A,,v1,icelakex,core", "has 5 fields"),
+                           ("a;v1;icelakex;core", "has 1 fields"),
+                           ("a,v1,core,icelakex", "should end in core")):
+            folder = self.copy()
+            with open(folder / "arch/x86/mapfile.csv", "a") as mapfile:
+                mapfile.write(f"\n,,,\n# one, two\n{row}\n")
+            self.assert_refused(folder, f"x86/mapfile.csv:7: the row {cause}")
 
     def test_it_says_what_it_read(self):
         row = self.summary.row("import", arch="x86")
@@ -106,7 +172,8 @@ class Import(unittest.TestCase):
         (linked / FP_FILE).symlink_to("../shared.json")
         for path in (*windows.rglob("*.json"), *windows.rglob("*.csv")):
             path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
-        for source in (tree, f"{SAMPLE}/arch/", linked, self.tarball(linked), windows):
+        for source in (tree, f"{SAMPLE}/arch/", linked, self.tarball(linked), windows,
+                       self.package()):
             with self.subTest(source):
                 self.file.unlink()
                 self.tool("import", source)

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "catalog/imported.h"
-#include "catalog/imported_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
+#include <pmutab/names.h>
+
 #include "base/text.h"
-#include "catalog/table.h"
 #include "convert.h"
 #include "entry.h"
 
@@ -12,6 +13,14 @@ enum folder_kind {
 	FOLDER_SOC, /* ARCH/.../sys/, for PMUs that can sit beside any core */
 	FOLDER_MODEL,
 	NR_FOLDER_KINDS,
+};
+
+enum mapfile_field {
+	MAPFILE_CPU,
+	MAPFILE_VERSION,
+	MAPFILE_FOLDER,
+	MAPFILE_TYPE,
+	NR_MAPFILE_FIELDS,
 };
 
 struct conversion {
@@ -151,10 +160,37 @@ static int convert_folders(struct conversion *conversion, const struct source *s
  * one exact CPU says which of our models that is. A pattern does not, since an old one can
  * cover newer CPUs with other events.
  */
+static int take_mapfile_row(char *line, bool is_first, struct store *store)
+{
+	struct pmutab_model ours = { sizeof(ours) };
+	char *fields[NR_MAPFILE_FIELDS] = { 0 };
+	int nr = 0;
+
+	if (*line == '#' || !line[strspn(line, ", \t")] || (is_first && !strchr(line, ',')))
+		return 0;
+	for (; line; nr++) {
+		char *field = pt_trim(strsep(&line, ","));
+
+		if (nr < NR_MAPFILE_FIELDS)
+			fields[nr] = field;
+	}
+	if (nr != NR_MAPFILE_FIELDS)
+		return pt_fail(-EINVAL, "the row has %d fields, and should have %d: %s", nr,
+			       NR_MAPFILE_FIELDS, "CPU, version, folder and type");
+	if (!is_first && pt_casecmp(fields[MAPFILE_TYPE], "core") &&
+	    pt_casecmp(fields[MAPFILE_TYPE], "uncore"))
+		return pt_fail(-EINVAL, "the row should end in core or uncore, not in '%.40s'",
+			       fields[MAPFILE_TYPE]);
+	if (!pmutab_model_find(fields[MAPFILE_CPU], &ours))
+		store_add_alias(store, ours.name, basename(fields[MAPFILE_FOLDER]));
+	return 0;
+}
+
 static int add_renamed_models(const struct source *source, const char *arch, struct store *store)
 {
 	const struct source_file *mapfile;
-	char path[NAME_MAX], *text, *rest;
+	char path[NAME_MAX], *text, *rest, *line;
+	int number = 0, err = 0;
 
 	snprintf(path, sizeof(path), "%s/mapfile.csv", arch);
 	mapfile = source_find(source, path);
@@ -162,16 +198,10 @@ static int add_renamed_models(const struct source *source, const char *arch, str
 	if (!text)
 		return pt_nomem();
 	rest = text;
-	for (char *line = pt_next_line(&rest); line; line = pt_next_line(&rest)) {
-		const char *id = strsep(&line, ","), *version = strsep(&line, ",");
-		char *folder = version ? strsep(&line, ",") : NULL;
-		const struct pt_model *ours = pt_model_by_cpuid(id);
-
-		if (ours && folder)
-			store_add_alias(store, pt_model_name(ours), basename(pt_trim(folder)));
-	}
+	while (!err && (line = pt_next_line(&rest)))
+		err = take_mapfile_row(pt_trim(line), !number++, store);
 	free(text);
-	return 0;
+	return err ? pt_fail_within(err, "%s:%d", path, number) : 0;
 }
 
 int convert_arch(const struct source *source, const char *arch, struct store *store,

@@ -3,18 +3,24 @@
 #include <glob.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "common/cli.h"
 #include "convert.h"
+#include "fetch.h"
 
 #define DEBIAN_TARBALLS "/usr/src/linux-source-*.tar.*"
 
 static const char help[] =
 	"Usage: pmutab import [OPTION]... [SOURCE]\n"
-	"Store the descriptions, uncore events and metrics of Linux's pmu-events in\n"
+	"  or:  pmutab import --fetch [OPTION]... [PACKAGE]\n"
+	"Store the event descriptions and the metrics of Linux's pmu-events in\n"
 	"${XDG_DATA_HOME:-~/.local/share}/pmutab, in place of any earlier import.\n\n"
-	"SOURCE is a Linux tree, its tools/perf/pmu-events folder, or a tarball of either.\n"
-	"The default is the newest " DEBIAN_TARBALLS ", which\n"
-	"Debian's linux-source package installs.\n\n" CLI_OUTPUT_HELP;
+	"SOURCE is a Linux tree, its tools/perf/pmu-events folder, a tarball of either, or\n"
+	"Debian's linux-source-VERSION package. The default is the newest\n" DEBIAN_TARBALLS
+	", which that package installs.\n\n"
+	"      --fetch              download the newest such package, or PACKAGE, with apt\n" CLI_OUTPUT_HELP;
+
+#define OPT_FETCH OPT_FIRST_OWN
 
 enum {
 	KIND,
@@ -40,8 +46,10 @@ static int find_debian_tarball(char path[PATH_MAX])
 	glob_t found;
 
 	if (glob(DEBIAN_TARBALLS, 0, NULL, &found))
-		return pt_fail(-ENOENT, "name a Linux tree, a pmu-events folder or a tarball; %s",
-			       "there is no " DEBIAN_TARBALLS);
+		return pt_fail(
+			-ENOENT,
+			"name a Linux tree, a pmu-events folder or a tarball, or use --fetch; %s",
+			"there is no " DEBIAN_TARBALLS);
 	*path = '\0';
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		if (strverscmp(found.gl_pathv[i], path) > 0)
@@ -64,7 +72,7 @@ static int convert(const char *from, struct store *store, struct totals *totals)
 	source_free(&source);
 	if (!err && (!nr_found || !store->models))
 		err = pt_fail(-ENOENT, "it holds no model's events or metrics");
-	return err ? pt_fail_within(err, "%s", from) : 0;
+	return err;
 }
 
 static int print_totals(const struct totals *totals, FILE *stream, enum pt_format format)
@@ -88,7 +96,8 @@ static int print_totals(const struct totals *totals, FILE *stream, enum pt_forma
 	return pt_rows_finish(&rows);
 }
 
-static int import(const char *from, const struct cli_options *options)
+/* @label names the source in messages. */
+static int import(const char *from, const char *label, const struct cli_options *options)
 {
 	struct totals totals[NR_ARCHES] = { 0 };
 	struct store store = { 0 };
@@ -96,7 +105,11 @@ static int import(const char *from, const struct cli_options *options)
 	FILE *stream = NULL;
 	int err = pt_imported_path(path);
 
-	err = err ?: convert(from, &store, totals);
+	if (err)
+		return err;
+	err = convert(from, &store, totals);
+	if (err)
+		pt_prefix_error("%s", label);
 	err = err ?: cli_open_output(options->output, false, stdout, &stream);
 	err = err ?: store_save(&store, path);
 	store_free(&store);
@@ -104,15 +117,39 @@ static int import(const char *from, const struct cli_options *options)
 	return err ?: cli_close_output(stream);
 }
 
+/* @package is NULL for the newest. */
+static int fetch_and_import(const char *package, const struct cli_options *options)
+{
+	char newest[NAME_MAX], path[32];
+	int fd, err = package ? 0 : fetch_choose(newest);
+
+	if (err)
+		return err;
+	package = package ?: newest;
+	cli_message("fetching %s", package);
+	fd = fetch_package(package);
+	if (fd < 0)
+		return fd;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return import(path, package, options);
+}
+
 int main(int argc, char **argv)
 {
-	static const struct option long_options[] = { CLI_OUTPUT_OPTIONS, { 0 } };
+	static const struct option long_options[] = {
+		{ "fetch", no_argument, NULL, OPT_FETCH },
+		CLI_OUTPUT_OPTIONS,
+		{ 0 },
+	};
 	struct cli_options options = { 0 };
 	char tarball[PATH_MAX];
-	int option;
+	bool fetch = false;
+	const char *source;
+	int option, err;
 
 	cli_init("import");
-	option = cli_next_option(argc, argv, "o:h", long_options, &options);
+	while ((option = cli_next_option(argc, argv, "o:h", long_options, &options)) == OPT_FETCH)
+		fetch = true;
 	if (option == 'h')
 		return cli_help(help);
 	if (option != -1)
@@ -121,8 +158,16 @@ int main(int argc, char **argv)
 		cli_message("expected one source, and '%s' is a second", argv[optind + 1]);
 		return EXIT_USAGE;
 	}
-	if (optind == argc && find_debian_tarball(tarball))
+	source = argv[optind];
+	if (fetch && source && !pt_starts_with(source, PACKAGE_PREFIX)) {
+		cli_message("--fetch takes a package such as linux-source-6.12, not '%s'", source);
+		return EXIT_USAGE;
+	}
+	if (!fetch && !source && find_debian_tarball(tarball))
 		return cli_fail(EXIT_USAGE);
-	return import(optind < argc ? argv[optind] : tarball, &options) ? cli_fail(EXIT_FAILURE) :
-									  0;
+	if (fetch)
+		err = fetch_and_import(source, &options);
+	else
+		err = import(source ?: tarball, source ?: tarball, &options);
+	return err ? cli_fail(EXIT_FAILURE) : EXIT_SUCCESS;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <archive.h>
 #include <archive_entry.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,8 @@
 #define TOTAL_LIMIT (512 << 20)
 #define MAX_FILES 100000
 #define MAX_LINK_DEPTH 8
+/* A Debian package holds data.tar, and that holds Linux's tarball. */
+#define MAX_NESTING 2
 
 #define BLOCK_SIZE (256 << 10)
 #define EVENTS_FOLDER "pmu-events/arch/"
@@ -111,8 +114,20 @@ static int add_file(struct source *source, struct archive *archive, struct archi
 	return err ? pt_fail_within(err, "%s", path) : 0;
 }
 
+static bool is_inner_tarball(struct archive *archive, struct archive_entry *entry)
+{
+	bool is_package = (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_AR;
+
+	return archive_entry_size(entry) > 0 &&
+	       !fnmatch(is_package ? "data.tar*" : "*usr/src/*linux-source-*.tar*",
+			archive_entry_pathname(entry) ?: "", 0);
+}
+
+static int read_tarball(struct source *source, const char *path, struct archive *outer, int depth);
+
 /* @folder is the one that @archive walks, or NULL for a tarball. */
-static int read_entries(struct source *source, struct archive *archive, const char *folder)
+static int read_entries(struct source *source, struct archive *archive, const char *folder,
+			int depth)
 {
 	for (;;) {
 		struct archive_entry *entry;
@@ -128,6 +143,8 @@ static int read_entries(struct source *source, struct archive *archive, const ch
 			archive_read_disk_descend(archive);
 			continue;
 		}
+		if (!folder && depth < MAX_NESTING && is_inner_tarball(archive, entry))
+			return read_tarball(source, NULL, archive, depth + 1);
 		path = folder && path ? path + strnlen(path, strlen(folder) + 1) :
 					below_events_folder(path);
 		ret = path && is_wanted(path) ? add_file(source, archive, entry, path) : 0;
@@ -171,14 +188,27 @@ static int read_folder(struct source *source, const char *path)
 							ARCHIVE_READDISK_NO_ACL |
 							ARCHIVE_READDISK_NO_FFLAGS);
 	if (archive_read_disk_open(archive, folder) == ARCHIVE_OK)
-		err = read_entries(source, archive, folder);
+		err = read_entries(source, archive, folder, 0);
 	else
 		err = archive_failure(archive);
 	archive_read_free(archive);
 	return err;
 }
 
-static int read_tarball(struct source *source, const char *path)
+static la_ssize_t read_member(struct archive *inner, void *outer, const void **block)
+{
+	la_int64_t offset;
+	size_t size;
+	int ret = archive_read_data_block(outer, block, &size, &offset);
+
+	if (ret == ARCHIVE_OK || ret == ARCHIVE_EOF)
+		return ret == ARCHIVE_OK ? (la_ssize_t)size : 0;
+	archive_copy_error(inner, outer);
+	return -1;
+}
+
+/* Reads the file at @path, or else the member that @outer has reached. */
+static int read_tarball(struct source *source, const char *path, struct archive *outer, int depth)
 {
 	struct archive *archive = archive_read_new();
 	int err;
@@ -186,12 +216,14 @@ static int read_tarball(struct source *source, const char *path)
 	if (!archive)
 		return pt_nomem();
 	archive_read_support_filter_all(archive);
+	archive_read_support_format_ar(archive);
 	archive_read_support_format_tar(archive);
 	archive_read_support_format_zip(archive);
-	if (archive_read_open_filename(archive, path, BLOCK_SIZE) == ARCHIVE_OK)
-		err = read_entries(source, archive, NULL);
+	if ((path ? archive_read_open_filename(archive, path, BLOCK_SIZE) :
+		    archive_read_open(archive, outer, NULL, read_member, NULL)) == ARCHIVE_OK)
+		err = read_entries(source, archive, NULL, depth);
 	else
-		err = pt_fail(-EIO, "cannot read it as a tarball: %s",
+		err = pt_fail(-EIO, "cannot read it as a tarball or a Debian package: %s",
 			      archive_error_string(archive) ?: "out of memory");
 	archive_read_free(archive);
 	return err;
@@ -243,11 +275,16 @@ int source_read(const char *path, struct source *source)
 
 	if (stat(path, &status))
 		return pt_fail_errno("cannot read it");
-	err = S_ISDIR(status.st_mode) ? read_folder(source, path) : read_tarball(source, path);
+	err = S_ISDIR(status.st_mode) ? read_folder(source, path) :
+					read_tarball(source, path, NULL, 0);
 	if (err)
 		return err;
 	if (!source->nr_files)
-		return pt_fail(-ENOENT, "it holds no " EVENTS_FOLDER " folder");
+		return pt_fail(
+			-ENOENT, "it holds no " EVENTS_FOLDER " folder%s",
+			fnmatch("*linux-source_*.deb", path, 0) ?
+				"" :
+				"; this package only depends on the one that does, linux-source-VERSION");
 	qsort(source->files, source->nr_files, sizeof(*source->files), compare_files);
 	for (int i = 0; !err && i < source->nr_files; i++)
 		if (source->files[i].link)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The files of Linux's pmu-events/arch, read from a folder or a tarball. */
+/* The files of Linux's pmu-events/arch, read from a folder, a tarball or a Debian package. */
 #ifndef IMPORT_SOURCE_H
 #define IMPORT_SOURCE_H
 

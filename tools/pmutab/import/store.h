@@ -5,8 +5,8 @@
 
 #include <jansson.h>
 
+#include "base/import_file.h"
 #include "base/strbuf.h"
-#include "catalog/imported_file.h"
 
 /* An event or a metric, which has more words. */
 struct record {

@@ -3,7 +3,9 @@
 #ifndef PMUTAB_LIST_H
 #define PMUTAB_LIST_H
 
-#include "catalog/catalog.h"
+#include <pmutab/names.h>
+
+#include "base/arena.h"
 #include "common/cli.h"
 
 enum list_column {

@@ -1,25 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* pmutab list --models */
+#include <string.h>
+
 #include "list.h"
 
-static void add_model(struct list *list, const struct pt_model *model)
+/* A short name, such as zen4, or a CPU's identity finds its model too. */
+static bool is_wanted(const struct list *list, const char *name)
 {
-	struct pt_cell cells[LIST_NR_COLUMNS] = {
-		[LIST_KIND] = pt_text("model"),
-		[LIST_NAME] = pt_text(pt_model_name(model)),
-		[LIST_ARCH] = pt_text(pt_model_arch(model)),
-		[LIST_EVENTS] = pt_int(0),
-	};
+	struct pmutab_model model = { sizeof(model) };
 
-	for (int i = 0; pt_model_table(model, i); i++)
-		cells[LIST_EVENTS].i += pt_table_size(pt_model_table(model, i));
-	list_add(list, cells);
+	for (int i = 0; i < list->nr_patterns; i++)
+		if (!pmutab_model_find(list->patterns[i], &model) && !strcmp(model.name, name))
+			return true;
+	return list_matches(list, name);
 }
 
 int list_models(struct list *list)
 {
-	for (int i = 0; pt_model_at(i); i++)
-		if (list_matches(list, pt_model_name(pt_model_at(i))))
-			add_model(list, pt_model_at(i));
+	struct pmutab_model model = { sizeof(model) };
+
+	for (int i = 0; pmutab_model_lookup(i, &model) > 0; i++) {
+		const struct pt_cell cells[LIST_NR_COLUMNS] = {
+			[LIST_KIND] = pt_text("model"),
+			[LIST_NAME] = pt_text(model.name),
+			[LIST_ARCH] = pt_text(model.arch),
+			[LIST_EVENTS] = pt_int(model.nr_events),
+		};
+
+		if (is_wanted(list, model.name))
+			list_add(list, cells);
+	}
 	return 0;
 }

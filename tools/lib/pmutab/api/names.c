@@ -5,8 +5,7 @@
 #include <pmutab/names.h>
 
 #include "base/text.h"
-#include "catalog/catalog.h"
-#include "catalog/generic.h"
+#include "catalog/resolve.h"
 #include "plan/preset.h"
 
 /* Fills the caller's size-first struct, which may be older or newer than ours. */
@@ -47,8 +46,39 @@ int pmutab_core_lookup(struct pmutab_catalog *catalog, int index, struct pmutab_
 		.pmu = found->name,
 		.model = found->model ? pt_model_name(found->model) : NULL,
 		.has_pmu = !!found->pmu,
+		.nr_table_events = found->table ? pt_table_size(found->table) : 0,
+		.cpuid = found->cpuid,
+		.arch = found->model ? pt_model_arch(found->model) : NULL,
+		.note = found->caveat,
 	};
 	return fill(core, &ours, sizeof(ours)) ?: nr;
+}
+
+static int describe_model(const struct pt_model *found, struct pmutab_model *model)
+{
+	struct pmutab_model ours = { .name = pt_model_name(found), .arch = pt_model_arch(found) };
+
+	for (int i = 0; pt_model_table(found, i); i++)
+		ours.nr_events += pt_table_size(pt_model_table(found, i));
+	return fill(model, &ours, sizeof(ours));
+}
+
+int pmutab_model_lookup(int index, struct pmutab_model *model)
+{
+	int nr = 0;
+
+	while (pt_model_at(nr))
+		nr++;
+	if (index < 0 || index >= nr)
+		return pt_fail(-ERANGE, "there is no model %d; there are %d", index, nr);
+	return describe_model(pt_model_at(index), model) ?: nr;
+}
+
+int pmutab_model_find(const char *name, struct pmutab_model *model)
+{
+	const struct pt_model *found = pt_model_by_name(name) ?: pt_model_by_cpuid(name);
+
+	return found ? describe_model(found, model) : pt_fail_unknown_model(name);
 }
 
 static int list_generic(pmutab_name_fn fn, void *data)
@@ -62,62 +92,35 @@ static int list_generic(pmutab_name_fn fn, void *data)
 	return ret;
 }
 
-static const char *describe(const struct pt_imported *imported, const struct pt_core *core,
-			    const char *name)
+struct core_listing {
+	pmutab_name_fn fn;
+	void *data;
+};
+
+static int list_name(const struct pmutab_name *event, void *data)
 {
-	const char *pmu = core->table ? pt_table_pmu(core->table) : NULL;
-	int index = imported ? pt_imported_find(imported, name) : -1;
-	struct pt_imported_event about;
+	const struct core_listing *listing = data;
 
-	while (index >= 0 && pt_imported_event(imported, index++, &about) &&
-	       !pt_casecmp(about.name, name))
-		if (about.core && (!*about.pmu || !pmu || !strcmp(about.pmu, pmu)))
-			return about.description;
-	return "";
-}
-
-/* The names in sysfs and in the table are both sorted, so they merge as they go. */
-static int list_core(const struct pt_core *core, const struct pt_imported *imported,
-		     pmutab_name_fn fn, void *data)
-{
-	const char *const *files = NULL;
-	int nr_files = core->pmu ? pt_pmu_event_names(core->pmu, &files) : 0;
-	int nr_rows = core->table ? pt_table_size(core->table) : 0;
-	int ret = nr_files < 0 ? nr_files : 0;
-
-	for (int file = 0, next = 0; !ret && (file < nr_files || next < nr_rows);) {
-		struct pt_table_event row;
-		const char *name;
-		int order = -1;
-
-		if (next < nr_rows) {
-			pt_table_get(core->table, next, &row);
-			order = file < nr_files ? pt_casecmp(files[file], row.name) : 1;
-		}
-		name = order < 0 ? files[file] : row.name;
-		ret = fn(name, describe(imported, core, name), data);
-		file += order <= 0;
-		next += order >= 0;
-	}
-	return ret;
+	if (!strcmp(event->source, "generic"))
+		return 0;
+	return listing->fn(event->name, event->description ?: "", listing->data);
 }
 
 int pmutab_list_events(struct pmutab_catalog *catalog, int index, pmutab_name_fn fn, void *data)
 {
-	struct pt_imported *imported = NULL;
+	struct pmutab_search search = { sizeof(search), list_name,
+					.data = &(struct core_listing){ fn, data },
+					.flags = PMUTAB_SEARCH_NAMES_ONLY };
 	const struct pt_core *core;
-	int ret;
+	int nr;
 
 	if (index == PMUTAB_GENERIC_EVENTS)
 		return list_generic(fn, data);
-	ret = find_core(catalog, index, &core);
-	if (ret < 0)
-		return ret;
-	if (core->model && pt_imported_open(pt_model_name(core->model), &imported))
-		imported = NULL;
-	ret = list_core(core, imported, fn, data);
-	pt_imported_close(imported);
-	return ret;
+	nr = find_core(catalog, index, &core);
+	if (nr < 0)
+		return nr;
+	search.pmu = core->name;
+	return pmutab_search_events(catalog, &search);
 }
 
 int pmutab_preset_lookup(struct pmutab_catalog *catalog, const char *name,

@@ -289,6 +289,11 @@ int pt_catalog_cores(struct pmutab_catalog *catalog, const struct pt_core **core
 	return err ?: catalog->nr_cores;
 }
 
+bool pt_core_is_x86(const struct pt_core *core)
+{
+	return core && core->model && !strcmp(pt_model_arch(core->model) ?: "", "x86");
+}
+
 const char *pt_catalog_why_no_pmu(const struct pmutab_catalog *catalog)
 {
 	if (is_foreign(catalog))

@@ -39,6 +39,9 @@ int pt_catalog_cores(struct pmutab_catalog *catalog, const struct pt_core **core
 /* NULL if there is none. */
 struct pt_pmu *pt_catalog_pmu(struct pmutab_catalog *catalog, const char *name);
 
+/* @core may be NULL. */
+bool pt_core_is_x86(const struct pt_core *core);
+
 /* The reason that a core has no PMU. */
 const char *pt_catalog_why_no_pmu(const struct pmutab_catalog *catalog);
 

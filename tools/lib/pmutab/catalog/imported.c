@@ -15,10 +15,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/import_file.h"
 #include "base/sysroot.h"
 #include "base/text.h"
 #include "catalog/imported.h"
-#include "catalog/imported_file.h"
 #include "catalog/pmu.h"
 
 #define DAMAGED "the file is damaged; run 'pmutab import' again"
@@ -138,31 +138,6 @@ int pt_imported_view(const void *bytes, size_t size, const char *model,
 	if (!*imported)
 		return pt_nomem();
 	**imported = file;
-	return 0;
-}
-
-static bool trusts_environment;
-
-void pt_imported_trust_environment(void)
-{
-	trusts_environment = true;
-}
-
-static const char *read_environment(const char *name)
-{
-	return trusts_environment ? getenv(name) : secure_getenv(name);
-}
-
-int pt_imported_path(char path[PATH_MAX])
-{
-	const char *data = read_environment("XDG_DATA_HOME"), *home = read_environment("HOME");
-	bool use_data = data && *data == '/';
-
-	if (!use_data && (!home || !*home))
-		return pt_fail(-ENOENT, "there is no data folder: set HOME or XDG_DATA_HOME");
-	if (snprintf(path, PATH_MAX, "%s%s/pmutab/imported.bin", use_data ? data : home,
-		     use_data ? "" : "/.local/share") >= PATH_MAX)
-		return pt_fail(-ENAMETOOLONG, "the data folder's path is too long");
 	return 0;
 }
 

@@ -3,7 +3,7 @@
 #ifndef PT_IMPORTED_H
 #define PT_IMPORTED_H
 
-#include "base/base.h"
+#include "base/import_file.h"
 
 struct pt_imported;
 struct pt_pmu;
@@ -36,6 +36,9 @@ struct pt_imported_metric {
 
 /* One model's part of the user's file. Gives -ENOENT if nothing was imported for it. */
 int pt_imported_open(const char *model, struct pt_imported **imported);
+/* As pt_imported_open(), on a file's bytes, which must outlast the result. */
+int pt_imported_view(const void *bytes, size_t size, const char *model,
+		     struct pt_imported **imported);
 void pt_imported_close(struct pt_imported *imported);
 
 /* Each gives false past the last. Events are sorted by name, then PMU. */
@@ -46,12 +49,6 @@ bool pt_imported_metric(const struct pt_imported *imported, int index,
 
 /* The index of the first event of that name, in any letter case, or -1. */
 int pt_imported_find(const struct pt_imported *imported, const char *name);
-
-/*
- * A program with file capabilities finds no import, since it may not believe its environment. One
- * that opens whatever files its user names anyway says so with this.
- */
-void pt_imported_trust_environment(void);
 
 /* An SoC's event or metric applies only to a PMU whose identifier file matches its @compat. */
 bool pt_imported_compatible(const char *root, const char *pmu, const char *compat);

@@ -246,17 +246,10 @@ static int resolve_masks(const struct spelling *spelling, int first, int nr, str
 	return name ? pt_resolve_any_name(spelling->resolver, spelling->pmu, name, event) : -ENOMEM;
 }
 
-static bool is_x86(const struct pt_encoding *encoding)
-{
-	const struct pt_model *model = encoding->core ? encoding->core->model : NULL;
-
-	return model && !strcmp(pt_model_arch(model) ?: "", "x86");
-}
-
 /* Masks of several bits often encode a choice, and their union would select something else. */
 static bool can_combine(const struct pt_encoding *so_far, const struct pt_encoding *next)
 {
-	return is_x86(next) && so_far->core == next->core &&
+	return pt_core_is_x86(next->core) && so_far->core == next->core &&
 	       __builtin_popcountll(next->config[0] & X86_UNIT_MASK) == 1 &&
 	       !((so_far->config[0] ^ next->config[0]) & ~X86_UNIT_MASK) &&
 	       so_far->config[1] == next->config[1];
@@ -298,7 +291,7 @@ static int set_term(const struct setting *setting, uint64_t value, struct pt_enc
 			       setting->name);
 	if (encoding->pmu)
 		return pt_pmu_set_term(encoding->pmu, setting->term, value, encoding->config);
-	if (!bits || !is_x86(encoding))
+	if (!bits || !pt_core_is_x86(encoding->core))
 		return value ? pt_fail(-EOPNOTSUPP, "there is no PMU here to take '%s'",
 				       setting->name) :
 			       0;

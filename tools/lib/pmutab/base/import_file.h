@@ -11,8 +11,8 @@
  * - A word of flags may gain bits.
  * - The header may gain extents, for new sections. It ends where the array of models starts.
  */
-#ifndef PT_IMPORTED_FILE_H
-#define PT_IMPORTED_FILE_H
+#ifndef PT_IMPORT_FILE_H
+#define PT_IMPORT_FILE_H
 
 #include <limits.h>
 
@@ -85,13 +85,13 @@ enum pt_metric_word {
 	PT_METRIC_WORDS,
 };
 
-struct pt_imported;
-
 /* ${XDG_DATA_HOME:-~/.local/share}/pmutab/imported.bin. Gives -ENOENT for a user with no home. */
 int pt_imported_path(char path[PATH_MAX]);
 
-/* As pt_imported_open(), on a file's bytes, which must outlast the result. */
-int pt_imported_view(const void *bytes, size_t size, const char *model,
-		     struct pt_imported **imported);
+/*
+ * A program with file capabilities finds no import, since it may not believe its environment. One
+ * that opens whatever files its user names anyway says so with this.
+ */
+void pt_imported_trust_environment(void);
 
-#endif /* PT_IMPORTED_FILE_H */
+#endif /* PT_IMPORT_FILE_H */
