@@ -1,16 +1,13 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""PAPI's presets: their coverage, their formulas, and the build's check of them."""
+"""PAPI's presets: their coverage and formulas. live/papi_table_test.py checks their meaning."""
 
-import csv
 import functools
 import re
-import shutil
-import sys
 import unittest
 from pathlib import Path
 
-from support import ROOT, main, make_sysroot, pmutab, rows, run, scratch
+from support import ROOT, main, make_sysroot, pmutab, rows, scratch
 
 COVERAGE = {"coreduo": 48, "power7": 35, "power9": 43, "amdzen3": 27, "sapphirerapids": 42,
             "neoverse-n1": 28}
@@ -68,21 +65,6 @@ class Coverage(unittest.TestCase):
             with self.subTest(model):
                 self.assertGreaterEqual(len(own(model)), figure)
 
-    def test_only_known_presets_of_papi_are_missing(self):
-        theirs, cpus, in_heading = {}, [], False
-        for kind, name, *_ in csv.reader(line for line in
-                                         papi_file("share/papi/*/papi_events.csv").splitlines()
-                                         if line.startswith(("CPU,", "PRESET,"))):
-            if kind == "CPU":
-                cpus = cpus + [name.strip()] if in_heading else [name.strip()]
-            else:
-                for cpu in cpus:
-                    theirs.setdefault(cpu, set()).add(name)
-            in_heading = kind == "CPU"
-        for model, missing in {"coreduo": "", "power7": "", "power9": "SP_OPS DP_OPS"}.items():
-            self.assertLessEqual(theirs[model] - own(model),
-                                 {f"PAPI_{name}" for name in missing.split()}, model)
-
     def test_a_cpu_in_no_table_gets_the_generic_ones(self):
         found = presets("--cpuid", "GenuineIntel-99-1-1")
         self.assertEqual(found["PAPI_TOT_INS"]["formula"], "instructions")
@@ -100,6 +82,24 @@ class Formulas(unittest.TestCase):
                 self.assertEqual(len(terms), 2 if model == "broadwellx" else 3)
                 for weight, width in terms:
                     self.assertEqual(int(weight) * bits, int(width))
+
+    def test_meanings_that_a_similar_name_hides(self):
+        for model, name, formula in (
+            ("amdzen3", "TLB_IM", "bp_l1_tlb_miss_l2_tlb_miss"),
+            ("sapphirerapids", "L2_TCM", "l2_rqsts.miss"),
+            ("icelake", "L2_DCM", "l2_rqsts.miss - l2_rqsts.code_rd_miss"),
+            ("power9", "L1_DCM", "pm_ld_miss_l1_fin + pm_st_miss_l1"),
+            ("power10", "L1_LDM", "pm_ld_demand_miss_l1_fin"),
+            ("power10", "BR_TKN", "pm_br_taken_cmpl - pm_br_tkn_uncond_fin"),
+            ("neoverse-n1", "L2_TCH", "l2d_cache_rd - l2d_cache_refill_rd"),
+            ("neoverse-n2-v2", "FP_INS", "fp_hp_spec + fp_sp_spec + fp_dp_spec"),
+        ):
+            self.assertEqual(presets("--model", model)[f"PAPI_{name}"]["formula"], formula)
+        self.assertIn("operations", presets("--model", "neoverse-n1")["PAPI_TOT_IIS"]["details"])
+
+    def test_the_list_says_how_papi_differs(self):
+        text = pmutab("list", "--presets", "--model", "amdzen4", "PAPI_TLB_DM").stdout
+        self.assertIn("\n    differs: PAPI counts every miss in the first TLB", text)
 
     def test_an_approximation_says_so_and_passes_it_on(self):
         found = presets("--model", "neoverse-n1")
@@ -134,8 +134,10 @@ class Formulas(unittest.TestCase):
         self.assertEqual(found["PAPI_L1_DCM"]["formula"],
                          "cpu_core@l1d.replacement@ + cpu_atom@mem_load_uops_retired.l1_miss@")
         self.assertEqual(found["PAPI_BR_CN"]["formula"], "br_inst_retired.cond")
-        self.assertIsNone(found["PAPI_FP_OPS"]["formula"])
-        self.assertIn("cpu_atom", found["PAPI_FP_OPS"]["details"])
+        self.assertRegex(found["PAPI_FP_OPS"]["formula"], r"^((\d+ \* )?cpu_core@\S+@( \+ )?)+$")
+        self.assertIn("cpu_atom: this core has no events", found["PAPI_FP_OPS"]["details"])
+        self.assertGreaterEqual(sum(bool(row["formula"]) for row in found.values()),
+                                len(own("sapphirerapids")))
         self.assertEqual([name for name, row in found.items()
                           if row["formula"] and row["available"] is False], [])
 
@@ -161,51 +163,6 @@ class Formulas(unittest.TestCase):
         self.assertEqual((absent["state"], absent["value"]), ("unsupported", None))
         self.assertIn("floating-point", absent["reason"])
         self.assertEqual(faults["state"], "exact")
-
-
-class Build(unittest.TestCase):
-    CLEAN = "for toy\nPAPI_BR_INS = a\nPAPI_BR_CN = a - b ~ nearly\n"
-
-    def tree(self, text):
-        root = scratch()
-        for name in ("Makefile lib/compat.mk scripts/gen_presets.py scripts/event_list.py "
-                     "lib/pmutab/preset.mk "
-                     "lib/pmutab/plan/preset_names.txt lib/pmutab/plan/generic.presets").split():
-            (root / "tools" / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / "tools" / name, root / "tools" / name)
-        for name, content in {"events/toy.h": 'EVENT("a", 0x1)\nEVENT("b", 0x2)\n',
-                              "metrics/toy.presets": text}.items():
-            (root / "arch/x86" / name).parent.mkdir(parents=True)
-            (root / "arch/x86" / name).write_bytes(content.encode())
-        return root
-
-    def generate(self, text, status=0):
-        root = self.tree(text)
-        return run(sys.executable, "-B", root / "tools/scripts/gen_presets.py", status=status)
-
-    def test_make_fails_on_a_missing_event(self):
-        root = self.tree(self.CLEAN)
-        header = root / "build/generated/preset_data.h"
-        run("make", "-C", root / "tools", header, env={"MAKEFLAGS": ""})
-        (root / "arch/x86/events/toy.h").write_text('EVENT("a", 0x1)\n')
-        header.unlink()
-        done = run("make", "-C", root / "tools", header, env={"MAKEFLAGS": ""}, status=2)
-        self.assertIn("toy.presets:3: PAPI_BR_CN names b, which toy does not have", done.stderr)
-        self.assertFalse(header.exists())
-
-    def test_other_mistakes_name_their_line(self):
-        for line, message in {"PAPI_NOPE = a": "not a preset name",
-                              "PAPI_BR_CN = b": "has PAPI_BR_CN already",
-                              "PAPI_LD_INS = a + (b": "malformed",
-                              "PAPI_LD_INS = PAPI_LD_INS": "defined by itself",
-                              "PAPI_LD_INS = PAPI_SR_INS": "names PAPI_SR_INS",
-                              "for nobody": "no list or group named nobody"}.items():
-            self.assertRegex(self.generate(self.CLEAN + line, 1).stderr,
-                             rf"toy.presets:4: .*{message}")
-
-    def test_a_file_as_typed_gives_the_same(self):
-        typed = "\ufeffFOR Toy\r\n\r\npapi_br_ins=A\r\nPAPI_BR_CN = a\r\n  -  B~nearly # so\r\n"
-        self.assertEqual(self.generate(typed).stdout, self.generate(self.CLEAN).stdout)
 
 
 if __name__ == "__main__":

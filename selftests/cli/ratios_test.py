@@ -169,6 +169,46 @@ class Topdown(unittest.TestCase):
         self.assertEqual(topdown(counts, "--model", "amdzen4"),
                          {**level_1(25, 5, 20, 40), "tma_smt_contention": 10})
 
+    def test_shares_that_do_not_add_up_are_all_suspect(self):
+        counts = {"ls_not_halted_cyc": 1000, "ex_ret_ops": 1500, "de_src_op_disp.all": 1800,
+                  "de_no_dispatch_per_slot.no_ops_from_frontend": 1200,
+                  "de_no_dispatch_per_slot.smt_contention": 600}
+        for backend, state in ((2400, "exact"), (2200, "exact"),
+                               (2000, "suspect"), (2800, "suspect")):
+            for options in ["--topdown"], ["-M", "TopdownL1"]:
+                found = report({**counts, "de_no_dispatch_per_slot.backend_stalls": backend},
+                               "--model", "amdzen4", *options).rows("metric")
+                self.assertEqual([row["state"] for row in found], [state] * 5, backend)
+        self.assertIn("do not add up to 100%", found[0]["reason"])
+
+    def test_saved_counts_go_as_deep_as_their_events(self):
+        counts = {**SHARES, **LEVEL_2, "cpu_clk_unhalted.thread": 200,
+                  "memory_activity.stalls_l3_miss": 60}
+        found = topdown(counts, "--model", "sapphirerapids")
+        self.assertEqual((len(found), found["tma_dram_bound"]), (13, 30))
+        self.assertEqual(len(topdown(SHARES, "--model", "sapphirerapids")), 4)
+        asked = topdown(counts, "--model", "sapphirerapids", "--td-level", "3")
+        self.assertIsNone(asked["tma_l2_bound"])
+        text = pmutab("report", "--topdown", "--model", "sapphirerapids", "-",
+                      input=perf_lines(counts)).stdout
+        self.assertRegex(text, r"\|- Memory Bound .* <==\n +\|   `- DRAM Bound +30.0% .* <== bottl")
+
+    def test_a_core_without_slots_gets_its_stalls(self):
+        for model, counts, shares in (
+            ("neoverse-n1", {"cpu_cycles": 1000, "stall_frontend": 100, "stall_backend": 450},
+             {"stalled_frontend": 10, "stalled_backend": 45}),
+            ("power9", {"pm_run_cyc": 1000, "pm_ict_noslot_cyc": 100, "pm_cmplu_stall": 450,
+                        "pm_cmplu_stall_lsu": 400, "pm_cmplu_stall_thrd": 50},
+             {"stalled_frontend": 10, "stalled_backend": 45, "stalled_load_store": 40,
+              "stalled_other_thread": 5}),
+        ):
+            found = values(report(counts, "--topdown", "--model", model))
+            self.assertEqual({name: found[name] for name in found if "stalled_" in name}, shares)
+            text = pmutab("report", "--topdown", "--model", model, "--sysroot", FIXTURES / "saved",
+                          "-", input=perf_lines(counts)).stdout
+            self.assertIn("Stalls, as shares of the cycles", text)
+            self.assertNotIn("Topdown", text)
+
     def test_neoverse_n2_and_its_erratum(self):
         counts = {"cpu_cycles": 1000, "stall_slot": 3500, "stall_slot_frontend": 2000,
                   "stall_slot_backend": 1500, "op_spec": 1000, "op_retired": 900,

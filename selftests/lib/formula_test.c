@@ -378,8 +378,8 @@ TEST(topdown_names_only_events_in_each_models_list)
 	} expected[] = {
 		{ "sandybridge", 4 }, { "cascadelakex", 4 },	{ "icelakex", 4 },
 		{ "goldmont", 4 },    { "sapphirerapids", 12 }, { "alderlake", 16 },
-		{ "arrowlake", 20 },  { "amdzen3", 0 },		{ "amdzen4", 5 },
-		{ "neoverse-n1", 0 }, { "neoverse-v1", 4 },	{ "neoverse-v3", 4 },
+		{ "arrowlake", 20 },  { "amdzen3", 6 },		{ "amdzen4", 5 },
+		{ "neoverse-n1", 2 }, { "neoverse-v1", 4 },	{ "neoverse-v3", 4 },
 	};
 
 	setenv("XDG_DATA_HOME", FIXTURES, 1);
@@ -387,7 +387,7 @@ TEST(topdown_names_only_events_in_each_models_list)
 		const char *model = pt_model_name(pt_model_at(i));
 		int nr = check_topdown(model, "#smt_on = 0", "#core_wide = 0");
 
-		EXPECT_TRUE(nr == 0 || nr >= 4)
+		EXPECT_TRUE(nr == 0 || nr >= 2)
 		TH_LOG("%s", model);
 		EXPECT_EQ(nr, check_topdown(model, "#smt_on = 1", "#core_wide = 0"));
 		EXPECT_EQ(nr, check_topdown(model, "#smt_on = 1", "#core_wide = 1"));

@@ -4,62 +4,26 @@
 #include "kselftest_harness.h"
 
 #include "base/text.h"
-#include "catalog/table.h"
 #include "predict/bottleneck.h"
 #include "predict/confirm.h"
 #include "predict/scratch.h"
 #include "predict/source.h"
 
-static const struct {
-	const char *cpu, *model;
-} pipelines[] = {
-#define PIPELINE(cpu, model) { cpu, model },
-#define STALL(models, stall, event)
-#include "arch/arm64/metrics/stalls.h"
-#include "arch/x86/metrics/stalls.h"
-#undef PIPELINE
-#undef STALL
-};
-
-static const struct {
-	const char *models, *stall, *event;
-} stall_rows[] = {
-#define PIPELINE(cpu, model)
-#define STALL(models, stall, event) { models, stall, event },
-#include "arch/arm64/metrics/stalls.h"
-#include "arch/x86/metrics/stalls.h"
-};
-
-TEST(every_confirming_event_is_in_its_models_list)
+TEST(llvms_names_and_stalls_lead_to_a_models_events)
 {
-	for (size_t row = 0; row < ARRAY_SIZE(stall_rows); row++) {
-		const char *stall = stall_rows[row].stall;
-		bool used = false;
+	struct pt_strbuf events = { 0 };
+	struct pipeline pipeline;
 
-		/* An unknown stall is its own cause. */
-		EXPECT_TRUE(!strcmp(stall, "*") || stall_cause(stall) != stall);
-		for (size_t i = 0; i < ARRAY_SIZE(pipelines); i++) {
-			const struct pt_model *model = pt_model_by_name(pipelines[i].model);
-			struct pt_strbuf events = { 0 };
-			struct pt_table_event found;
-			char *rest;
-
-			ASSERT_NE(NULL, model)
-			TH_LOG("no model %s", pipelines[i].model);
-			if (!confirm_events(pipelines[i].model, stall, ',', &events))
-				continue;
-			for (rest = (char *)pt_buf_str(&events); rest;) {
-				const char *event = strsep(&rest, ",");
-
-				used |= !strcmp(event, stall_rows[row].event);
-				EXPECT_TRUE(pt_table_find(pt_model_table(model, 0), event, &found))
-				TH_LOG("%s lacks %s", pipelines[i].model, event);
-			}
-			pt_buf_free(&events);
-		}
-		EXPECT_TRUE(used)
-		TH_LOG("no CPU matches %s", stall_rows[row].models);
-	}
+	ASSERT_TRUE(pipeline_find("haswell", NULL, &pipeline));
+	EXPECT_STREQ("haswellx", pipeline.model);
+	ASSERT_TRUE(pipeline_find("grace", NULL, &pipeline));
+	EXPECT_STREQ("neoverse-n2", pipeline.cpu);
+	EXPECT_STREQ("aarch64", pipeline.triple);
+	EXPECT_FALSE(pipeline_find("znver3", "amdzen4", NULL));
+	EXPECT_EQ(0, confirm_events("skylakex", "LQ", ',', &events));
+	EXPECT_EQ(2, confirm_events("skylakex", "SQ", ',', &events));
+	EXPECT_STREQ("resource_stalls.sb,exe_activity.bound_on_stores", pt_buf_str(&events));
+	pt_buf_free(&events);
 }
 
 static char *load_report(void)

@@ -5,14 +5,17 @@
 
 #define BAR_WIDTH 30
 #define LABEL_WIDTH 22
+#define DEEP_LABEL_WIDTH 26
 #define VALUE_WIDTH 7
+#define MAX_DEPTH 3
 
 /* One tree: a run of the plan's metrics, for one kind of core and one cgroup. */
 struct tree {
 	const struct pmutab_plan_info *plan;
 	const struct pmutab_metric_value *values;
 	int first, end;
-	int bottleneck, branch; /* the marked node and its parent; -1 if none */
+	int depth;
+	int marked[MAX_DEPTH + 2]; /* on each level, the node on the way to the bottleneck; or -1 */
 };
 
 static const char *cgroup_of(const struct pmutab_plan_info *plan, int metric)
@@ -78,19 +81,28 @@ static void print_bar(struct pt_strbuf *buf, const struct pmutab_metric_value *v
 	pt_buf_putc(buf, ']');
 }
 
+/* Whether another node of @level follows @index under the same parent. */
+static bool has_next(const struct tree *tree, int index, int level)
+{
+	while (++index < tree->end && tree->plan->metrics[index]->level > level)
+		;
+	return index < tree->end && tree->plan->metrics[index]->level == level;
+}
+
 static void print_node(struct pt_strbuf *buf, const struct tree *tree, int index, bool colour)
 {
 	const struct pmutab_plan_metric *metric = tree->plan->metrics[index];
 	const struct pmutab_metric_value *value = &tree->values[index];
-	bool last = index + 1 == tree->end || tree->plan->metrics[index + 1]->level < metric->level;
 	size_t start;
 
 	pt_buf_pad(buf, 3);
 	start = buf->len;
+	for (int level = 2; level < metric->level; level++)
+		pt_buf_puts(buf, has_next(tree, index, level) ? " |  " : "    ");
 	if (metric->level > 1)
-		pt_buf_puts(buf, last ? " `- " : " |- ");
+		pt_buf_puts(buf, has_next(tree, index, metric->level) ? " |- " : " `- ");
 	pt_buf_puts(buf, metric->title);
-	pt_buf_align(buf, start, -LABEL_WIDTH);
+	pt_buf_align(buf, start, tree->depth > 2 ? -DEEP_LABEL_WIDTH : -LABEL_WIDTH);
 	if (!pt_has_value(value->state)) {
 		pt_buf_puts(buf, " <undefined> ");
 		pt_escape_terminal(buf, value->reason);
@@ -109,10 +121,8 @@ static void print_node(struct pt_strbuf *buf, const struct tree *tree, int index
 		pt_escape_terminal(buf, value->reason);
 		pt_buf_putc(buf, ')');
 	}
-	if (index == tree->bottleneck)
-		pt_buf_puts(buf, " <== bottleneck");
-	else if (index == tree->branch)
-		pt_buf_puts(buf, " <==");
+	if (index == tree->marked[metric->level])
+		pt_buf_puts(buf, tree->marked[metric->level + 1] < 0 ? " <== bottleneck" : " <==");
 	pt_buf_putc(buf, '\n');
 }
 
@@ -121,7 +131,11 @@ static void print_heading(struct pt_strbuf *buf, const struct tree *tree, const 
 	const char *name = tree->plan->metrics[tree->first]->name;
 	const char *cgroup = cgroup_of(tree->plan, tree->first);
 
-	pt_buf_puts(buf, "\n Topdown, as shares of the pipeline's slots");
+	if (strstr(name, "stalled_"))
+		pt_buf_puts(buf,
+			    "\n Stalls, as shares of the cycles (this core cannot count slots)");
+	else
+		pt_buf_puts(buf, "\n Topdown, as shares of the pipeline's slots");
 	if (pmu_length(name))
 		pt_buf_printf(buf, " on %.*s", (int)pmu_length(name), name);
 	if (strcmp(scope, "all") != 0) {
@@ -135,18 +149,49 @@ static void print_heading(struct pt_strbuf *buf, const struct tree *tree, const 
 	pt_buf_puts(buf, ":\n");
 }
 
+/* The reason that every node gives for having no value, or NULL. */
+static const char *common_failure(const struct tree *tree)
+{
+	const char *reason = tree->values[tree->first].reason;
+
+	for (int i = tree->first; i < tree->end; i++)
+		if (pt_has_value(tree->values[i].state) ||
+		    strcmp(tree->values[i].reason, reason) != 0)
+			return NULL;
+	return reason;
+}
+
 static void print_tree(struct pt_strbuf *buf, struct tree *tree, const char *scope, bool colour)
 {
+	const char *failure = common_failure(tree);
+	bool in_cycles = false;
+
 	if (tree->values[tree->first].absent)
 		return;
-	tree->branch = worst(tree, tree->first, 1);
-	tree->bottleneck = tree->branch < 0 ? -1 : worst(tree, tree->branch + 1, 2);
-	if (tree->bottleneck < 0)
-		tree->bottleneck = tree->branch;
 	print_heading(buf, tree, scope);
+	if (failure) {
+		pt_buf_puts(buf, "   <undefined> ");
+		pt_escape_terminal(buf, failure);
+		pt_buf_putc(buf, '\n');
+		return;
+	}
+	tree->marked[1] = worst(tree, tree->first, 1);
+	for (int level = 2; level <= MAX_DEPTH + 1; level++)
+		tree->marked[level] = tree->marked[level - 1] < 0 ?
+					      -1 :
+					      worst(tree, tree->marked[level - 1] + 1, level);
+	tree->depth = 1;
+	for (int i = tree->first; i < tree->end; i++) {
+		if (tree->plan->metrics[i]->level > tree->depth)
+			tree->depth = tree->plan->metrics[i]->level;
+		in_cycles |= strstr(tree->plan->metrics[i]->name, "tma_dram_bound") != NULL;
+	}
 	for (int i = tree->first; i < tree->end; i++)
 		if (!tree->values[i].absent)
 			print_node(buf, tree, i, colour);
+	if (in_cycles)
+		pt_buf_puts(buf,
+			    " Most of level 3 is in shares of the cycles, which may overlap.\n");
 }
 
 void print_topdown_tree(struct pt_strbuf *buf, const struct pmutab_table *table, int scope,

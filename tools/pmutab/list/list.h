@@ -20,14 +20,15 @@ enum list_column {
 	LIST_EVENTS,
 	LIST_AVAILABLE,
 	LIST_APPROXIMATE,
+	/* In text, these are not columns: the reason goes in a note, and the rest under the row. */
 	LIST_GROUPS,
 	LIST_FORMULA,
-	/* In text, these are not columns: the reason goes in a note, and prose under the row. */
 	LIST_REASON,
 	LIST_TOPIC,
 	LIST_DESCRIPTION,
 	LIST_DETAILS,
 	LIST_TERMS,
+	LIST_UNLIKE_PAPI,
 	LIST_NR_COLUMNS,
 };
 

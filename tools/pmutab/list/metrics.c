@@ -26,12 +26,8 @@ static const char *find_fault(struct prober *prober, const struct pmutab_plan *p
 {
 	const struct pt_program *program = metric->program;
 	const struct pt_step *step;
-	const char *fault = NULL;
+	const char *fault = pt_metric_missing(metric);
 
-	pt_for_each(step, program->steps, program->nr_steps) {
-		if (step->in_value && step->op == PT_OP_MISSING)
-			return step->text;
-	}
 	pt_for_each(step, program->steps, program->nr_steps) {
 		if (!fault && step->in_value && step->op == PT_OP_NAME)
 			fault = probe_event(prober,
@@ -40,7 +36,7 @@ static const char *find_fault(struct prober *prober, const struct pmutab_plan *p
 	return fault;
 }
 
-/* @known lends its definitions and literals, so that they are gathered only once. */
+/* @known lends its definitions and machine constants, so that they are gathered only once. */
 static int find_availability(struct prober *prober, const struct pmutab_plan *known,
 			     const struct pt_definition *definition, struct pt_cell *cells)
 {
@@ -73,14 +69,17 @@ static int add_metric(struct list *list, struct prober *prober, const struct pmu
 		[LIST_KIND] = pt_text("metric"),
 		[LIST_NAME] = pt_text(metric->name),
 		[LIST_PMU] = pt_text(metric->pmu),
-		[LIST_SOURCE] =
-			pt_text(definition->origin == PT_IMPORTED ? "imported" : "built-in"),
 		[LIST_GROUPS] = pt_list(metric->groups),
 		[LIST_FORMULA] = pt_text(metric->formula),
-		[LIST_DESCRIPTION] = pt_text(metric->description ?: definition->label),
+		[LIST_DESCRIPTION] = pt_text(metric->description),
+		[LIST_DETAILS] = pt_text(definition->note),
 	};
 	int err = 0;
 
+	/* A vendor's names leave no room for it on a line of text. */
+	if (list->options.format != PT_FORMAT_TEXT)
+		cells[LIST_SOURCE] =
+			pt_text(definition->origin == PT_IMPORTED ? "imported" : "built-in");
 	if (!list->names_only && list_finds(list, cells))
 		err = find_availability(prober, plan, definition, cells);
 	if (!err)

@@ -28,13 +28,14 @@ static const struct pt_column columns[LIST_NR_COLUMNS] = {
 	[LIST_EVENTS] = { "events", "EVENTS" },
 	[LIST_AVAILABLE] = { "available", "OPENS" },
 	[LIST_APPROXIMATE] = { "approximate", "APPROX" },
-	[LIST_GROUPS] = { "groups", "GROUPS" },
-	[LIST_FORMULA] = { "formula", "FORMULA" },
+	[LIST_GROUPS] = { "groups" },
+	[LIST_FORMULA] = { "formula" },
 	[LIST_REASON] = { "reason" },
 	[LIST_TOPIC] = { "topic" },
 	[LIST_DESCRIPTION] = { "description" },
 	[LIST_DETAILS] = { "details" },
 	[LIST_TERMS] = { "terms" },
+	[LIST_UNLIKE_PAPI] = { "unlike_papi" },
 };
 
 struct reason {
@@ -52,6 +53,7 @@ struct list_output {
 	char *table;
 	size_t table_size;
 	struct pt_strbuf prose; /* for each row, ending in a NUL */
+	int prose_width;
 	struct pt_strbuf names;
 	struct reason reasons[MAX_REASONS];
 	int nr_other_reasons;
@@ -72,22 +74,37 @@ void list_note(struct list *list, const char *fmt, ...)
 
 static const char *text_of(const struct pt_cell *cell)
 {
-	return cell->type == PT_CELL_TEXT ? cell->text : "";
+	return cell->type == PT_CELL_TEXT || cell->type == PT_CELL_LIST ? cell->text : "";
 }
 
-static void add_paragraph(struct pt_strbuf *prose, const char *text)
+/* A word that is too long for a line, as in a formula, breaks where it has to. */
+static size_t word_length(const char *text, int room)
 {
-	struct pt_strbuf word = { 0 };
+	size_t len = strcspn(text, " \t\r\n");
+
+	if (len <= (size_t)room)
+		return len;
+	for (len = room; len > 1 && (text[len] & 0xc0) == 0x80;)
+		len--;
+	return len;
+}
+
+/* Adds nothing if @text is empty. */
+static void add_paragraph(struct list_output *output, const char *start, const char *text)
+{
+	struct pt_strbuf *prose = &output->prose, word = { 0 };
 	int column = 0;
 
 	for (text += strspn(text, " \t\r\n"); *text; text += strspn(text, " \t\r\n")) {
+		size_t len = word_length(text, output->prose_width - INDENT - (int)strlen(start));
 		int width;
 
 		word.len = 0;
-		pt_buf_add(&word, text, strcspn(text, " \t\r\n"));
-		text += strcspn(text, " \t\r\n");
+		pt_buf_printf(&word, "%s%.*s", start, (int)len, text);
+		start = "";
+		text += len;
 		width = pt_text_width(word.data, word.len);
-		if (column && column + 1 + width > PROSE_WIDTH) {
+		if (column && column + 1 + width > output->prose_width) {
 			pt_buf_putc(prose, '\n');
 			column = 0;
 		}
@@ -101,22 +118,32 @@ static void add_paragraph(struct pt_strbuf *prose, const char *text)
 	pt_buf_free(&word);
 }
 
-/* The details often repeat the description before going on. */
+/* A metric always shows its groups, and a preset its formula and caveats. The rest needs -v. */
 static void add_prose(struct list *list, const struct pt_cell *cells)
 {
 	const char *description = text_of(&cells[LIST_DESCRIPTION]);
 	const char *details = text_of(&cells[LIST_DETAILS]), *topic = text_of(&cells[LIST_TOPIC]);
+	/* The details often repeat the description before going on. */
 	bool repeats = pt_starts_with(details, description);
-	struct pt_strbuf *prose = &list->output->prose, first = { 0 };
+	struct list_output *output = list->output;
+	struct pt_strbuf text = { 0 };
 
 	if (*topic)
-		pt_buf_printf(&first, "[%s] ", topic);
-	pt_buf_puts(&first, repeats ? details : description);
-	add_paragraph(prose, pt_buf_str(&first));
-	add_paragraph(prose, repeats ? "" : details);
-	pt_buf_putc(prose, '\0');
-	prose->failed |= first.failed;
-	pt_buf_free(&first);
+		pt_buf_printf(&text, "[%s] ", topic);
+	pt_buf_puts(&text, repeats ? details : description);
+	add_paragraph(output, "", list->verbose ? pt_buf_str(&text) : "");
+	text.len = 0;
+	for (const char *c = text_of(&cells[LIST_GROUPS]); *c; c++)
+		pt_buf_add(&text, *c == ';' ? ", " : c, *c == ';' ? 2 : 1);
+	add_paragraph(output, "groups: ", pt_buf_str(&text));
+	if (list->verbose || !strcmp(cells[LIST_KIND].text, "preset")) {
+		add_paragraph(output, "= ", text_of(&cells[LIST_FORMULA]));
+		add_paragraph(output, "", repeats ? "" : details);
+		add_paragraph(output, "differs: ", text_of(&cells[LIST_UNLIKE_PAPI]));
+	}
+	pt_buf_putc(&output->prose, '\0');
+	output->prose.failed |= text.failed;
+	pt_buf_free(&text);
 }
 
 static void count_reason(struct list *list, const char *text)
@@ -149,10 +176,18 @@ void list_add(struct list *list, const struct pt_cell *cells)
 	pt_rows_add(&output->rows, cells);
 	if (!output->table_stream)
 		return;
-	if (list->verbose)
-		add_prose(list, cells);
+	add_prose(list, cells);
 	if (*text_of(&cells[LIST_REASON]))
 		count_reason(list, cells[LIST_REASON].text);
+}
+
+static int prose_width(FILE *stream)
+{
+	struct winsize size;
+
+	if (ioctl(fileno(stream), TIOCGWINSZ, &size) || size.ws_col < PROSE_WIDTH / 2)
+		return PROSE_WIDTH;
+	return size.ws_col < PROSE_WIDTH ? size.ws_col : PROSE_WIDTH;
 }
 
 int list_output_open(struct list *list)
@@ -164,6 +199,7 @@ int list_output_open(struct list *list)
 	if (err)
 		return err;
 	if (list->options.format == PT_FORMAT_TEXT) {
+		output->prose_width = prose_width(output->stream);
 		output->table_stream = open_memstream(&output->table, &output->table_size);
 		if (!output->table_stream)
 			return pt_nomem();

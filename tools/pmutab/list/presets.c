@@ -36,9 +36,10 @@ static int add_preset(struct list *list, struct prober *prober, const struct pt_
 		[LIST_AVAILABLE] = pt_bool(false),
 		[LIST_APPROXIMATE] = pt_null(),
 		[LIST_FORMULA] = pt_text(preset->formula),
-		[LIST_REASON] = pt_text("they have no formula for this CPU"),
+		[LIST_REASON] = pt_text("this CPU has no events for these presets"),
 		[LIST_DESCRIPTION] = pt_text(preset->description),
 		[LIST_DETAILS] = pt_text(preset->note),
+		[LIST_UNLIKE_PAPI] = pt_text(preset->differs),
 	};
 	int err = 0;
 

@@ -1,64 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fnmatch.h>
-
 #include "confirm.h"
+#include "plan/builtin.h"
+#include "plan/definition.h"
 
-static const struct pipeline pipelines[] = {
-#define STALL(models, stall, event)
-#define PIPELINE(cpu, model) { cpu, model, "x86_64" },
-#include "arch/x86/metrics/stalls.h"
-#undef PIPELINE
-#define PIPELINE(cpu, model) { cpu, model, "aarch64" },
-#include "arch/arm64/metrics/stalls.h"
-#undef PIPELINE
-#undef STALL
-};
-
-static const struct {
-	const char *models;
-	const char *stall;
-	const char *event;
-} stall_events[] = {
-#define PIPELINE(cpu, model)
-#define STALL(models, stall, event) { models, stall, event },
-#include "arch/x86/metrics/stalls.h"
-#include "arch/arm64/metrics/stalls.h"
-};
-
-const struct pipeline *pipeline_find(const char *cpu, const char *model)
+bool pipeline_find(const char *cpu, const char *model, struct pipeline *pipeline)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(pipelines); i++)
-		if ((!cpu || !strcmp(cpu, pipelines[i].cpu)) &&
-		    (!model || !strcmp(model, pipelines[i].model)))
-			return &pipelines[i];
-	return NULL;
-}
+	const struct pt_builtins *builtins;
+	const char *name;
 
-static bool names_model(const char *patterns, const char *model)
-{
-	while (*patterns) {
-		int length = (int)strcspn(patterns, " ");
-		char pattern[64];
+	for (int i = 0; (builtins = pt_builtins_at(i, &name)); i++) {
+		const char *cpus = name ? pt_builtin_setting(builtins, "llvm") : NULL;
 
-		snprintf(pattern, sizeof(pattern), "%.*s", length, patterns);
-		if (!fnmatch(pattern, model, 0))
+		if (!cpus || (model && strcmp(model, name) != 0) ||
+		    (cpu && !pt_is_listed(cpus, ' ', cpu)))
+			continue;
+		if (!pipeline)
 			return true;
-		patterns += length + strspn(patterns + length, " ");
+		snprintf(pipeline->cpu, sizeof(pipeline->cpu), "%.*s", (int)strcspn(cpus, " "),
+			 cpus);
+		pipeline->model = name;
+		pipeline->triple =
+			strcmp(pt_model_arch(pt_model_by_name(name)), "x86") ? "aarch64" : "x86_64";
+		return true;
 	}
 	return false;
 }
 
 int confirm_events(const char *model, const char *stall, char separator, struct pt_strbuf *buf)
 {
-	int found = 0;
+	const struct pt_builtins *builtins;
+	const char *events = NULL, *name;
+	char setting[32];
+	int found = 1;
 
-	for (size_t i = 0; model && i < ARRAY_SIZE(stall_events); i++) {
-		if (strcmp(stall, stall_events[i].stall) != 0 ||
-		    !names_model(stall_events[i].models, model))
-			continue;
-		if (found++)
-			pt_buf_putc(buf, separator);
-		pt_buf_puts(buf, stall_events[i].event);
+	snprintf(setting, sizeof(setting), "stall.%s", strcmp(stall, "*") ? stall : "any");
+	for (int i = 0; model && !events && (builtins = pt_builtins_at(i, &name)); i++)
+		if (name && !strcmp(name, model))
+			events = pt_builtin_setting(builtins, setting);
+	if (!events)
+		return 0;
+	for (; *events; events++) {
+		found += *events == ' ';
+		pt_buf_putc(buf, *events == ' ' ? separator : *events);
 	}
 	return found;
 }

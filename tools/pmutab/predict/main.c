@@ -199,8 +199,8 @@ static int chosen_model(const struct pmutab_catalog_opts *choice, const char **n
 /* LLVM gives a CPU that is newer than itself the name of an older one, so ask our tables too. */
 static bool is_host_cpu(const char *cpu, const struct mca *mca, const char *host)
 {
-	if (host && pipeline_find(NULL, host))
-		return pipeline_find(cpu, host);
+	if (host && pipeline_find(NULL, host, NULL))
+		return pipeline_find(cpu, host, NULL);
 	return !strcmp(cpu, mca->host_cpu) && strcmp(cpu, "generic") != 0;
 }
 
@@ -209,22 +209,23 @@ static int choose_cpu(struct options *options, const struct mca *mca, const char
 {
 	const char *host = host_model(options->shared.catalog.sysroot);
 	struct mca_job *job = &options->job;
-	const struct pipeline *pipeline;
+	static struct pipeline usual; /* the job points at its name */
+	struct pipeline pipeline;
 	bool for_host = options->measure;
 	int err = chosen_model(&options->shared.catalog, model);
 
 	if (err)
 		return err;
 	/* The name of a table does for its CPU. */
-	if (job->cpu && !pipeline_find(job->cpu, NULL) && pipeline_find(NULL, job->cpu)) {
+	if (job->cpu && !pipeline_find(job->cpu, NULL, NULL) &&
+	    pipeline_find(NULL, job->cpu, &usual)) {
 		*model = *model ?: job->cpu;
-		job->cpu = pipeline_find(NULL, job->cpu)->cpu;
+		job->cpu = usual.cpu;
 	}
 	if (!job->cpu && *model) {
-		pipeline = pipeline_find(NULL, *model);
-		if (!pipeline)
+		if (!pipeline_find(NULL, *model, &usual))
 			return pt_fail(-ENOENT, "give LLVM's name for %s with --mcpu", *model);
-		job->cpu = pipeline->cpu;
+		job->cpu = usual.cpu;
 	} else if (!job->cpu) {
 		if (job->triple &&
 		    strncmp(job->triple, mca->host_triple, strcspn(job->triple, "-")))
@@ -234,10 +235,9 @@ static int choose_cpu(struct options *options, const struct mca *mca, const char
 		*model = host;
 		for_host = true;
 	}
-	pipeline = pipeline_find(job->cpu, host) ?: pipeline_find(job->cpu, NULL);
-	if (pipeline) {
-		*model = *model ?: pipeline->model;
-		job->likely_triple = pipeline->triple;
+	if (pipeline_find(job->cpu, host, &pipeline) || pipeline_find(job->cpu, NULL, &pipeline)) {
+		*model = *model ?: pipeline.model;
+		job->likely_triple = pipeline.triple;
 	}
 	if (for_host && !is_host_cpu(job->cpu, mca, host))
 		cli_message(

@@ -15,7 +15,7 @@ static const char help[] =
 	"      --metric NAME=FORMULA\n"
 	"      --metrics-file FILE  your own metrics\n"
 	"      --topdown            where the pipeline's slots go\n"
-	"      --td-level N         how deep; 0 is as deep as the CPU allows\n"
+	"      --td-level N         how deep, up to 3; 0 is as deep as needs no more counters\n"
 	"  -T, --transaction        hardware transactions\n"
 	"      --smi-cost           cycles lost to system management interrupts\n"
 	"      --regions            also print the regions that the command marks\n"

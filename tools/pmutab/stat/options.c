@@ -238,6 +238,7 @@ static int take_argument(struct stat_options *options, int option, const char *w
 	case OPT_LOG_FD:
 		return cli_parse_int("--log-fd", optarg, 0, INT_MAX, &options->log_fd);
 	case OPT_TD_LEVEL:
+		options->topdown = true;
 		return cli_parse_int("--td-level", optarg, 0, MAX_TOPDOWN_LEVEL,
 				     &options->topdown_level);
 	case OPT_TIMEOUT:

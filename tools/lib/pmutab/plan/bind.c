@@ -109,7 +109,7 @@ static void set_event(const struct pt_binding *binding, int index, struct pt_ope
 
 	operand->name = evsel->event.name;
 	operand->events[operand->nr_events++] = index;
-	operand->use.unscaled = evsel->event.scale != 1 && !binding->keep_scale;
+	operand->use.unscaled = evsel->event.scale != 1;
 	if (pt_event_is(&evsel->event, PT_TYPE_TOOL, PT_TOOL_USER_TIME) ||
 	    pt_event_is(&evsel->event, PT_TYPE_TOOL, PT_TOOL_SYSTEM_TIME))
 		operand->factor = 1.0 / PT_NSEC_PER_SEC;

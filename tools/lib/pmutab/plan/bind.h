@@ -31,7 +31,6 @@ struct pt_binding {
 	int index; /* what ? stands for */
 	bool hidden; /* whether the events that it adds are */
 	bool lenient; /* an unknown event has no value, and is no error */
-	bool keep_scale; /* take counts with their .scale */
 	/* The formula that a name stands for, or NULL. The function may be NULL too. */
 	const char *(*definition)(struct pt_binding *binding, const char *name);
 };

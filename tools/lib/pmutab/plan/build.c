@@ -154,6 +154,8 @@ static struct pmutab_plan_metric describe_metric(const struct pt_metric *metric)
 		.asked_for = metric->asked_for,
 		.minor = metric->minor,
 		.more_is_better = metric->more_is_better,
+		.sample = metric->sample,
+		.missing = pt_metric_missing(metric),
 	};
 }
 

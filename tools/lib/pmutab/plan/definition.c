@@ -5,35 +5,8 @@
 
 #include "base/strbuf.h"
 #include "base/text.h"
+#include "plan/definition.h"
 #include "plan/topdown.h"
-
-/* clang-format off */
-#define CLOCK "(cpu\\-clock if #target_cpu & has_event(cpu\\-clock) else task\\-clock)"
-
-/* The shadow ratios that perf lets -M name, under its names and groups. */
-static const struct generic_metric {
-	char name[24], group[12], scale_unit[8], formula[112];
-} generic_metrics[] = {
-	{ "CPUs_utilized", "Default", "", CLOCK " / (duration_time * 1e9)" },
-	{ "cs_per_second", "Default", "1/sec", "context\\-switches * 1e9 / " CLOCK },
-	{ "migrations_per_second", "Default", "1/sec", "cpu\\-migrations * 1e9 / " CLOCK },
-	{ "page_faults_per_second", "Default", "1/sec", "page\\-faults * 1e9 / " CLOCK },
-	{ "cycles_frequency", "Default", "1GHz", "cycles / " CLOCK },
-	{ "branch_frequency", "Default", "1/sec", "branches * 1e9 / " CLOCK },
-	{ "insn_per_cycle", "Default", "", "instructions / cycles" },
-	{ "frontend_cycles_idle", "Default", "100%", "stalled\\-cycles\\-frontend / cycles" },
-	{ "backend_cycles_idle", "Default", "100%", "stalled\\-cycles\\-backend / cycles" },
-	{ "branch_miss_rate", "Default", "100%", "branch\\-misses / branches" },
-	{ "cache_miss_rate", "", "100%", "cache\\-misses / cache\\-references" },
-	{ "l1d_miss_rate", "Default2", "100%", "L1\\-dcache\\-load\\-misses / L1\\-dcache\\-loads" },
-	{ "llc_miss_rate", "Default2", "100%", "LLC\\-load\\-misses / LLC\\-loads" },
-	{ "l1i_miss_rate", "Default3", "100%", "L1\\-icache\\-load\\-misses / L1\\-icache\\-loads" },
-	{ "dtlb_miss_rate", "Default3", "100%", "dTLB\\-load\\-misses / dTLB\\-loads" },
-	{ "itlb_miss_rate", "Default3", "100%", "iTLB\\-load\\-misses / iTLB\\-loads" },
-	{ "l1_prefetch_miss_rate", "Default4", "100%",
-	  "L1\\-dcache\\-prefetch\\-misses / L1\\-dcache\\-prefetches" },
-};
-/* clang-format on */
 
 bool pt_is_listed(const char *list, char separator, const char *item)
 {
@@ -116,20 +89,51 @@ static int gather_imported(struct pmutab_catalog *catalog, struct pt_definitions
 	return 0;
 }
 
-static int gather_generic(struct pt_definitions *all)
+/* Such a metric is counted once, over all the kinds of core. */
+static bool is_same_everywhere(struct pmutab_catalog *catalog, int index, const char *formula)
 {
-	const struct generic_metric *generic;
+	const struct pt_core *cores;
+	struct pt_builtin other;
 
-	pt_for_each(generic, generic_metrics, ARRAY_SIZE(generic_metrics)) {
-		struct pt_definition *added = pt_append(&all->items, &all->nr);
+	for (int i = pt_catalog_cores(catalog, &cores) - 1; i >= 0; i--)
+		if (!pt_builtin_get(pt_builtins_of(catalog, &cores[i]), PT_METRIC, index, &other) ||
+		    other.formula != formula)
+			return false;
+	return true;
+}
 
+static int gather_built_in(struct pmutab_plan *plan, const struct pt_core *cores, int which, int nr,
+			   struct pt_definitions *all)
+{
+	const struct pt_builtins *own = pt_builtins_of(plan->catalog, &cores[which]);
+	const struct pt_builtins *tree = pt_topdown_builtins(plan, &cores[which]);
+	const char *usual_level = tree ? pt_builtin_setting(tree, "topdown_level") : NULL;
+	struct pt_builtin one;
+
+	for (int i = 0; pt_builtin_get(own, PT_METRIC, i, &one); i++) {
+		struct pt_definition *added;
+		bool shared;
+
+		if (one.level && !(tree && pt_builtin_get(tree, PT_METRIC, i, &one)))
+			continue;
+		shared = nr == 1 || (one.formula && !one.level &&
+				     is_same_everywhere(plan->catalog, i, one.formula));
+		if (!one.formula || (shared && which))
+			continue;
+		added = pt_append(&all->items, &all->nr);
 		if (!added)
 			return -ENOMEM;
-		added->origin = PT_GENERIC;
-		added->metric = (struct pt_imported_metric){ .name = generic->name,
-							     .formula = generic->formula,
-							     .groups = generic->group,
-							     .scale_unit = generic->scale_unit };
+		*added = (struct pt_definition){
+			.metric = { one.name, one.formula, one.threshold, one.description,
+				    one.groups, one.scale_unit,
+				    .pmu = shared ? NULL : cores[which].name },
+			.origin = PT_BUILT_IN,
+			.note = one.note,
+			.sample = one.sample,
+			.level = one.level,
+			.usual_level = usual_level ? *usual_level - '0' : 1,
+			.more_is_better = one.more_is_better,
+		};
 	}
 	return 0;
 }
@@ -151,14 +155,16 @@ static int keep(struct pmutab_plan *plan, const struct pt_definitions *all)
 int pt_plan_definitions(struct pmutab_plan *plan, const struct pt_definitions **definitions)
 {
 	struct pt_definitions all = { 0 };
+	const struct pt_core *cores;
+	int nr = pt_catalog_cores(plan->catalog, &cores);
 	int err = 0;
 
-	if (!pt_plan_formulas(plan))
-		return -ENOMEM;
+	if (nr < 0 || !pt_plan_formulas(plan))
+		return nr < 0 ? nr : -ENOMEM;
 	if (!plan->formulas->definitions) {
 		err = gather_imported(plan->catalog, &all);
-		err = err ?: pt_topdown_definitions(plan, &all);
-		err = err ?: gather_generic(&all);
+		for (int i = 0; i < nr && !err; i++)
+			err = gather_built_in(plan, cores, i, nr, &all);
 		err = err ?: keep(plan, &all);
 		free(all.items);
 	}
@@ -168,30 +174,74 @@ int pt_plan_definitions(struct pmutab_plan *plan, const struct pt_definitions **
 
 /* Counters are not read at one instant, so a share may come out this far past its bounds. */
 #define SLACK "0.02"
+#define SUM_SLACK "0.05"
 
-/* The scale "100%" multiplies by 100 and gives the unit %. */
-void pt_definition_describe(const struct pt_definition *definition, struct pt_metric *metric,
-			    struct pt_program *program)
-{
-	const char *scale_unit = definition->metric.scale_unit ?: "";
-	char *unit;
-
-	metric->definition = definition;
-	metric->asked_for = true;
-	metric->more_is_better = definition->useful;
-	program->doubt = "a share cannot lie outside 0 to 100%";
-	program->scale = pt_strtod(scale_unit, &unit);
-	if (unit == scale_unit)
-		program->scale = 1;
-	metric->unit = unit + strspn(unit, " ");
-}
+/* These divide all the slots between them. Only AMD has the last. */
+static const char level_1_shares[][sizeof("bad_speculation")] = {
+	"retiring", "bad_speculation", "frontend_bound", "backend_bound", "smt_contention",
+};
 
 static bool is_share(const struct pt_definition *definition)
 {
 	const struct pt_imported_metric *metric = &definition->metric;
 
-	return metric->scale_unit && !strcmp(metric->scale_unit, "100%") &&
-	       (definition->origin >= PT_TOPDOWN || pt_is_listed(metric->groups, ';', "TopdownL1"));
+	return pt_starts_with(metric->scale_unit ?: "", "100%") &&
+	       (definition->origin == PT_BUILT_IN ||
+		pt_is_listed(metric->groups, ';', "TopdownL1") ||
+		pt_is_listed(metric->groups, ';', "PipelineL1"));
+}
+
+static bool is_share_named(const struct pt_definition *definition, const char *share)
+{
+	const char *name = definition->metric.name;
+
+	return !strcmp(name + (pt_starts_with(name, "tma_") ? strlen("tma_") : 0), share) &&
+	       is_share(definition);
+}
+
+static bool is_level_1_share(const struct pt_definition *definition)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(level_1_shares); i++)
+		if (is_share_named(definition, level_1_shares[i]))
+			return definition->origin != PT_USER;
+	return false;
+}
+
+/* The sum of the level 1 shares that go with @share, or "1" if some are not defined. */
+static const char *sum_of_level_1(struct pmutab_plan *plan, const struct pt_definition *share)
+{
+	const struct pt_definitions *all = plan->formulas->definitions;
+	const struct pt_definition *item;
+	const char *sum = "0";
+	int nr = 0;
+
+	for (size_t i = 0; sum && i < ARRAY_SIZE(level_1_shares); i++) {
+		pt_for_each(item, all->items, all->nr) {
+			if (item->origin != share->origin ||
+			    item->metric.pmu != share->metric.pmu ||
+			    !is_share_named(item, level_1_shares[i]))
+				continue;
+			sum = pt_sprintf(&plan->arena, "%s + max(%s, 0)", sum, item->metric.name);
+			nr++;
+			break;
+		}
+	}
+	return nr < 4 && sum ? "1" : sum;
+}
+
+static const char *doubt_of_share(struct pmutab_plan *plan, const struct pt_definition *share)
+{
+	const char *name = share->metric.name, *sum;
+
+	if (share->origin == PT_BUILT_IN && !share->level)
+		return pt_sprintf(&plan->arena, "%s < 0 | %s > 1", name, name);
+	sum = is_level_1_share(share) ? sum_of_level_1(plan, share) : "1";
+	if (!sum)
+		return NULL;
+	return pt_sprintf(&plan->arena,
+			  "%s < -" SLACK " | %s > 1 + " SLACK
+			  " | max(%s - 1, 1 - (%s)) > " SUM_SLACK,
+			  name, name, sum, sum);
 }
 
 int pt_definition_formulas(struct pmutab_plan *plan, const struct pt_definition *definition,
@@ -204,84 +254,27 @@ int pt_definition_formulas(struct pmutab_plan *plan, const struct pt_definition 
 	if (definition->level)
 		formulas[PT_ROOT_VALUE] = pt_sprintf(
 			&plan->arena, "%s if %s < -" SLACK " else max(%s, 0)", name, name, name);
-	if (is_share(definition) && definition->origin == PT_GENERIC)
-		formulas[PT_ROOT_DOUBT] = pt_sprintf(&plan->arena, "%s > 1", name);
-	else if (is_share(definition))
-		formulas[PT_ROOT_DOUBT] =
-			pt_sprintf(&plan->arena, "%s < -" SLACK " | %s > 1 + " SLACK, name, name);
+	if (is_share(definition))
+		formulas[PT_ROOT_DOUBT] = doubt_of_share(plan, definition);
 	if (!formulas[PT_ROOT_VALUE] || (is_share(definition) && !formulas[PT_ROOT_DOUBT]))
 		return -ENOMEM;
-	return 0;
+	return definition->note ? pt_plan_note(plan, "%s is %s", name, definition->note) : 0;
 }
 
-static bool answers_to(const struct pt_definition *definition, const char *name)
+/* The scale "100%" multiplies by 100 and gives the unit %. */
+void pt_definition_describe(const struct pt_definition *definition, struct pt_metric *metric,
+			    struct pt_program *program)
 {
-	const struct pt_imported_metric *metric = &definition->metric;
+	const char *scale_unit = definition->metric.scale_unit ?: "";
+	char *unit;
 
-	if (definition->part)
-		return false;
-	if (!pt_casecmp(name, "No_group"))
-		return !metric->groups || !*metric->groups;
-	return !strcmp(name, "all") || !pt_casecmp(metric->name, name) ||
-	       pt_is_listed(metric->groups, ';', name);
-}
-
-static int fail_unknown_metric(const struct pt_definitions *all, const char *name)
-{
-	const struct pt_definition *item;
-
-	pt_for_each(item, all->items, all->nr) {
-		if (!item->part && strcasestr(item->metric.name, name))
-			return pt_fail(-ENOENT,
-				       "no metric or group is named '%s'; did you mean %s?", name,
-				       item->metric.name);
-	}
-	return pt_fail(-ENOENT, "no metric or group is named '%s'; %s", name,
-		       all->items->origin == PT_IMPORTED ?
-			       "see 'pmutab list --metrics'" :
-			       "a vendor's metrics for this CPU come from 'pmutab import'");
-}
-
-static int add_named(struct pmutab_plan *plan, const char *name, const char *suffix)
-{
-	const struct pt_definition *item = pt_find_user_metric(plan, name);
-	const struct pt_definition *first = NULL;
-	const struct pt_definitions *all;
-	int err;
-
-	if (item && !item->part)
-		return pt_plan_add_definition(plan, item, suffix, false);
-	err = pt_plan_definitions(plan, &all);
-	if (err)
-		return err;
-	pt_for_each(item, all->items, all->nr) {
-		/* A vendor's group replaces the built-in one, unless it is for another kind of core. */
-		if (!answers_to(item, name) ||
-		    (first && item->origin != first->origin && !item->metric.pmu))
-			continue;
-		first = first ?: item;
-		err = pt_plan_add_definition(plan, item, suffix,
-					     pt_is_listed(item->metric.no_group, ';', name));
-		if (err)
-			return err;
-	}
-	return first ? 0 : fail_unknown_metric(all, name);
-}
-
-int pt_plan_add_metrics(struct pmutab_plan *plan, const char *names)
-{
-	char *rest = pt_strdup(&plan->arena, names);
-	int err = rest ? 0 : -ENOMEM;
-
-	while (rest && !err) {
-		char *suffix = pt_trim(strsep(&rest, ","));
-		const char *name = strsep(&suffix, ":");
-
-		if (!*name)
-			return pt_fail(-EINVAL, "a metric's name is missing in '%s'", names);
-		if (suffix && suffix[strspn(suffix, "ukhGHIDe")])
-			return pt_fail(-EINVAL, "%s: '%s' are not modifiers", name, suffix);
-		err = add_named(plan, name, suffix);
-	}
-	return err;
+	metric->sample = definition->sample;
+	metric->asked_for = true;
+	metric->more_is_better = definition->more_is_better;
+	program->doubt = is_level_1_share(definition) ? "the level 1 shares do not add up to 100%" :
+							"a share cannot lie outside 0 to 100%";
+	program->scale = pt_strtod(scale_unit, &unit);
+	if (unit == scale_unit)
+		program->scale = 1;
+	metric->unit = unit + strspn(unit, " ");
 }

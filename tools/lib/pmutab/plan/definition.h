@@ -9,8 +9,7 @@
 enum pt_origin {
 	PT_USER,
 	PT_IMPORTED,
-	PT_TOPDOWN,
-	PT_GENERIC,
+	PT_BUILT_IN,
 };
 
 struct pt_definition {
@@ -18,10 +17,12 @@ struct pt_definition {
 	enum pt_origin origin;
 	bool part; /* only there for other formulas to name */
 
-	/* Of a node of the built-in topdown tree. */
-	const char *label;
-	int level;
-	bool useful; /* these slots did work, so a large share is good */
+	/* Of a built-in metric. */
+	const char *note; /* how it is an approximation, or NULL */
+	const char *sample; /* the event that finds the code behind it, or NULL */
+	int level; /* in the topdown tree, or 0 */
+	int usual_level; /* where that tree stops unless more is asked for */
+	bool more_is_better;
 };
 
 struct pt_definitions {

@@ -12,6 +12,7 @@ struct run {
 	const struct pt_inputs *inputs;
 	struct pmutab_metric_value *value;
 	double *results;
+	bool counted; /* some event that the value depends on has a count */
 };
 
 static double modulo(double a, double b)
@@ -123,7 +124,7 @@ static bool is_in_scope(const struct run *run, const struct pt_step *step)
 	return false;
 }
 
-static double load(const struct run *run, const struct pt_step *step)
+static double load(struct run *run, const struct pt_step *step)
 {
 	double sum = 0;
 	int nr = 0;
@@ -139,6 +140,7 @@ static double load(const struct run *run, const struct pt_step *step)
 			return count->sources > step->number ? count->sources / step->number : 1;
 		if (count->state != PMUTAB_EXACT && step->in_value)
 			inherit_state(run, step, count);
+		run->counted |= step->in_value;
 		sum += step->use.unscaled ? (double)count->whole : count->value;
 		nr++;
 	}
@@ -149,7 +151,7 @@ static double load(const struct run *run, const struct pt_step *step)
 	return (nr > 1 ? sum / nr : sum) * step->number;
 }
 
-static double run_step(const struct run *run, const struct pt_step *step)
+static double run_step(struct run *run, const struct pt_step *step)
 {
 	const double *results = run->results;
 
@@ -275,5 +277,10 @@ void pt_metric_evaluate(const struct pt_metric *metric, const struct pt_inputs *
 	if (result_of(&run, PT_ROOT_DOUBT) > 0) {
 		value->state = PMUTAB_SUSPECT;
 		value->reason = program->doubt;
+		/* This scope has only the kinds of core that cannot count the preset. */
+		if (metric->sums_cores && !run.counted) {
+			value->state = PMUTAB_UNSUPPORTED;
+			value->value = NAN;
+		}
 	}
 }

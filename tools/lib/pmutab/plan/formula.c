@@ -38,6 +38,7 @@ static const struct function {
 	{ "min", PT_OP_MIN },
 	{ "max", PT_OP_MAX },
 	{ "d_ratio", PT_OP_D_RATIO },
+	{ "scaled", PT_OP_SCALED },
 	{ "source_count", PT_OP_SOURCE_COUNT },
 	{ "aggr_nr", PT_OP_AGGR_NR },
 	{ "has_event", PT_OP_HAS_EVENT },

@@ -16,6 +16,7 @@ enum pt_op {
 
 	/* These have a text. */
 	PT_OP_NAME,
+	PT_OP_SCALED, /* compiles to PT_OP_NAME */
 	PT_OP_SOURCE_COUNT,
 	PT_OP_AGGR_NR,
 	PT_OP_HAS_EVENT,

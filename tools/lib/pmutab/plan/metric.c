@@ -101,13 +101,16 @@ static bool has_metric(const struct pmutab_plan *plan, const char *name)
 	return false;
 }
 
-/* perf's layout prints a metric on an event's line, so one that has no event gets the time. */
+/*
+ * perf's layout prints a metric on an event's line, so one that has no event gets the time.
+ * That stays hidden if the metric can have no value.
+ */
 static int find_line(struct pmutab_plan *plan, struct pt_metric *metric)
 {
 	if (metric->beside < 0 && plan->formulas->recorded)
 		metric->beside = plan->formulas->first_event;
 	if (metric->beside < 0)
-		metric->beside = pt_plan_operand(plan, "duration_time", false);
+		metric->beside = pt_plan_operand(plan, "duration_time", pt_metric_missing(metric));
 	return metric->beside < 0 ? metric->beside : 0;
 }
 
@@ -171,7 +174,6 @@ int pt_plan_add_definition(struct pmutab_plan *plan, const struct pt_definition 
 		.binding = { .plan = plan,
 			     .suffix = suffix,
 			     .lenient = definition->origin != PT_USER,
-			     .keep_scale = definition->origin == PT_TOPDOWN,
 			     .definition = formula_of },
 		.definition = definition,
 		.no_group = no_group,

@@ -20,7 +20,7 @@ struct pt_metric {
 	int beside; /* the event on whose line it is printed */
 	int level; /* 1 and up in the topdown tree, in which metrics follow their parent; else 0 */
 	const char *title; /* of a node of that tree: "Backend Bound" */
-	const struct pt_definition *definition; /* if it was asked for */
+	const char *sample; /* of such a node: the event that finds the code behind it, or NULL */
 
 	/*
 	 * The events behind the formula's names. To fit the counters, the scheduler may point one at
@@ -53,6 +53,9 @@ static inline bool pt_metric_is_rate(const struct pt_metric *metric)
 {
 	return !strcmp(metric->unit, PT_RATE_UNIT);
 }
+
+/* Why a name in its formula stands for nothing here, or NULL. */
+const char *pt_metric_missing(const struct pt_metric *metric);
 
 /* Allocates only for a reason that it has not given before. */
 void pt_metric_evaluate(const struct pt_metric *metric, const struct pt_inputs *inputs,

@@ -153,7 +153,6 @@ static const struct pt_core *chosen_core(const struct pmutab_plan *plan)
 static int bind_preset(struct pmutab_plan *plan, int index)
 {
 	struct pt_event *event = &plan->evsels[index].event;
-	const struct pt_core *cores;
 	struct pt_metric *formula;
 	struct pt_preset preset;
 	int err = pt_preset_find_on(plan->catalog, &plan->arena, event->symbol, chosen_core(plan),
@@ -163,13 +162,12 @@ static int bind_preset(struct pmutab_plan *plan, int index)
 		return err;
 	if (!preset.formula)
 		return mark_absent(plan, event, preset.note ?: "this CPU cannot count this preset");
-	err = pt_metric_bind(plan, preset.name, preset.formula, event->suffix, &formula);
+	err = pt_preset_bind(plan, &preset, event->suffix, &formula);
 	event = &plan->evsels[index].event;
 	if (err == -ENOENT)
 		return mark_absent(plan, event, pt_strdup(&plan->arena, pmutab_error()));
 	if (err)
 		return err;
-	formula->sums_cores = pt_catalog_cores(plan->catalog, &cores) > 1;
 	plan->evsels[index].formula = formula;
 	event->note = preset.note;
 	return 0;

@@ -1,25 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 #include "base/strbuf.h"
 #include "base/text.h"
-#include "catalog/event.h"
+#include "plan/bind.h"
+#include "plan/builtin.h"
 #include "plan/preset.h"
-
-/* Strings are offsets into preset_text, so that loading the program relocates nothing. */
-struct preset_name {
-	uint32_t name, description;
-};
-
-struct preset_rule {
-	uint32_t formula, note; /* 0 if there is none */
-	bool generic;
-};
-
-/* The first is the generic one. A set holds an index into preset_rules for each name. */
-struct preset_table {
-	uint32_t model, pmu, set;
-};
-
-#include "preset_data.h"
 
 /* One name, on the kinds of core that are to count it. */
 struct query {
@@ -29,47 +13,17 @@ struct query {
 	int nr_cores, index;
 };
 
-static const char *text_at(uint32_t offset)
-{
-	return offset ? preset_text + offset : NULL;
-}
-
 const char *pt_preset_name(int index)
 {
-	return index >= 0 && index < NR_PRESETS ? text_at(preset_names[index].name) : NULL;
+	struct pt_builtin preset;
+
+	return pt_builtin_get(pt_builtins_of(NULL, NULL), PT_PRESET, index, &preset) ? preset.name :
+										       NULL;
 }
 
 static bool has_user_list(const struct pt_core *core)
 {
 	return core->model && !pt_model_arch(core->model);
-}
-
-/* A user's list replaces the CPU's events, and not what they mean. */
-static const struct pt_model *model_of(const struct query *query, const struct pt_core *core)
-{
-	const struct pt_cpulist *cpus = core->pmu ? core->pmu->cpus : NULL;
-	char id[PT_CPUID_MAX];
-
-	if (!has_user_list(core))
-		return core->model;
-	if (pt_cpuid_read(query->catalog->root, cpus && cpus->nr ? cpus->cpus[0] : 0, id))
-		return NULL;
-	return pt_model_by_cpuid(id);
-}
-
-static const struct preset_rule *rule_of(const struct query *query, const struct pt_core *core)
-{
-	const struct pt_model *model = model_of(query, core);
-	/* A hybrid model whose small cores are switched off has a plain "cpu" PMU. */
-	const char *pmu = strcmp(core->name, "cpu") ? core->name : "cpu_core";
-	const struct preset_table *table;
-
-	pt_for_each(table, preset_tables + 1, model ? ARRAY_SIZE(preset_tables) - 1 : 0) {
-		if (!strcmp(preset_text + table->model, pt_model_name(model)) &&
-		    (!table->pmu || !strcmp(preset_text + table->pmu, pmu)))
-			return &preset_rules[preset_sets[table->set][query->index]];
-	}
-	return &preset_rules[preset_sets[preset_tables->set][query->index]];
 }
 
 /*
@@ -123,93 +77,77 @@ static void add_on_pmu(struct pt_strbuf *buf, const char *formula, const char *p
 
 static int keep(struct pt_arena *arena, struct pt_strbuf *buf, const char **text)
 {
-	int err = buf->failed ? pt_nomem() : 0;
-
-	*text = NULL;
-	if (!err && buf->len) {
-		*text = pt_strdup(arena, pt_buf_str(buf));
-		err = *text ? 0 : -ENOMEM;
-	}
-	pt_buf_free(buf);
-	return err;
+	if (buf->failed)
+		return pt_nomem();
+	*text = buf->len ? pt_strdup(arena, pt_buf_str(buf)) : NULL;
+	return *text || !buf->len ? 0 : -ENOMEM;
 }
 
-/* Each kind of core counts its own part of a hybrid CPU's preset. */
-static int sum_formulas(const struct query *query, struct pt_preset *preset)
-{
-	struct pt_strbuf buf = { 0 };
-	const struct pt_core *core;
-
-	pt_for_each(core, query->cores, query->nr_cores) {
-		pt_buf_puts(&buf, buf.len ? " + " : "");
-		add_on_pmu(&buf, preset_text + rule_of(query, core)->formula, core->name);
-	}
-	return keep(query->arena, &buf, &preset->formula);
-}
-
-static int join_notes(const struct query *query, struct pt_preset *preset)
-{
-	struct pt_strbuf buf = { 0 };
-	const struct pt_core *core;
-
-	pt_for_each(core, query->cores, query->nr_cores) {
-		const char *note = text_at(rule_of(query, core)->note);
-
-		if (note)
-			pt_buf_printf(&buf, "%s%s (%s)", buf.len ? "; " : "", note, core->name);
-	}
-	return keep(query->arena, &buf, &preset->note);
-}
-
-/* Gives 1, with the reason in the preset's note, if @core cannot count it by @rule. */
-static int find_absence(const struct query *query, const struct pt_core *core,
-			const struct preset_rule *rule, struct pt_preset *preset)
+/* What @core has for the name. Where that is no formula, the note says why. */
+static int rule_of(const struct query *query, const struct pt_core *core, struct pt_builtin *rule)
 {
 	const char *who = core->name, *missing = NULL;
 	struct pt_arena *arena = query->arena;
 
+	pt_builtin_get(pt_builtins_of(query->catalog, core), PT_PRESET, query->index, rule);
 	if (rule->formula && has_user_list(core) &&
-	    find_missing(query, core, preset_text + rule->formula, &missing))
+	    find_missing(query, core, rule->formula, &missing))
 		return -ENOMEM;
 	if (rule->formula && !missing)
 		return 0;
 	if (query->nr_cores == 1 && core->model && !pt_table_pmu(pt_model_table(core->model, 0)))
 		who = pt_model_name(core->model);
 	if (missing)
-		preset->note = pt_sprintf(arena, "the event list has no %s", missing);
+		rule->note = pt_sprintf(arena, "the event list has no %s", missing);
 	else if (rule->note)
-		preset->note = pt_sprintf(arena, "%s: %s", who, preset_text + rule->note);
+		rule->note = pt_sprintf(arena, "%s: %s", who, rule->note);
 	else if (core->model)
-		preset->note = pt_sprintf(arena, "no event of %s is known to count this", who);
+		rule->note = pt_sprintf(arena, "no event of %s is known to count this", who);
 	else
-		preset->note = "this CPU is in no table, and no generic event counts this";
-	return preset->note ? 1 : -ENOMEM;
+		rule->note = "this CPU is in no table, and no generic event counts this";
+	rule->formula = NULL;
+	return rule->note ? 0 : -ENOMEM;
 }
 
+/* Each kind of core counts its own part of a hybrid CPU's preset, if it can. */
 static int resolve(const struct query *query, struct pt_preset *preset)
 {
-	const struct preset_rule *first = rule_of(query, query->cores);
+	struct pt_strbuf sum = { 0 }, notes = { 0 }, uncounted = { 0 };
 	bool same_formula = true, same_note = true;
+	struct pt_builtin first, rule;
 	const struct pt_core *core;
-	int err = 0;
+	int err = rule_of(query, query->cores, &first);
 
+	*preset = (struct pt_preset){ first.name,	 first.formula, first.note,
+				      first.description, first.differs, .generic = first.generic };
+	if (err || query->nr_cores == 1)
+		return err;
 	pt_for_each(core, query->cores, query->nr_cores) {
-		const struct preset_rule *rule = rule_of(query, core);
-
-		/* A count from some of the cores would pass for the whole. */
-		err = find_absence(query, core, rule, preset);
+		err = rule_of(query, core, &rule);
 		if (err)
-			return err < 0 ? err : 0;
-		same_formula &= rule->formula == first->formula;
-		same_note &= rule->note == first->note;
-		preset->generic |= rule->generic;
+			break;
+		same_formula &= rule.formula == first.formula;
+		same_note &= rule.note == first.note;
+		preset->generic |= rule.generic;
+		if (rule.note)
+			pt_buf_printf(&notes, rule.formula ? "%s%s (%s)" : "%s%s",
+				      notes.len ? "; " : "", rule.note, core->name);
+		if (rule.formula) {
+			pt_buf_puts(&sum, sum.len ? " + " : "");
+			add_on_pmu(&sum, rule.formula, core->name);
+		} else {
+			pt_buf_printf(&uncounted, "%s%s@cycles@", uncounted.len ? " + " : "",
+				      core->name);
+		}
 	}
-	preset->formula = text_at(first->formula);
-	preset->note = text_at(first->note);
-	if (!same_formula)
-		err = sum_formulas(query, preset);
-	if (!err && !same_note)
-		err = join_notes(query, preset);
+	if (!err && !same_formula)
+		err = keep(query->arena, &sum, &preset->formula) ?:
+			      keep(query->arena, &uncounted, &preset->uncounted);
+	if (!err && !same_note && preset->formula)
+		err = keep(query->arena, &notes, &preset->note);
+	pt_buf_free(&sum);
+	pt_buf_free(&notes);
+	pt_buf_free(&uncounted);
 	return err;
 }
 
@@ -218,17 +156,12 @@ int pt_preset_find_on(struct pmutab_catalog *catalog, struct pt_arena *arena, co
 {
 	struct query query = { .catalog = catalog, .arena = arena, .cores = core };
 
-	while (query.index < NR_PRESETS && pt_casecmp(name, pt_preset_name(query.index)) != 0)
-		query.index++;
-	if (query.index == NR_PRESETS)
+	query.index = pt_builtin_find(PT_PRESET, name);
+	if (query.index < 0)
 		return pt_fail(-ENOENT, "%s is not a preset; see 'pmutab list --presets'", name);
 	query.nr_cores = core ? 1 : pt_catalog_cores(catalog, &query.cores);
 	if (query.nr_cores < 0)
 		return query.nr_cores;
-	*preset = (struct pt_preset){
-		.name = pt_preset_name(query.index),
-		.description = text_at(preset_names[query.index].description),
-	};
 	return resolve(&query, preset);
 }
 
@@ -236,4 +169,21 @@ int pt_preset_find(struct pmutab_catalog *catalog, struct pt_arena *arena, const
 		   struct pt_preset *preset)
 {
 	return pt_preset_find_on(catalog, arena, name, NULL, preset);
+}
+
+int pt_preset_bind(struct pmutab_plan *plan, const struct pt_preset *preset, const char *suffix,
+		   struct pt_metric **metric)
+{
+	struct pt_binding binding = { .plan = plan, .suffix = suffix, .hidden = true };
+	const char *formulas[PT_NR_ROOTS] = { preset->formula, [PT_ROOT_DOUBT] =
+								       preset->uncounted };
+	const struct pt_core *cores;
+	struct pt_program *program;
+	int err = pt_bind(&binding, preset->name, formulas, metric, &program);
+
+	if (err)
+		return err;
+	program->doubt = "the program ran on a kind of core that cannot count this preset";
+	(*metric)->sums_cores = pt_catalog_cores(plan->catalog, &cores) > 1;
+	return 0;
 }

@@ -215,6 +215,10 @@ static int bind_name(struct compiler *c, const char *name, struct pt_program *pr
 		step->args[step->nr_args++] = (uint16_t)place;
 	}
 	step->use = operand.use;
+	if (step->op == PT_OP_SCALED) {
+		step->op = PT_OP_NAME;
+		step->use.unscaled = false;
+	}
 	step->text = operand.name;
 	step->number = step->op == PT_OP_NAME ? operand.factor : operand.instances;
 	if (operand.assumption) {
@@ -328,4 +332,15 @@ int pt_metric_sole_event(const struct pt_metric *metric)
 	if (program->nr_steps != 1 || program->steps->op != PT_OP_NAME)
 		return -1;
 	return metric->operands[0];
+}
+
+const char *pt_metric_missing(const struct pt_metric *metric)
+{
+	const struct pt_step *step;
+
+	pt_for_each(step, metric->program->steps, metric->program->nr_steps) {
+		if (step->in_value && step->op == PT_OP_MISSING)
+			return step->text;
+	}
+	return NULL;
 }

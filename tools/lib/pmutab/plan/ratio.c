@@ -66,11 +66,17 @@ static const struct term {
 
 /* What must be the same for two events to meet in a ratio. */
 struct key {
-	enum pt_event_kind kind;
-	unsigned int context;
+	uint16_t kind, context;
+	uint32_t nr_pmus;
+	/* These two are NULL or in the pairing's names, so equal names are equal pointers. */
 	const char *cgroup;
-	const char *pmu; /* of an event that counts on only some of a hybrid CPU's cores; else "" */
-	int nr_pmus;
+	const char *pmu; /* of an event that counts on only some of a hybrid CPU's cores */
+};
+
+/* The candidates with one key. */
+struct chain {
+	struct key key;
+	int first, last, nr;
 };
 
 /* An event that a ratio may use. */
@@ -79,7 +85,6 @@ struct candidate {
 	int variant;
 	int counted; /* the event behind it, which for a preset is another */
 	int next; /* the next candidate with this key, or -1 */
-	int last; /* in the first of them */
 	bool asked; /* a metric that was asked for uses it */
 	bool has_topdown; /* and that is a topdown metric */
 };
@@ -94,8 +99,8 @@ struct pairing {
 	struct pmutab_plan *plan;
 	struct pt_arena scratch;
 	struct candidate *candidates; /* by event */
-	int *buckets; /* the first candidate with each key, plus 1 */
-	uint32_t mask;
+	struct pt_hash chains;
+	struct pt_pool names;
 	struct namesake *namesakes;
 	int nr_namesakes;
 	int nr_asked; /* the metrics that the plan had before */
@@ -107,29 +112,14 @@ struct pairing {
 
 static bool same_setting(const struct key *a, const struct key *b)
 {
-	return a->context == b->context && a->nr_pmus == b->nr_pmus && !strcmp(a->pmu, b->pmu);
-}
-
-static int *bucket_of(const struct pairing *p, const struct key *key)
-{
-	uint32_t seed = PT_HASH_START + key->kind * (PT_CONTEXT + 1) + key->context;
-	uint32_t hash = pt_hash_text(pt_hash_text(pt_hash_text(seed, "/"), key->cgroup), key->pmu);
-
-	for (hash ^= hash >> 16;; hash++) {
-		int *bucket = &p->buckets[hash & p->mask];
-		const struct key *other = *bucket ? &p->candidates[*bucket - 1].key : NULL;
-
-		if (!other || (other->kind == key->kind && same_setting(other, key) &&
-			       !strcmp(other->cgroup, key->cgroup)))
-			return bucket;
-	}
+	return a->context == b->context && a->nr_pmus == b->nr_pmus && a->pmu == b->pmu;
 }
 
 /* Time is the same in every context and on every kind of core. */
 static struct key key_for(enum pt_event_kind kind, struct key key)
 {
 	if (kind == PT_KIND_clock)
-		return (struct key){ .kind = kind, .cgroup = key.cgroup, .pmu = "" };
+		return (struct key){ .kind = kind, .cgroup = key.cgroup };
 	key.kind = kind;
 	return key;
 }
@@ -138,25 +128,26 @@ static struct key key_for(enum pt_event_kind kind, struct key key)
 static int partner(const struct pairing *p, enum pt_event_kind kind)
 {
 	struct key key = key_for(kind, p->candidates[p->self].key);
+	const struct chain *chain = pt_hash_find(&p->chains, &key);
 
-	return kind ? *bucket_of(p, &key) - 1 : -1;
+	return chain ? chain->first : -1;
 }
 
-static struct key key_of(struct pmutab_plan *plan, const struct pt_event *event, const char *cgroup)
+static int find_key(struct pairing *p, const struct pt_event *event, const char *cgroup,
+		    struct key *key)
 {
-	struct key key = { .context = event->modifiers & PT_CONTEXT,
-			   .cgroup = cgroup ?: "",
-			   .pmu = "" };
 	const struct pt_encoding *first = event->encodings;
 	const struct pt_core *cores;
 
+	*key = (struct key){ .context = event->modifiers & PT_CONTEXT };
 	if (event->nr_encodings && first->core &&
-	    (event->nr_encodings < pt_catalog_cores(plan->catalog, &cores) ||
+	    (event->nr_encodings < pt_catalog_cores(p->plan->catalog, &cores) ||
 	     strcmp(first->pmu_name, first->core->name) != 0)) {
-		key.pmu = first->pmu_name;
-		key.nr_pmus = event->nr_encodings;
+		key->pmu = pt_pool_text(&p->names, first->pmu_name);
+		key->nr_pmus = event->nr_encodings;
 	}
-	return key;
+	key->cgroup = cgroup ? pt_pool_text(&p->names, cgroup) : NULL;
+	return (key->nr_pmus && !key->pmu) || (cgroup && !key->cgroup) ? -ENOMEM : 0;
 }
 
 static int enter_candidate(struct pairing *p, struct pt_alias_codes *codes, int index)
@@ -165,26 +156,30 @@ static int enter_candidate(struct pairing *p, struct pt_alias_codes *codes, int 
 	struct candidate *candidate = &p->candidates[index];
 	int sole = evsels[index].formula ? pt_metric_sole_event(evsels[index].formula) : -1;
 	struct pt_meaning meaning;
-	int *bucket;
+	struct chain *chain;
 	int err;
 
 	candidate->counted = sole < 0 ? index : sole;
 	candidate->next = -1;
 	err = pt_event_meaning(p->plan->catalog, &p->scratch, codes,
 			       &evsels[candidate->counted].event, &meaning);
+	err = err   ?:
+		      find_key(p, &evsels[candidate->counted].event, evsels[index].cgroup,
+			       &candidate->key);
 	if (err)
 		return err;
-	candidate->key = key_for(meaning.kind, key_of(p->plan, &evsels[candidate->counted].event,
-						      evsels[index].cgroup));
+	candidate->key = key_for(meaning.kind, candidate->key);
 	candidate->variant = meaning.variant;
 	if (!meaning.kind)
 		return 0;
-	bucket = bucket_of(p, &candidate->key);
-	if (*bucket)
-		p->candidates[p->candidates[*bucket - 1].last].next = index;
+	chain = pt_hash_get(&p->chains, &candidate->key);
+	if (!chain)
+		return -ENOMEM;
+	if (chain->nr++)
+		p->candidates[chain->last].next = index;
 	else
-		*bucket = index + 1;
-	p->candidates[*bucket - 1].last = index;
+		chain->first = index;
+	chain->last = index;
 	return 0;
 }
 
@@ -194,11 +189,8 @@ static int enter_candidates(struct pairing *p)
 	struct pt_alias_codes codes = { 0 };
 	int err = 0;
 
-	for (p->mask = 1; p->mask < 2U * plan->nr_evsels;)
-		p->mask = 2 * p->mask + 1;
 	p->candidates = pt_alloc(&p->scratch, plan->nr_evsels, sizeof(*p->candidates));
-	p->buckets = pt_alloc(&p->scratch, p->mask + 1, sizeof(*p->buckets));
-	if (!p->candidates || !p->buckets)
+	if (!p->candidates)
 		return -ENOMEM;
 	for (int i = 0; i < plan->nr_evsels && !err; i++)
 		if (!plan->evsels[i].hidden)
@@ -433,7 +425,7 @@ static int qualify(struct pairing *p, const struct namesake *namesake)
 	const char *suffix = p->plan->evsels[namesake->candidate].event.suffix ?: "";
 	struct pt_metric *metric = namesake->metric;
 
-	if (*candidate->key.pmu)
+	if (candidate->key.pmu)
 		metric->name = pt_sprintf(&p->plan->arena, "%s/%s/%s", candidate->key.pmu,
 					  metric->name, suffix);
 	else if (*suffix)
@@ -463,13 +455,17 @@ static int tell_namesakes_apart(struct pairing *p)
 
 int pt_plan_add_ratios(struct pmutab_plan *plan)
 {
-	struct pairing pairing = { .plan = plan, .nr_asked = plan->nr_metrics };
+	struct pairing pairing = { .plan = plan,
+				   .chains = PT_HASH_OF(struct chain),
+				   .nr_asked = plan->nr_metrics };
 	int err = plan->nr_evsels ? enter_candidates(&pairing) : 0;
 
 	for (int i = 0; i < plan->nr_evsels && !err; i++)
 		if (!plan->evsels[i].hidden)
 			err = add_ratios_beside(&pairing, i);
 	err = err ?: tell_namesakes_apart(&pairing);
+	pt_hash_free(&pairing.chains);
+	pt_pool_free(&pairing.names);
 	free(pairing.namesakes);
 	pt_arena_free(&pairing.scratch);
 	return err;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "plan/metric.h"
 #include "plan/request.h"
+#include "plan/topdown.h"
 
 #define KIND(name) (1U << PMUTAB_##name)
 
@@ -129,7 +130,8 @@ static int add_perfs_events(struct pmutab_plan *plan)
 	err = err ?: pt_plan_add_events(plan, "context-switches,cpu-migrations,page-faults,cycles");
 	err = err ?: add_if_named(plan, "stalled-cycles-frontend");
 	err = err ?: add_if_named(plan, "stalled-cycles-backend");
-	return err ?: pt_plan_add_events(plan, "instructions,branches,branch-misses");
+	err = err ?: pt_plan_add_events(plan, "instructions,branches,branch-misses");
+	return err ?: pt_plan_add_default_topdown(plan);
 }
 
 static int add_topdown(struct pmutab_plan *plan, const char *text)

@@ -1,184 +1,64 @@
 // SPDX-License-Identifier: LGPL-2.1-only
-/*
- * arch/ARCH/metrics/topdown.h says how each core's pipeline slots divide:
- *
- *   METHOD("list ...", "event")   the rows below are for these event lists, by their file names
- *   DEFINE("name", "formula")     a node of the tree, as a fraction, or a part that nodes share
- *
- * The first definition of a name wins. A * among the lists offers the rows to any core that has
- * the event and no method of its own. Saved counts must have the event in any case.
- */
-#include <string.h>
+#include <limits.h>
 
-#include "base/strbuf.h"
+#include "plan/definition.h"
 #include "plan/topdown.h"
 
-#define ANY_CORE "*"
+#define ANY_LEVEL INT_MAX
 
-struct row {
-	bool is_method;
-	char name[31];
-	char text[224];
-};
-
-/* clang-format off */
-#define METHOD(lists, event) { true, event, lists },
-#define DEFINE(name, formula) { false, name, formula },
-static const struct row rows[] = {
-#include <arch/arm64/metrics/topdown.h>
-#include <arch/x86/metrics/topdown.h>
-};
-
-/* The thresholds are Intel's, which perf 6.1 colours by. */
-static const struct node {
-	char name[24], label[20], threshold[64];
-	uint8_t level;
-	bool useful;
-} tree[] = {
-	{ "tma_retiring", "Retiring", "tma_retiring > 0.7", 1, true },
-	{ "tma_heavy_operations", "Heavy Operations",
-	  "tma_retiring > 0.7 & tma_heavy_operations > 0.1", 2, true },
-	{ "tma_light_operations", "Light Operations",
-	  "tma_retiring > 0.7 & tma_light_operations > 0.6", 2, true },
-	{ "tma_bad_speculation", "Bad Speculation", "tma_bad_speculation > 0.1", 1 },
-	{ "tma_branch_mispredicts", "Branch Mispredict",
-	  "tma_bad_speculation > 0.1 & tma_branch_mispredicts > 0.05", 2 },
-	{ "tma_machine_clears", "Machine Clears",
-	  "tma_bad_speculation > 0.1 & tma_machine_clears > 0.05", 2 },
-	{ "tma_frontend_bound", "Frontend Bound", "tma_frontend_bound > 0.2", 1 },
-	{ "tma_fetch_latency", "Fetch Latency",
-	  "tma_frontend_bound > 0.2 & tma_fetch_latency > 0.15", 2 },
-	{ "tma_fetch_bandwidth", "Fetch Bandwidth",
-	  "tma_frontend_bound > 0.2 & tma_fetch_bandwidth > 0.1", 2 },
-	{ "tma_backend_bound", "Backend Bound", "tma_backend_bound > 0.2", 1 },
-	{ "tma_memory_bound", "Memory Bound",
-	  "tma_backend_bound > 0.2 & tma_memory_bound > 0.2", 2 },
-	{ "tma_core_bound", "Core Bound", "tma_backend_bound > 0.2 & tma_core_bound > 0.1", 2 },
-	{ "tma_smt_contention", "SMT Contention", "tma_smt_contention > 0.2", 1 },
-};
-/* clang-format on */
-
-/* The rows that apply to one kind of core. */
-struct method {
-	const struct row *rows[ARRAY_SIZE(rows)];
-	int nr_rows;
-};
-
-static const char *formula_of(const struct method *method, const char *name)
+/* Whether the kernel names the event that the method rests on, or the saved counts have it. */
+static bool has_probe(struct pmutab_plan *plan, const struct pt_core *core,
+		      const struct pt_builtins *builtins)
 {
-	for (int i = 0; i < method->nr_rows; i++)
-		if (!strcmp(method->rows[i]->name, name))
-			return method->rows[i]->text;
-	return NULL;
-}
-
-/* Gives whether there is a method for @list. */
-static bool choose_rows(struct pt_binding *binding, const char *list, struct method *method)
-{
-	bool must_have = binding->plan->formulas->recorded || !strcmp(list, ANY_CORE);
-	const struct row *row;
-	bool chosen = false;
-
-	method->nr_rows = 0;
-	pt_for_each(row, rows, ARRAY_SIZE(rows)) {
-		if (row->is_method)
-			chosen = pt_is_listed(row->text, ' ', list) &&
-				 (!must_have || !*row->name || pt_has_event(binding, row->name));
-		else if (chosen)
-			method->rows[method->nr_rows++] = row;
-	}
-	return formula_of(method, tree->name) != NULL;
-}
-
-static bool choose_method(struct pt_binding *binding, const struct pt_core *core,
-			  struct method *method)
-{
-	const char *pmu = core->table ? pt_table_pmu(core->table) : NULL;
-	char list[128] = ANY_CORE;
-
-	if (core->model)
-		snprintf(list, sizeof(list), "%s%s%s", pt_model_name(core->model), pmu ? "." : "",
-			 pmu ?: "");
-	return choose_rows(binding, list, method) || choose_rows(binding, ANY_CORE, method);
-}
-
-static struct pt_definition *define(struct pt_definitions *definitions, const char *core,
-				    const char *name, const char *formula)
-{
-	struct pt_definition *added = pt_append(&definitions->items, &definitions->nr);
-
-	if (added)
-		*added = (struct pt_definition){
-			.metric = { .name = name, .formula = formula, .pmu = core },
-			.origin = PT_TOPDOWN,
-			.part = true,
-		};
-	return added;
-}
-
-static bool is_node(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(tree); i++)
-		if (!strcmp(tree[i].name, name))
-			return true;
-	return false;
-}
-
-static int define_method(const struct method *method, const char *core,
-			 struct pt_definitions *definitions)
-{
-	const struct node *node;
-
-	pt_for_each(node, tree, ARRAY_SIZE(tree)) {
-		const char *formula = formula_of(method, node->name);
-		struct pt_definition *added;
-
-		if (!formula)
-			continue;
-		added = define(definitions, core, node->name, formula);
-		if (!added)
-			return -ENOMEM;
-		added->metric.threshold = node->threshold;
-		added->metric.scale_unit = "100%";
-		added->metric.groups = node->level == 1 ? "TopdownL1" : "TopdownL2";
-		added->label = node->label;
-		added->level = node->level;
-		added->useful = node->useful;
-		added->part = false;
-	}
-	for (int i = 0; i < method->nr_rows; i++)
-		if (!is_node(method->rows[i]->name) &&
-		    !define(definitions, core, method->rows[i]->name, method->rows[i]->text))
-			return -ENOMEM;
-	return 0;
-}
-
-int pt_topdown_definitions(struct pmutab_plan *plan, struct pt_definitions *definitions)
-{
+	const char *probe = pt_builtin_setting(builtins, "topdown_probe");
 	const struct pt_core *cores;
-	int nr = pt_catalog_cores(plan->catalog, &cores);
-	int err = nr < 0 ? nr : 0;
+	bool hybrid = pt_catalog_cores(plan->catalog, &cores) > 1;
+	struct pt_binding binding = { .plan = plan, .core = hybrid ? core->name : NULL };
 
-	for (int i = 0; i < nr && !err; i++) {
-		struct pt_binding binding = { .plan = plan, .core = nr > 1 ? cores[i].name : NULL };
-		struct method method;
-
-		if (choose_method(&binding, &cores[i], &method))
-			err = define_method(&method, binding.core, definitions);
-	}
-	return err;
+	return probe && pt_has_event(&binding, probe);
 }
 
-static int add_tree_node(struct pmutab_plan *plan, const struct pt_definition *node)
+static bool has_slots(const struct pt_builtins *builtins)
 {
-	int before = plan->nr_metrics;
+	struct pt_builtin node;
+
+	return pt_builtin_get(builtins, PT_METRIC, pt_builtin_find(PT_METRIC, "tma_retiring"),
+			      &node) &&
+	       node.formula;
+}
+
+/* The core's own slots come first, then any that the kernel names, then the core's stalls. */
+const struct pt_builtins *pt_topdown_builtins(struct pmutab_plan *plan, const struct pt_core *core)
+{
+	const struct pt_builtins *own = pt_builtins_of(plan->catalog, core), *other;
+	const char *model;
+
+	if (plan->formulas->recorded && !has_probe(plan, core, own))
+		own = NULL;
+	if (own && has_slots(own))
+		return own;
+	for (int i = 0; (other = pt_builtins_at(i, &model)); i++)
+		if (!model && has_probe(plan, core, other))
+			return other;
+	return own;
+}
+
+/* Gives whether the node was kept. */
+static int add_node(struct pmutab_plan *plan, const struct pt_definition *node, bool optional)
+{
+	int nr_metrics = plan->nr_metrics, nr_notes = plan->nr_notes;
 	int err = pt_plan_add_definition(plan, node, NULL, false);
 
-	for (int i = before; i < plan->nr_metrics; i++) {
-		plan->metrics[i]->level = node->level;
-		plan->metrics[i]->title = node->label;
+	if (err || plan->nr_metrics == nr_metrics)
+		return err ?: 1;
+	if (optional && pt_metric_missing(plan->metrics[nr_metrics])) {
+		plan->nr_metrics = nr_metrics;
+		plan->nr_notes = nr_notes;
+		return 0;
 	}
-	return err;
+	plan->metrics[nr_metrics]->level = node->level;
+	plan->metrics[nr_metrics]->title = node->metric.description;
+	return 1;
 }
 
 static int fail_no_topdown(struct pmutab_plan *plan)
@@ -194,17 +74,21 @@ static int fail_no_topdown(struct pmutab_plan *plan)
 	return pt_fail(-ENOENT, "this CPU is in no table, and the kernel names no topdown events");
 }
 
+/*
+ * With no @level, a live run goes as deep as it can without more counters, and saved counts go as
+ * deep as their events allow.
+ */
 int pt_plan_add_topdown(struct pmutab_plan *plan, int level)
 {
 	const struct pt_definitions *all;
-	const struct pt_definition *item;
-	int err = pt_plan_definitions(plan, &all);
-	int deepest = 0;
+	const struct pt_definition *node;
+	int ret = pt_plan_definitions(plan, &all);
+	int deepest = 0, limit = ANY_LEVEL;
 
-	if (err)
-		return err;
-	pt_for_each(item, all->items, all->nr) {
-		deepest = item->level > deepest ? item->level : deepest;
+	if (ret)
+		return ret;
+	pt_for_each(node, all->items, all->nr) {
+		deepest = node->level > deepest ? node->level : deepest;
 	}
 	if (!deepest)
 		return fail_no_topdown(plan);
@@ -212,9 +96,51 @@ int pt_plan_add_topdown(struct pmutab_plan *plan, int level)
 		return pt_fail(
 			-ERANGE, "built-in topdown goes to level %d on this CPU; %s", deepest,
 			"the vendor's deeper levels come from 'pmutab import' and -M TopdownLn");
-	pt_for_each(item, all->items, all->nr) {
-		if (!err && item->level && item->level <= (level ?: deepest))
-			err = add_tree_node(plan, item);
+	pt_for_each(node, all->items, all->nr) {
+		bool as_saved = !level && plan->formulas->recorded;
+
+		if (!node->level || node->level > limit ||
+		    (!as_saved && node->level > (level ?: node->usual_level)))
+			continue;
+		ret = add_node(plan, node, as_saved && node->level > 1);
+		if (ret < 0)
+			return ret;
+		/* A node that is left out takes its children with it. */
+		limit = ret ? ANY_LEVEL : node->level;
 	}
-	return err;
+	return 0;
+}
+
+int pt_plan_add_default_topdown(struct pmutab_plan *plan)
+{
+	const struct pt_core *cores;
+	int nr = pt_catalog_cores(plan->catalog, &cores);
+
+	for (int i = 0; i < nr; i++) {
+		const struct pt_builtins *builtins = pt_builtins_of(plan->catalog, &cores[i]);
+
+		if (!cores[i].pmu)
+			return 0;
+		if (!pt_plan_formulas(plan))
+			return -ENOMEM;
+		/* A CPU in no table may have the kernel's events. */
+		if (!cores[i].model)
+			builtins = pt_topdown_builtins(plan, &cores[i]);
+		if (!pt_builtin_setting(builtins, "topdown_by_default") ||
+		    !has_probe(plan, &cores[i], builtins))
+			return 0;
+	}
+	return nr < 0 ? nr : pt_plan_add_topdown(plan, 1);
+}
+
+int pt_topdown_node(const char *name, const char **label, int *level)
+{
+	int index = pt_builtin_find(PT_METRIC, name);
+	struct pt_builtin node;
+
+	if (!pt_builtin_get(pt_builtins_of(NULL, NULL), PT_METRIC, index, &node) || !node.level)
+		return -1;
+	*label = node.description;
+	*level = node.level;
+	return index;
 }

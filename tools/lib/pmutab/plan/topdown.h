@@ -1,11 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-only */
-/* The built-in topdown methods. */
+/* The tree of --topdown: shares of the pipeline's slots or, on some cores, of stalled cycles. */
 #ifndef PT_TOPDOWN_H
 #define PT_TOPDOWN_H
 
-#include "plan/definition.h"
+#include "plan/builtin.h"
+#include "plan/plan.h"
 
-/* Appends the topdown metrics of each kind of core, in the order of their tree. */
-int pt_topdown_definitions(struct pmutab_plan *plan, struct pt_definitions *definitions);
+/* Where the nodes of @core's tree are, or NULL if it has none. */
+const struct pt_builtins *pt_topdown_builtins(struct pmutab_plan *plan, const struct pt_core *core);
+
+/* Adds level 1 on the CPUs where perf stat shows it unasked. */
+int pt_plan_add_default_topdown(struct pmutab_plan *plan);
+
+/* A node's place in the tree's order, or -1 if @name is no node. */
+int pt_topdown_node(const char *name, const char **label, int *level);
 
 #endif /* PT_TOPDOWN_H */

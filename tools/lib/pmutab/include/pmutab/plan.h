@@ -48,6 +48,8 @@ struct pmutab_plan_metric {
 	const char *name;
 	const char *unit; /* "%", "/sec" and so on, or "" */
 	const char *title; /* of a node of the topdown tree, such as "Backend Bound"; else NULL */
+	const char *sample; /* of such a node: the event that finds the code behind it; or NULL */
+	const char *missing; /* why it can have no value here, whatever is counted; or NULL */
 	int beside; /* the event that it says most about, or -1 */
 	int level; /* 1 and up in the topdown tree, in which metrics follow their parent; else 0 */
 	bool asked_for; /* by name, and not added as a ratio */

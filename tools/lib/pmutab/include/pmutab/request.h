@@ -22,7 +22,7 @@ enum pmutab_item {
 	PMUTAB_METRICS, /* -M */
 	PMUTAB_FORMULA, /* --metric */
 	PMUTAB_METRICS_FILE, /* --metrics-file */
-	PMUTAB_TOPDOWN, /* --td-level; "0" is the deepest level */
+	PMUTAB_TOPDOWN, /* --td-level; "0" is as deep as needs no more counters */
 	PMUTAB_CPUS, /* -C, or "all": count whole CPUs. Without it, the plan is for threads. */
 	PMUTAB_CORE_TYPE, /* --cputype */
 	PMUTAB_EACH_CGROUP, /* one cgroup for which everything is repeated */
