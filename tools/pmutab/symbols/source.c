@@ -228,10 +228,14 @@ bool is_own_frame(const struct frame *frame)
 {
 	const char *file = frame->file;
 
+	/* Rust's own library is compiled with relative paths. */
+	if (file && pt_starts_with(file, "library/") && frame->directory)
+		file = frame->directory;
 	if (!file || pt_starts_with(file, "/rustc/"))
 		return false;
 	return !pt_starts_with(file, "/usr/") ||
-	       !(strstr(file, "/include/") || strstr(file, "/go/src/") || strstr(file, "/lib/go-"));
+	       !(strstr(file, "/include/") || strstr(file, "/go/src/") ||
+		 strstr(file, "/lib/go-") || strstr(file, "/src/rustc-"));
 }
 
 /* Every atomic update would otherwise be at one line of the standard library. */
