@@ -14,7 +14,8 @@ static void check_lines(const struct analysis *a)
 		const struct line *line = &a->lines[i];
 
 		if (line->verdict.nr_threads < 2 || line->first.addr % a->line_size ||
-		    line->rank != counts_sum(&line->counts, analysis_ranked_counts(a)))
+		    (line->nr_lines == 1 &&
+		     line->rank != counts_sum(&line->counts, analysis_ranked_counts(a))))
 			abort();
 	}
 	if (a->on_shared_lines.of[SAMPLES] > a->total.of[SAMPLES])
@@ -26,9 +27,11 @@ static void print(struct report *report)
 	FILE *out = must(fopen("/dev/null", "w"));
 
 	namer_init(&report->namer, report->analysis.reader, &report->analysis.tasks);
+	report_conclude(report);
+	check_lines(&report->analysis);
 	print_text(report, out);
 	print_rows(report, PT_FORMAT_JSON, out);
-	namer_free(&report->namer);
+	report_free(report);
 	fclose(out);
 }
 
@@ -45,10 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (fd < 0 || write_fully(fd, data, size))
 		abort();
-	if (!reader_open_fd(&reader, fd) && !analyse(&report.analysis, &reader, &options)) {
-		check_lines(&report.analysis);
+	if (!reader_open_fd(&reader, fd) && !analyse(&report.analysis, &reader, &options))
 		print(&report);
-	}
 	analysis_free(&report.analysis);
 	reader_close(&reader);
 	close(fd);

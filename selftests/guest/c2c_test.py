@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Timer samples decoded on arm64."""
+"""Timer samples decoded on arm64. QEMU runs the CPUs in turn, so a verdict may be unknown."""
 
 from support import main
 from vm import GuestCase
@@ -17,12 +17,22 @@ class Arm64(GuestCase):
     def test_adjacent_counters_are_false_sharing(self):
         for level in "-O0", "-O2":
             done = self.observe("adjacent", level)
-            self.assertEqual(done.row("line")["sharing"], "false")
+            self.assertIn(done.row("line")["sharing"], ("false", "unknown"))
+            self.assertEqual([len(row["writers"]) for row in done.rows("member")], [1, 1])
             self.assertEqual({row["member"] for row in done.rows("access")},
                              {"stats.hits", "stats.misses"})
 
     def test_an_atomic_counter_is_true_sharing(self):
-        self.observe("atomic", "-O2").row("line", sharing="true", symbol="total")
+        done = self.observe("atomic", "-O2")
+        self.assertIn(done.row("line", symbol="total")["sharing"], ("true", "unknown"))
+        self.assertEqual(len(done.row("member", member="count")["writers"]), 2)
+
+    def test_the_heap_has_types_and_sites(self):
+        for level in "-O0", "-O2":
+            done = self.observe("heap", level)
+            self.assertRegex(done.row("line", type="pair")["allocation"], r"^counters\.c:\d+$")
+            self.assertEqual({row["member"] for row in done.rows("access")},
+                             {"pair.hits", "pair.misses"})
 
     def test_padded_counters_are_not_reported(self):
         done = self.observe("padded", "-O2")

@@ -4,12 +4,14 @@
 
 #include "kselftest_harness.h"
 
-#include "c2c/record/decode.h"
+#include "c2c/record/recover.h"
 
 #define START 0x1000
 #define BIAS 0x550000000000
 /* What register n holds, by its place in a sample. */
 #define R(n) (0x100000ULL * ((n) + 1))
+/* And the nth word on the stack. */
+#define STACKED(n) (0x7000ULL * ((n) + 1))
 
 enum {
 	AX,
@@ -69,6 +71,32 @@ static const struct example x86_examples[] = {
 	{ "after call [rax]", "ff 10 | 90", DROP_NO_ACCESS },
 	{ "inside an instruction", "48 | 8b 00", DROP_NO_CODE },
 
+	{ "mov rax, rbx; mov rax, [rax+8]", "48 89 d8 48 8b 40 08 | 90", 0, R(BX) + 8, 8, 'r' },
+	{ "the same, and then rbx changes", "48 89 d8 31 db 48 8b 40 08 | 90", DROP_NO_ADDRESS },
+	{ "the same, and then rbx grows by 4", "48 89 d8 48 83 c3 04 48 8b 40 08 | 90", 0,
+	  R(BX) + 4, 8, 'r' },
+	{ "lea rax, [rip+0x100]; mov rax, [rax]", "48 8d 05 00 01 00 00 48 8b 00 | 90", 0,
+	  BIAS + START + 0x107, 8, 'r' },
+	{ "mov rax, rsi; shl rax, 4; add rax, rdi; mov rax, [rax]",
+	  "48 89 f0 48 c1 e0 04 48 01 f8 48 8b 00 | 90", 0, R(SI) * 16 + R(DI), 8, 'r' },
+	{ "mov rax, [rsp+8]; mov rax, [rax]", "48 8b 44 24 08 48 8b 00 | 90", 0, STACKED(1), 8,
+	  'r' },
+	{ "the same, with the slot overwritten", "48 8b 44 24 08 48 89 4c 24 08 48 8b 00 | 90",
+	  DROP_NO_ADDRESS },
+	{ "the same, beyond the sampled stack", "48 8b 44 24 78 48 8b 00 | 90", DROP_NO_ADDRESS },
+	{ "movsxd rax, [rsp+16]; mov rax, [rdi+rax*8]", "48 63 44 24 10 48 8b 04 c7 | 90", 0,
+	  R(DI) + STACKED(2) * 8, 8, 'r' },
+	{ "an unoptimised leaf's argument, below the stack pointer",
+	  "55 48 89 e5 48 89 7d f8 48 8b 45 f8 48 8b 00 | 90", 0, R(DI), 8, 'r' },
+	{ "its p->n++",
+	  "55 48 89 e5 48 89 7d f8 48 8b 45 f8 48 8b 00 | 48 8d 50 01 48 8b 45 f8 48 89 10", 0,
+	  R(DI), 8, 'w' },
+	{ "a copy from before a call, which keeps rbx", "48 89 dd e8 00 10 00 00 48 8b 6d 00 | 90",
+	  0, R(BX), 8, 'r' },
+	{ "but not rdi", "48 89 fd e8 00 10 00 00 48 8b 6d 00 | 90", DROP_NO_ADDRESS },
+	{ "a copy that only one path makes", "74 03 48 89 d8 90 48 8b 00 | 90", DROP_NO_ADDRESS },
+	{ "a copy that a loop leaves behind", "48 89 d8 90 48 8b 00 | 90 75 f9", DROP_NO_ADDRESS },
+
 	{ "at a jump's target", "0f 11 07 | 90 75 fd", DROP_NO_ADDRESS },
 	{ "at a loop's test", "eb 03 0f 11 07 | 90 75 fa", DROP_NO_ADDRESS },
 	{ "with a jump table", "0f 11 07 | 90 ff 24 c5 00 10 00 00", DROP_NO_ADDRESS },
@@ -104,6 +132,12 @@ static const struct example arm64_examples[] = {
 	  'w' },
 	{ "the same with add x0, x0, #1", "f9400001 | 91000400 f9000001", 0, R(0), 8, 'r' },
 
+	{ "ldr x0, [sp, #8]; ldr x0, [x0]", "f94007e0 f9400000 | d503201f", 0, STACKED(1), 8, 'r' },
+	{ "add x0, x1, x2, lsl #3; ldr x0, [x0]", "8b020c20 f9400000 | d503201f", 0,
+	  R(1) + 8 * R(2), 8, 'r' },
+	{ "adrp x0, 0; add x0, x0, #16; ldr x0, [x0]", "90000000 91004000 f9400000 | d503201f", 0,
+	  BIAS + START + 16, 8, 'r' },
+
 	{ "ldr x0, [x0]", "f9400000 | d503201f", DROP_NO_ADDRESS },
 	{ "ldp x1, x5, [x5]", "a94014a1 | d503201f", DROP_NO_ADDRESS },
 	{ "ldadd x1, x3, [x3]", "f8210063 | d503201f", DROP_NO_ADDRESS },
@@ -133,7 +167,10 @@ static size_t assemble(const char *text, uint8_t *code, struct stop *stop)
 
 static struct stop usual_stop(void)
 {
-	struct stop stop = { .bias = BIAS };
+	static const uint64_t stack[] = { STACKED(0), STACKED(1), STACKED(2) };
+	struct stop stop = { .bias = BIAS,
+			     .stack = (const uint8_t *)stack,
+			     .stack_size = sizeof(stack) };
 
 	for (int i = 0; i < MAX_REGISTERS; i++)
 		stop.registers[i] = R(i);
@@ -152,14 +189,14 @@ static bool gives(const struct isa *isa, const struct example *e, struct stop st
 	if (decoder_open(&decoder, isa))
 		return false;
 	function = decode_function(&decoder, code, size, START);
-	right = recover_access(isa, &function, &stop, &access) == e->drop;
+	right = recover_access(&function, &stop, &access) == e->drop;
 	if (right && !e->drop)
 		right = access.addr == e->addr && access.operand->size == e->size &&
-			access.operand->writes == (e->kind != 'r') &&
+			access.writes == (e->kind != 'r') &&
 			access.operand->locked == (e->kind == 'l');
 	if (!right)
 		fprintf(stderr, "# wrong for %s\n", e->name ?: e->code);
-	free(function.instructions);
+	function_free(&function);
 	decoder_close(&decoder);
 	return right;
 }
@@ -200,8 +237,8 @@ TEST(a_loops_test_follows_its_body_unless_other_jumps_lead_there)
 		size_t size = assemble(loops[i], code, &stop);
 		struct function f = decode_function(&decoder, code, size, START);
 
-		EXPECT_EQ(i == 0, recover_in_loop(&isa_x86_64, &f, &stop, &access));
-		free(f.instructions);
+		EXPECT_EQ(i == 0, recover_in_loop(&f, &stop, &access));
+		function_free(&f);
 	}
 	decoder_close(&decoder);
 }
@@ -226,8 +263,8 @@ TEST(padding_may_part_a_loops_entry_from_its_body)
 
 		ASSERT_EQ(0, decoder_open(&decoder, loops[i].isa));
 		f = decode_function(&decoder, code, size, START);
-		EXPECT_TRUE(recover_in_loop(loops[i].isa, &f, &stop, &access));
-		free(f.instructions);
+		EXPECT_TRUE(recover_in_loop(&f, &stop, &access));
+		function_free(&f);
 		decoder_close(&decoder);
 	}
 }
@@ -238,8 +275,8 @@ TEST(a_thread_stays_in_a_loop_once_seen_in_its_body_and_long_unseen_outside)
 		ENTRY = START,
 		BODY = START + 2,
 		FOOT = START + 7,
-		BACK = START + 8,
-		EXIT = START + 10
+		BACK = START + 9,
+		EXIT = START + 11
 	};
 	static const struct {
 		uint64_t address;
@@ -255,7 +292,7 @@ TEST(a_thread_stays_in_a_loop_once_seen_in_its_body_and_long_unseen_outside)
 	struct stay stay = {};
 	struct function f;
 	uint8_t code[16];
-	size_t size = assemble("eb 05 90 f0 48 ff 07 | 90 75 f8 c3", code, &stop);
+	size_t size = assemble("eb 05 90 f0 48 ff 07 | 39 07 75 f7 c3", code, &stop);
 
 	ASSERT_EQ(0, decoder_open(&decoder, &isa_x86_64));
 	f = decode_function(&decoder, code, size, START);
@@ -264,7 +301,65 @@ TEST(a_thread_stays_in_a_loop_once_seen_in_its_body_and_long_unseen_outside)
 		for (int turn = 0; turn < steps[i].times; turn++)
 			EXPECT_EQ(steps[i].stays, stays_in_loop(&stay, &f, &stop));
 	}
-	free(f.instructions);
+	function_free(&f);
+	decoder_close(&decoder);
+}
+
+TEST(a_loop_with_a_quick_entry_and_test_needs_no_sample_in_its_body)
+{
+	static const char *const loops[] = { "eb 04 f0 48 ff 07 | 90 75 f9",
+					     "8b 06 eb 04 f0 48 ff 07 | 90 75 f9" };
+	struct decoder decoder;
+
+	ASSERT_EQ(0, decoder_open(&decoder, &isa_x86_64));
+	for (size_t i = 0; i < ARRAY_SIZE(loops); i++) {
+		struct stop stop = usual_stop();
+		struct stay stay = {};
+		uint8_t code[16];
+		size_t size = assemble(loops[i], code, &stop);
+		struct function f = decode_function(&decoder, code, size, START);
+
+		for (int turn = 1; turn < 100; turn++)
+			EXPECT_EQ(i == 0 && turn >= 32, stays_in_loop(&stay, &f, &stop));
+		function_free(&f);
+	}
+	decoder_close(&decoder);
+}
+
+TEST(a_global_pointer_is_believed_while_other_samples_agree_on_it)
+{
+	static const struct {
+		uint64_t pointer;
+		enum drop drop;
+	} seen[] = { { 0x5000, DROP_NO_ADDRESS },
+		     { 0x5000, DROP_NO_ADDRESS },
+		     { 0x5000, DROP_NONE },
+		     { 0x6000, DROP_NO_ADDRESS } };
+	struct stop after = usual_stop(), between;
+	struct constants constants;
+	struct recovered access;
+	struct decoder decoder;
+	struct function f;
+	uint8_t code[16];
+	/* mov rax, [rip+0x100]; mov rax, [rax+8] */
+	size_t size = assemble("48 8b 05 00 01 00 00 48 8b 40 08 | 90", code, &after);
+
+	ASSERT_EQ(0, decoder_open(&decoder, &isa_x86_64));
+	f = decode_function(&decoder, code, size, START);
+	constants_init(&constants);
+	after.constants = &constants;
+	between = after;
+	between.address = START + 7;
+	between.tid = 2;
+	EXPECT_EQ(DROP_NO_ADDRESS, recover_access(&f, &after, &access));
+	for (size_t i = 0; i < ARRAY_SIZE(seen); i++) {
+		between.registers[AX] = seen[i].pointer;
+		constants_observe(&f, &between);
+		EXPECT_EQ(seen[i].drop, recover_access(&f, &after, &access));
+		EXPECT_TRUE(seen[i].drop || access.addr == seen[i].pointer + 8);
+	}
+	table_free(&constants.wanted);
+	function_free(&f);
 	decoder_close(&decoder);
 }
 
@@ -300,10 +395,9 @@ TEST(random_code_decodes_within_its_bounds)
 				stop.address = f.instructions[at].address;
 				EXPECT_LE(stop.address + f.instructions[at].size,
 					  START + sizeof(code));
-				EXPECT_NE(DROP_NO_CODE,
-					  recover_access(isas[i], &f, &stop, &access));
+				EXPECT_NE(DROP_NO_CODE, recover_access(&f, &stop, &access));
 			}
-			free(f.instructions);
+			function_free(&f);
 		}
 		decoder_close(&decoder);
 	}

@@ -11,8 +11,8 @@ import time
 import unittest
 from pathlib import Path
 
-from support import (FIXTURES, PMUTAB, compile_c, environment, main, make_sysroot, pmutab, require,
-                     run, scratch)
+from support import (FIXTURES, PMUTAB, compile_c, corpus, environment, main, make_sysroot, pmutab,
+                     require, run, scratch)
 from support.perfdata import planted
 
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
@@ -65,7 +65,7 @@ def sample(*arguments, ticks=1000, **options):
 
 
 def observe(mode, *flags):
-    return report(sample("--", counters(*flags), mode)[0])
+    return report(corpus.record_enough(counters(*flags), mode, "600000"))
 
 
 def script(path, fields):
@@ -95,9 +95,10 @@ class Timer(unittest.TestCase):
         self.addCleanup(process.kill)
         return process
 
-    def check_adjacent(self, done):
-        line = done.row("line", sharing="false", symbol="stats", threads=2)
-        self.assertRegex(line["evidence"], "^weak: timer")
+    def check_adjacent(self, done, pid=None):
+        """The verdict may be unknown, as the threads need not have run at once."""
+        line = done.row("line", symbol="stats", threads=2, **{"pid": pid} if pid else {})
+        self.assertIn(line["sharing"], ("false", "unknown"))
         self.assertEqual({row["member"] for row in done.rows("access")
                           if row["line"] == line["line"]}, {"stats.hits", "stats.misses"})
 
@@ -109,21 +110,24 @@ class Timer(unittest.TestCase):
                           if row["function"] == "heap"},
                          {(0, f"counters.c:{number}"), (8, f"counters.c:{number}")})
 
-    def test_verdicts(self):
+    def test_code_at_a_fixed_address(self):
+        """c2c_corpus_test.py has the verdicts on programs as people write them."""
         for level in "-O0", "-O2":
-            for flags in (level, "-fPIE", "-pie"), (level, "-fno-PIE", "-no-pie"):
-                with self.subTest(flags=flags):
-                    self.check_adjacent(observe("adjacent", *flags))
-                    self.check_heap(observe("heap", *flags))
-                    line = observe("atomic", *flags).row("line")
-                    self.assertEqual((line["sharing"], line["symbol"]), ("true", "total"))
-                    self.assertEqual(observe("padded", *flags).rows("line"), [])
+            with self.subTest(level):
+                done = observe("adjacent", level, "-fno-PIE", "-no-pie")
+                self.check_adjacent(done)
+                self.assertRegex(done.row("line", sharing="false")["evidence"], "^weak: timer")
+                self.check_heap(observe("heap", level, "-fno-PIE", "-no-pie"))
 
-    def test_array_elements(self):
-        done = observe("array")
-        self.assertIn("each element of table.per_thread ", done.row("line")["fix"])
-        self.assertEqual({row["member"] for row in done.rows("access")},
-                         {"table.per_thread[0].hits", "table.per_thread[1].hits"})
+    def test_one_cpu_gives_no_verdict(self):
+        cpu = str(min(os.sched_getaffinity(0)))
+        path = scratch() / "perf.data"
+        run("taskset", "-c", cpu, PMUTAB, "c2c", "record", "--timer", "-o", path, counters(),
+            "adjacent", "100")
+        report(path).row("line", symbol="stats", sharing="unknown", fix=None)
+        summary = report(path).row("summary", sharing="unknown", state="undefined")
+        self.assertIn("one CPU", summary["reason"])
+        self.assertNotRegex(pmutab("c2c", "report", "-i", path).stdout, "Fix:|Shared lines")
 
     def test_a_store_before_a_loops_test(self):
         program = compile_c("c2c/loop.c", "-O0", "-no-pie")
@@ -179,7 +183,7 @@ class Timer(unittest.TestCase):
     def test_whole_machine(self):
         workload = self.running_counters()
         path, _ = sample("-a", "--", counters(), "padded")
-        report(path).row("line", pid=workload.pid, sharing="false", symbol="stats")
+        self.check_adjacent(report(path, "--show-all"), workload.pid)
 
     def start_recorder(self, *arguments):
         path = scratch() / "perf.data"

@@ -111,7 +111,7 @@ class Userland:
             make("-C", ROOT / "tools", *self._make_variables(), *targets)
         built = [self.build / "bin/pmutab"]
         built += [path for path in self.build.glob("libexec/pmutab/pmutab-*")
-                  if programs is True or path.name.removeprefix("pmutab-") in names]
+                  if programs is True or path.name.split("-")[1] in names]
         return {f"usr/{path.relative_to(self.build)}": path for path in built}
 
     def with_libraries(self, files: Files) -> Files:

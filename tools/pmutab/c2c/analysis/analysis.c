@@ -10,10 +10,12 @@
 
 /* A line with under one part in this many of the ranked events needs --show-all. */
 #define SHOWN_PART 1000
-/* With no hardware flag to go by, one part in this many of a line's samples must conflict. */
-#define CONFLICT_PART 100
-#define MIN_TIMER_CONFLICTS 4
-#define MIN_TIMER_WRITES 2
+/* Lesser lines are summed if they add up to one part in this many, from a sample of them. */
+#define SUMMED_PART 100
+#define MAX_MINOR_LINES 16384
+/* The timing of so many samples is looked at. Where the hardware saw lines move, few will do. */
+#define MAX_TIMED (1 << 20)
+#define MAX_TIMED_WITH_TRANSFERS (1 << 16)
 #define SOURCE_CACHE_BITS 8
 #define SIEVE_SIZE 4096
 #define SHARED_MEMORY (1ULL << 63)
@@ -108,21 +110,32 @@ static void tally_batch(struct table *tallies, const struct waiting *batch, size
 		tally_sample(table_get(tallies, &batch[i].key), batch[i].thread, batch[i].set);
 }
 
+static inline void note_variety(struct analysis *a, const struct sample *s,
+				const struct sample *first)
+{
+	a->several_threads |= s->tid != first->tid || !s->tid;
+	a->several_cpus |= s->cpu != first->cpu || s->cpu == UNKNOWN_CPU;
+}
+
 static int tally_lines(struct analysis *a, struct table *tallies)
 {
 	struct cached_source cache[1 << SOURCE_CACHE_BITS] = {};
 	struct waiting batch[PREFETCH_BATCH];
 	size_t waiting = 0;
-	struct sample s;
+	struct sample s, first = {};
 	int ret;
 
+	reader_rewind(a->reader);
+	reader_next_sample(a->reader, &first);
 	reader_rewind(a->reader);
 	while ((ret = reader_next_sample(a->reader, &s)) > 0) {
 		uint32_t set = count_sample(a, cache, &s);
 
+		note_variety(a, &s, &first);
+		a->cycles += s.weight;
 		if (!(set & UNUSABLE))
 			batch[waiting++] =
-				(struct waiting){ key_of(a, &s), sample_thread(&s), set };
+				(struct waiting){ key_of(a, &s), sample_thread(a, &s), set };
 		else if (a->reader->timer)
 			count_dropped(a, s.raw);
 		if (waiting == PREFETCH_BATCH) {
@@ -181,24 +194,55 @@ static bool was_written(const struct analysis *a, const struct tally *tally)
 	       (tally->peer && !a->total.of[STORES]);
 }
 
+static bool may_be_shared(const struct analysis *a, const struct tally *tally)
+{
+	return tally->several_threads && was_written(a, tally) &&
+	       (tally_rank(a, tally) || a->options.show_all);
+}
+
+static bool is_minor(const struct analysis *a, const struct tally *tally, uint64_t total)
+{
+	return tally_rank(a, tally) * SHOWN_PART < total;
+}
+
+/* One in how many minor lines to look at, or 0 for none. */
+static uint64_t choose_stride(const struct analysis *a, const struct table *tallies, uint64_t total)
+{
+	uint64_t count = 0, rank = 0;
+
+	if (a->options.show_all)
+		return 1;
+	for (size_t i = 0; i < tallies->count; i++) {
+		const struct tally *tally = table_at(tallies, i);
+
+		if (may_be_shared(a, tally) && is_minor(a, tally, total)) {
+			count++;
+			rank += tally_rank(a, tally);
+		}
+	}
+	return rank * SUMMED_PART < total ? 0 : count / MAX_MINOR_LINES + 1;
+}
+
 static void choose_candidates(struct analysis *a, const struct table *tallies,
 			      struct table *candidates)
 {
-	uint64_t total = counts_sum(&a->total, analysis_ranked_counts(a));
+	uint64_t total = counts_sum(&a->total, analysis_ranked_counts(a)), nr_minor = 0;
 
+	a->minor_stride = choose_stride(a, tallies, total);
 	for (size_t i = 0; i < tallies->count; i++) {
 		const struct tally *tally = table_at(tallies, i);
-		uint64_t rank = tally_rank(a, tally);
-		struct line *line;
+		bool minor = is_minor(a, tally, total);
 
-		if (!tally->several_threads || !was_written(a, tally))
-			continue;
-		if (!a->options.show_all && (!rank || rank * SHOWN_PART < total))
+		if (!may_be_shared(a, tally) ||
+		    (minor && (!a->minor_stride || nr_minor++ % a->minor_stride)))
 			continue;
 		table_get(candidates, &tally->key);
-		line = APPEND(a->lines, a->nr_lines);
-		line->rank = rank;
-		line->shared_memory = tally->key.space & SHARED_MEMORY;
+		*APPEND(a->lines, a->nr_lines) = (struct line){
+			.nr_lines = 1,
+			.shared_memory = tally->key.space & SHARED_MEMORY,
+			.is_minor = minor,
+			.rank = tally_rank(a, tally),
+		};
 	}
 }
 
@@ -220,94 +264,64 @@ static void fill_sieve(const struct analysis *a, const struct table *candidates,
 	}
 }
 
-static void add_if_candidate(struct detail *detail, const struct table *candidates,
-			     const struct sample *s)
+static uint32_t line_of(struct analysis *a, const struct table *candidates, const struct sample *s)
 {
 	const struct candidate *candidate;
 	struct line_key key;
 
 	if (!s->addr || !(s->data_src & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE)))
-		return;
-	key = key_of(detail->analysis, s);
+		return NO_LINE;
+	key = key_of(a, s);
 	candidate = table_find(candidates, &key);
-	if (candidate)
-		detail_add(detail, table_index(candidates, candidate), s);
+	return candidate ? table_index(candidates, candidate) : NO_LINE;
+}
+
+/* Without CPUs in the samples, each thread is taken to have one of its own. */
+static void add_moment(struct analysis *a, struct moments *moments, uint32_t line,
+		       const struct sample *s)
+{
+	moments_add(moments, (struct moment){ s->time, line, sample_thread(a, s),
+					      s->cpu == UNKNOWN_CPU ? s->tid : s->cpu,
+					      s->addr & (a->line_size - 1) });
+	if (a->reader->timer)
+		moments->period = s->period;
+}
+
+static void finish_moments(struct analysis *a, struct moments *moments)
+{
+	struct overlap *overlaps = zalloc(a->nr_lines, sizeof(*overlaps));
+
+	a->concurrent = measure_overlap(moments, overlaps, a->nr_lines);
+	for (size_t i = 0; i < a->nr_lines; i++)
+		a->lines[i].overlap = overlaps[i];
+	free(overlaps);
 }
 
 static int gather_detail(struct analysis *a, const struct table *candidates)
 {
 	bool sieve[SIEVE_SIZE] = {};
+	struct moments moments;
 	struct detail detail;
-	struct record record;
 	struct sample s;
 	int ret;
 
 	fill_sieve(a, candidates, sieve);
+	moments_init(&moments, a->total.of[SAMPLES],
+		     a->options.ranking == RANK_SAMPLES ? MAX_TIMED : MAX_TIMED_WITH_TRANSFERS);
 	detail_start(&detail, a);
 	reader_rewind(a->reader);
-	while ((ret = reader_next(a->reader, &record)) > 0) {
-		if (record.type != PERF_RECORD_SAMPLE ||
-		    !sieve[sieve_index(a, reader_sample_address(a->reader, &record))])
-			continue;
-		ret = reader_parse_sample(a->reader, &record, &s);
-		if (ret < 0)
-			break;
-		add_if_candidate(&detail, candidates, &s);
+	while ((ret = reader_next_sample(a->reader, &s)) > 0) {
+		uint32_t line =
+			sieve[sieve_index(a, s.addr)] ? line_of(a, candidates, &s) : NO_LINE;
+
+		if (line != NO_LINE)
+			detail_add(&detail, line, &s);
+		if (moments_want(&moments, s.time))
+			add_moment(a, &moments, line, &s);
 	}
 	detail_finish(&detail);
+	finish_moments(a, &moments);
 	return ret;
-}
-
-static bool is_contended(const struct analysis *a, struct line *line)
-{
-	struct judging how = {
-		.tasks = &a->tasks,
-		.moved = counts_sum(&line->counts, HITMS | PEERS),
-		.infer_writes = !counts_sum(&line->counts, WRITES),
-	};
-	uint64_t conflicts;
-
-	line->verdict = judge(line->touches, line->nr_touches, &how);
-	conflicts = line->verdict.false_weight + line->verdict.true_weight;
-	if (!conflicts || how.moved)
-		return conflicts;
-	/* Every thread that runs on a CPU uses the kernel's data for that CPU. */
-	if (line->first.addr >= a->tasks.kernel_start && line->placement.nr_cpus == 1)
-		return false;
-	if (a->options.show_all)
-		return true;
-	/* One write is no pattern: it may have set a flag that the other threads only poll. */
-	if (a->reader->timer &&
-	    (conflicts < MIN_TIMER_CONFLICTS || line->counts.of[STORES] < MIN_TIMER_WRITES))
-		return false;
-	return conflicts * CONFLICT_PART >= line->counts.of[SAMPLES];
-}
-
-static int compare_lines(const void *left, const void *right)
-{
-	const struct line *a = left, *b = right;
-
-	if (a->rank != b->rank)
-		return COMPARE(b->rank, a->rank);
-	if (a->counts.of[SAMPLES] != b->counts.of[SAMPLES])
-		return COMPARE(b->counts.of[SAMPLES], a->counts.of[SAMPLES]);
-	return COMPARE(a->first.addr, b->first.addr) ?: COMPARE(a->first.pid, b->first.pid);
-}
-
-static void keep_contended(struct analysis *a)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < a->nr_lines; i++) {
-		if (is_contended(a, &a->lines[i])) {
-			counts_merge(&a->on_shared_lines, &a->lines[i].counts);
-			a->lines[kept++] = a->lines[i];
-		} else {
-			placement_free(&a->lines[i].placement);
-		}
-	}
-	a->nr_lines = kept;
-	sort(a->lines, a->nr_lines, sizeof(*a->lines), compare_lines);
 }
 
 int analyse(struct analysis *a, struct reader *reader, const struct analysis_options *options)
@@ -320,6 +334,7 @@ int analyse(struct analysis *a, struct reader *reader, const struct analysis_opt
 		.options = *options,
 		.accesses = TABLE_OF(struct access),
 		.touches = TABLE_OF(struct touch),
+		.goroutines = TABLE_OF(struct goroutine),
 	};
 	pool_init(&a->chains);
 	err = tasks_read(&a->tasks, reader);
@@ -328,22 +343,22 @@ int analyse(struct analysis *a, struct reader *reader, const struct analysis_opt
 	a->line_size = machine_line_size(&reader->machine) << options->double_lines;
 
 	err = tally_lines(a, &tallies);
+	a->by_cycles = a->cycles && options->ranking == RANK_DEFAULT;
 	a->options.ranking = choose_ranking(a);
 	if (!err)
 		choose_candidates(a, &tallies, &candidates);
 	table_free(&tallies);
 
-	if (candidates.count)
+	if (!err)
 		err = gather_detail(a, &candidates);
 	table_free(&candidates);
-	keep_contended(a);
 	return err;
 }
 
 void analysis_free(struct analysis *a)
 {
 	for (size_t i = 0; i < a->nr_lines; i++)
-		placement_free(&a->lines[i].placement);
+		line_free(&a->lines[i]);
 	for (size_t i = 0; i < a->accesses.count; i++) {
 		struct access *access = table_at(&a->accesses, i);
 
@@ -353,6 +368,7 @@ void analysis_free(struct analysis *a)
 	free(a->lines);
 	table_free(&a->accesses);
 	table_free(&a->touches);
+	table_free(&a->goroutines);
 	pool_free(&a->chains);
 	tasks_free(&a->tasks);
 }

@@ -4,11 +4,25 @@
 #define C2C_ANALYSIS_ANALYSIS_H
 
 #include "c2c/analysis/counts.h"
+#include "c2c/analysis/overlap.h"
 #include "c2c/analysis/verdict.h"
+#include "c2c/symbols/data.h"
 #include "perfdata/tasks.h"
 
 /* The idle task has id 0 on every CPU, so it is told apart as this bit and its CPU. */
 #define IDLE_THREAD (1U << 31)
+/* A goroutine takes its data from thread to thread, so it counts as one: this bit and a number. */
+#define GOROUTINE (1U << 30)
+
+/* Why the evidence is too thin for a verdict. */
+enum doubt {
+	DOUBT_NONE,
+	DOUBT_NO_CODE,
+	DOUBT_FEW_ADDRESSES,
+	DOUBT_ONE_THREAD,
+	DOUBT_ONE_CPU,
+	DOUBT_NO_OVERLAP,
+};
 
 enum ranking {
 	RANK_DEFAULT,
@@ -80,13 +94,23 @@ struct access {
 	struct placement placement;
 	struct chain *chains; /* commonest first */
 	size_t nr_chains;
+	const uint64_t *path; /* the first sample's instruction, and its nearest callers */
+	size_t path_length;
+	struct data_name *name;
 };
 
+/* A cache line, or many of one kind that are summed. Offsets are then into their element. */
 struct line {
+	uint64_t nr_lines;
 	struct origin first; /* its addr is the start of the line */
 	bool shared_memory;
+	bool is_minor; /* it has too few samples to be shown but as part of a sum */
+	bool is_summed;
 	struct counts counts;
-	uint64_t rank;
+	uint64_t rank, cycles;
+	uint64_t cost; /* one of those two, by which the findings are ordered */
+	struct overlap overlap;
+	enum doubt doubt;
 	struct placement placement;
 	struct verdict verdict;
 	struct access *accesses; /* by offset */
@@ -102,13 +126,18 @@ struct analysis {
 	uint32_t line_size; /* doubled by double_lines */
 	struct counts total, on_shared_lines;
 	uint64_t dropped[NR_DROPS];
-	struct line *lines; /* highest rank first */
+	uint64_t cycles; /* the latency of all samples */
+	uint64_t concurrent; /* samples taken while another CPU was at work */
+	uint64_t minor_stride; /* one in so many minor lines is looked at */
+	bool by_cycles, several_threads, several_cpus;
+	enum doubt doubt;
+	struct line *lines; /* the costliest first */
 	size_t nr_lines;
-	struct table accesses, touches;
+	struct table accesses, touches, goroutines;
 	struct pool chains;
 };
 
-/* Call analysis_free() whatever the result. */
+/* Gathers the lines for conclude(). Call analysis_free() whatever the result. */
 int analyse(struct analysis *a, struct reader *reader, const struct analysis_options *options);
 void analysis_free(struct analysis *a);
 

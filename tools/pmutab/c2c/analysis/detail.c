@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "c2c/analysis/detail.h"
+#include "c2c/recording.h"
 
 #define MAX_CHAIN_LENGTH 128
 
@@ -33,6 +34,15 @@ struct numbers {
 struct places {
 	struct numbers cpus, physical_lines;
 };
+
+uint32_t goroutine_number(struct analysis *a, const struct sample *s)
+{
+	struct goroutine wanted = { { timer_extras(a->reader, s).goroutine, s->pid } };
+
+	if (!wanted.key[0])
+		return 0;
+	return GOROUTINE | (table_index(&a->goroutines, table_get(&a->goroutines, &wanted)) + 1);
+}
 
 void detail_start(struct detail *d, struct analysis *a)
 {
@@ -64,6 +74,24 @@ static void add_chain(struct detail *d, uint32_t access, struct cursor chain)
 	ips[length++] = 0;
 	pooled = pool_add(&d->analysis->chains, ips, length * sizeof(*ips));
 	add_fact(d, access, FACT_CHAIN, (uintptr_t)pooled)->chain = pooled;
+}
+
+static void keep_path(struct analysis *a, struct access *access, const struct sample *s)
+{
+	struct cursor callers = timer_extras(a->reader, s).callers;
+	uint64_t path[1 + MAX_CALLERS] = { s->ip };
+	size_t length = 1;
+
+	/* A call chain starts with marks of its context, and with the interrupted instruction. */
+	if (!callers.left) {
+		callers = s->chain;
+		while (callers.left && take_u64(&callers) >= (uint64_t)PERF_CONTEXT_MAX)
+			;
+	}
+	while (callers.left >= sizeof(*path) && length < ARRAY_SIZE(path))
+		path[length++] = take_u64(&callers);
+	access->path = pool_add(&a->chains, path, length * sizeof(*path));
+	access->path_length = length;
 }
 
 static void add_latency(struct access *access, uint32_t set, uint64_t cycles)
@@ -132,13 +160,12 @@ static void add_touch(struct analysis *a, uint32_t line, const struct sample *s,
 		      const struct origin *origin, uint32_t set)
 {
 	uint32_t offset = s->addr & (a->line_size - 1);
-	struct cursor raw = s->raw;
-	uint32_t size = a->reader->timer && raw.left ? take_u32(&raw) & TIMER_SIZE_MASK : 0;
+	struct timer_extras extras = timer_extras(a->reader, s);
 	struct touch_key key = {
 		line,
-		sample_thread(s),
+		sample_thread(a, s),
 		offset,
-		MIN(size, a->line_size - offset),
+		MIN(extras.size, a->line_size - offset),
 	};
 	struct touch *touch = table_get(&a->touches, &key);
 
@@ -146,6 +173,7 @@ static void add_touch(struct analysis *a, uint32_t line, const struct sample *s,
 		touch->first = s->time;
 		touch->in_libc = is_libc(object_of(a, origin));
 	}
+	touch->exchanges |= extras.exchanges;
 	touch->writes += !!(set & WRITES);
 	touch->transfers += !!(set & (HITMS | PEERS));
 	touch->first = MIN(touch->first, s->time);
@@ -159,6 +187,9 @@ void detail_add(struct detail *d, uint32_t line, const struct sample *s)
 	struct access *access = find_access(a, line, &origin);
 	uint32_t set = classify(s->data_src, true), index = table_index(&a->accesses, access);
 
+	if (!access->path)
+		keep_path(a, access, s);
+	a->lines[line].cycles += s->weight;
 	counts_add(&access->counts, set, 1);
 	add_latency(access, set, s->weight);
 	add_touch(a, line, s, &origin, set);
@@ -247,6 +278,15 @@ void placement_free(struct placement *placement)
 	free(placement->memory_nodes);
 }
 
+void line_free(struct line *line)
+{
+	placement_free(&line->placement);
+	if (line->nr_lines > 1) {
+		free(line->accesses);
+		free(line->touches);
+	}
+}
+
 static void add_place(struct places *places, const struct fact *fact)
 {
 	struct numbers *n = fact->key.kind == FACT_CPU ? &places->cpus : &places->physical_lines;
@@ -300,7 +340,7 @@ static void distribute_facts(struct analysis *a, const struct table *facts)
 	free(of_line);
 }
 
-static int compare_accesses(const void *left, const void *right)
+int compare_accesses(const void *left, const void *right)
 {
 	const struct access *a = left, *b = right;
 
@@ -313,7 +353,7 @@ static int compare_accesses(const void *left, const void *right)
 	return COMPARE(a->key.tid, b->key.tid) ?: COMPARE(a->first.ip, b->first.ip);
 }
 
-static int compare_touches(const void *left, const void *right)
+int compare_touches(const void *left, const void *right)
 {
 	const struct touch *a = left, *b = right;
 

@@ -5,14 +5,22 @@
 
 #include "c2c/analysis/analysis.h"
 
+struct goroutine {
+	uint64_t key[2]; /* its address and its process */
+};
+
 struct detail {
 	struct analysis *analysis;
 	struct table facts;
 };
 
-static inline uint32_t sample_thread(const struct sample *s)
+uint32_t goroutine_number(struct analysis *a, const struct sample *s);
+
+static inline uint32_t sample_thread(struct analysis *a, const struct sample *s)
 {
-	return s->tid ?: IDLE_THREAD | s->cpu;
+	uint32_t goroutine = a->reader->timer ? goroutine_number(a, s) : 0;
+
+	return goroutine ?: s->tid ?: IDLE_THREAD | s->cpu;
 }
 
 void detail_start(struct detail *d, struct analysis *a);
@@ -20,5 +28,8 @@ void detail_add(struct detail *d, uint32_t line, const struct sample *s);
 /* Hands each line its share of what was gathered. */
 void detail_finish(struct detail *d);
 void placement_free(struct placement *placement);
+void line_free(struct line *line);
+int compare_accesses(const void *left, const void *right);
+int compare_touches(const void *left, const void *right);
 
 #endif

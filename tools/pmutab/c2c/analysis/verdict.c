@@ -13,6 +13,8 @@
 #define NEGLIGIBLE 20
 /* With fewer samples each, a thread's absence from an offset may be chance. */
 #define SAMPLES_TO_SHOW_ABSENCE 4
+/* A thread that has fewer timer samples at some bytes may be their only user by chance. */
+#define TIMER_SAMPLES_TO_OWN 8
 /* How long after its last sample a thread is taken to go on using a line. */
 #define LINGER_NS 100000000ULL
 
@@ -21,6 +23,7 @@ struct user {
 	const struct touch *touches;
 	size_t nr_touches;
 	uint64_t from, until;
+	bool takes_lock;
 };
 
 struct share {
@@ -35,13 +38,14 @@ struct cell {
 	const struct user *owner;
 	uint32_t size; /* of the widest access that starts here */
 	size_t nr_users;
-	bool outside_libc;
+	bool outside_libc, exchanges;
 };
 
 struct court {
 	const struct judging *how;
 	struct verdict verdict;
 	uint64_t heaviest_pair;
+	uint64_t bystanding; /* the samples of threads that use no written byte */
 };
 
 static uint64_t writes_of(const struct court *court, const struct touch *touch)
@@ -92,6 +96,11 @@ static bool has_one_owner(const struct cell *cell)
 static bool is_rival(const struct court *court, const struct user *user, const struct cell *cell,
 		     uint32_t offset)
 {
+	/* What the takers of a lock use beside it is what it guards, however seldom it is seen. */
+	if (user->takes_lock && cell->owner->takes_lock)
+		return false;
+	if (court->how->timer && cell->all.samples < TIMER_SAMPLES_TO_OWN)
+		return false;
 	if (has_one_owner(cell))
 		return user != cell->owner;
 	if (!cell->all.writes)
@@ -156,6 +165,32 @@ static bool holds_a_lock(const struct cell *cells)
 	return false;
 }
 
+static void mark_lock_takers(const struct court *court, struct user *users, size_t count,
+			     const struct cell *cells)
+{
+	for (uint32_t offset = 0; offset < MAX_OFFSETS; offset++) {
+		const struct cell *cell = &cells[offset];
+
+		if (!cell->starting || !cell->all.writes || has_one_owner(cell) ||
+		    (cell->outside_libc && !cell->exchanges))
+			continue;
+		for (size_t i = 0; i < count; i++)
+			users[i].takes_lock |= share_at(court, &users[i], offset).samples > 0;
+	}
+}
+
+static uint64_t bystanding_samples(const struct user *user, const struct cell *cells)
+{
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < user->nr_touches; i++) {
+		if (cells[user->touches[i].key.offset].all.writes)
+			return 0;
+		samples += user->touches[i].samples;
+	}
+	return samples;
+}
+
 static void lay_out(const struct court *court, const struct user *users, size_t count,
 		    struct cell *cells)
 {
@@ -167,6 +202,7 @@ static void lay_out(const struct court *court, const struct user *users, size_t 
 			cell->starting += touch->samples;
 			cell->size = MAX(cell->size, touch->key.size);
 			cell->outside_libc |= !touch->in_libc;
+			cell->exchanges |= touch->exchanges;
 		}
 	}
 	for (uint32_t offset = 0; offset < MAX_OFFSETS; offset++)
@@ -175,7 +211,7 @@ static void lay_out(const struct court *court, const struct user *users, size_t 
 }
 
 /* Weighs threads that used the line at the same time. */
-static void weigh_group(struct court *court, const struct user *users, size_t count)
+static void weigh_group(struct court *court, struct user *users, size_t count)
 {
 	struct cell cells[MAX_OFFSETS] = {};
 	size_t nr_owners = 0;
@@ -183,6 +219,8 @@ static void weigh_group(struct court *court, const struct user *users, size_t co
 
 	lay_out(court, users, count, cells);
 	has_lock = holds_a_lock(cells);
+	if (court->how->timer)
+		mark_lock_takers(court, users, count, cells);
 	for (uint32_t offset = 0; offset < MAX_OFFSETS; offset++) {
 		const struct cell *cell = &cells[offset];
 
@@ -192,8 +230,10 @@ static void weigh_group(struct court *court, const struct user *users, size_t co
 		else if (cell->starting)
 			weigh_cell(court, users, count, cell, offset);
 	}
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		nr_owners += owns_a_cell(&users[i], cells);
+		court->bystanding += bystanding_samples(&users[i], cells);
+	}
 	court->verdict.nr_owners = MAX(court->verdict.nr_owners, nr_owners);
 	court->verdict.nr_threads += count;
 }
@@ -224,7 +264,7 @@ static int compare_users(const void *left, const void *right)
 	return COMPARE(a->from, b->from) ?: COMPARE(a->touches, b->touches);
 }
 
-static enum sharing decide(uint64_t false_weight, uint64_t true_weight)
+enum sharing sharing_by_weight(uint64_t false_weight, uint64_t true_weight)
 {
 	uint64_t weight = false_weight + true_weight;
 
@@ -255,6 +295,13 @@ struct verdict judge(const struct touch *touches, size_t count, const struct jud
 			weigh_group(&court, users + first, end - first);
 	}
 	free(users);
-	court.verdict.sharing = decide(court.verdict.false_weight, court.verdict.true_weight);
+	court.verdict.sharing =
+		sharing_by_weight(court.verdict.false_weight, court.verdict.true_weight);
+	/* Padding frees such readers altogether, whatever the writers do to each other. */
+	if (court.verdict.sharing == SHARING_MIXED &&
+	    court.bystanding * 2 >= court.verdict.false_weight) {
+		court.verdict.sharing = SHARING_FALSE;
+		court.verdict.writers_share = true;
+	}
 	return court.verdict;
 }

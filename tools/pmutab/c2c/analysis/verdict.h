@@ -17,6 +17,7 @@ struct touch {
 	uint64_t transfers; /* loads served from another core's cache */
 	uint64_t first, last;
 	bool in_libc; /* the first sample was of the C library's code */
+	bool exchanges; /* some sample was of a swap, with which locks are taken */
 };
 
 enum sharing {
@@ -24,6 +25,7 @@ enum sharing {
 	SHARING_FALSE,
 	SHARING_TRUE,
 	SHARING_MIXED,
+	SHARING_UNKNOWN,
 };
 
 struct verdict {
@@ -35,6 +37,8 @@ struct verdict {
 	uint32_t apart[2];
 	size_t nr_owners; /* the most threads at one time that each write bytes of their own */
 	bool writes_inferred;
+	bool writers_share; /* the sharing is false for the readers, but true among the writers */
+	bool between_elements; /* of a sum of lines, where @apart then means nothing */
 };
 
 struct judging {
@@ -43,9 +47,12 @@ struct judging {
 	bool moved;
 	/* No write was sampled, yet there were some: take the loads that saw them instead. */
 	bool infer_writes;
+	/* Samples are few at bytes that are quick to reach, and plain stores have hardly any. */
+	bool timer;
 };
 
 /* The touches must be sorted by thread. */
 struct verdict judge(const struct touch *touches, size_t count, const struct judging *how);
+enum sharing sharing_by_weight(uint64_t false_weight, uint64_t true_weight);
 
 #endif

@@ -24,6 +24,7 @@ static const char help[] =
 	"  -k, --all-kernel         sample kernel code only\n"
 	"      --precise            fail instead of using the timer\n"
 	"      --timer              use the timer even where precise sampling exists\n"
+	"      --no-allocations     do not preload the library that logs allocation sites\n"
 	"      --dry-run            list the events that would be tried, and stop\n"
 	"      --format FORMAT      text, csv or json, for --dry-run\n"
 	"      --sysroot DIR        choose the events from DIR/sys\n";
@@ -32,6 +33,7 @@ enum {
 	OPT_PRECISE = OPT_FIRST_OWN,
 	OPT_TIMER,
 	OPT_DRY_RUN,
+	OPT_NO_ALLOCATIONS,
 };
 
 static const struct option long_options[] = { { "pid", required_argument, NULL, 'p' },
@@ -43,6 +45,8 @@ static const struct option long_options[] = { { "pid", required_argument, NULL, 
 					      { "all-kernel", no_argument, NULL, 'k' },
 					      { "precise", no_argument, NULL, OPT_PRECISE },
 					      { "timer", no_argument, NULL, OPT_TIMER },
+					      { "no-allocations", no_argument, NULL,
+						OPT_NO_ALLOCATIONS },
 					      { "dry-run", no_argument, NULL, OPT_DRY_RUN },
 					      { "sysroot", required_argument, NULL, OPT_SYSROOT },
 					      CLI_OUTPUT_OPTIONS,
@@ -74,6 +78,7 @@ static int parse_option(int option, struct arguments *a)
 		o->call_chains |= option == 'g';
 		o->user_only |= option == 'u';
 		o->kernel_only |= option == 'k';
+		a->request.no_allocations |= option == OPT_NO_ALLOCATIONS;
 		a->dry_run |= option == OPT_DRY_RUN;
 		a->help |= option == 'h';
 		return option == '?' ? -EINVAL : 0;

@@ -2,12 +2,15 @@
 /* The events and attrs follow what perf c2c record asks for on each kind of CPU. */
 #include <stdlib.h>
 
-#include "c2c/record/decode.h"
+#include "c2c/code/decode.h"
 #include "c2c/record/record.h"
 #include "catalog/event.h"
+#include "symbols/unwind.h"
 #include "util/containers.h"
 
 #define DEFAULT_LOAD_LATENCY 30
+/* Enough for a function's own variables, and for the way out of a lock or an atomic. */
+#define SAMPLED_STACK 512
 #define IBS_MIN_LATENCY 128
 #define IBS_MAX_LATENCY 2048
 /*
@@ -36,9 +39,10 @@ int choose_timer(const struct record_options *o, struct sampling *s)
 		return pt_fail(-ENOTSUP, "timer samples can be decoded only on x86-64 and arm64");
 	if (o->kernel_only)
 		return pt_fail(-ENOTSUP, "timer samples can be decoded only in user code");
-	attr = sampling_add(s, o, "cpu-clock:u", PERF_SAMPLE_REGS_USER);
+	attr = sampling_add(s, o, "cpu-clock:u", PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 	attr->config = PERF_COUNT_SW_CPU_CLOCK;
-	attr->sample_regs_user = isa->sampled_registers;
+	attr->sample_regs_user = isa->sampled_registers | unwind_registers();
+	attr->sample_stack_user = SAMPLED_STACK;
 	attr->exclude_kernel = 1;
 	attr->exclude_callchain_kernel = 1;
 	attr->exclude_hv = 1;

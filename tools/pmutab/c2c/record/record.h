@@ -16,6 +16,7 @@ struct resolution {
 };
 
 /* Rewrites a recording of timer samples with registers as one of memory accesses. */
-int resolve_timer_samples(int from, int to, const struct sampling *s, struct resolution *result);
+int resolve_timer_samples(int from, int to, const struct sampling *s,
+			  const struct pt_strbuf *allocations, struct resolution *result);
 
 #endif

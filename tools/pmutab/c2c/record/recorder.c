@@ -3,15 +3,40 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "c2c/record/heap.h"
 #include "c2c/record/recorder.h"
 #include "common/cli.h"
 #include "perfdata/reader.h"
 #include "sampler/output.h"
 
+struct run {
+	struct recorder recorder; /* first, so that its callback can find the rest */
+	struct heap_watch heap;
+};
+
+/* Samples and allocations must be timed by one clock. */
+static int open_sampling(struct recorder *r)
+{
+	for (size_t i = 0; i < r->sampling.count; i++) {
+		r->sampling.events[i].attr.use_clockid = 1;
+		r->sampling.events[i].attr.clockid = LOG_CLOCK;
+	}
+	return recorder_open(r);
+}
+
+static void after_drain(struct recorder *r, bool last)
+{
+	struct run *run = (struct run *)r;
+
+	heap_watch_tick(&run->heap);
+	if (last)
+		r->writer.allocations = heap_watch_feature(&run->heap);
+}
+
 static int try_precise(struct recorder *r, struct pmutab_catalog *catalog,
 		       const struct record_options *options)
 {
-	return choose_precise(catalog, options, &r->sampling) ?: recorder_open(r);
+	return choose_precise(catalog, options, &r->sampling) ?: open_sampling(r);
 }
 
 static int open_precise(struct recorder *r, struct pmutab_catalog *catalog)
@@ -45,7 +70,7 @@ static int open_events(struct recorder *r, struct pmutab_catalog *catalog,
 	if (err && why)
 		pt_prefix_error("%s", why);
 	if (!err)
-		err = recorder_open(r);
+		err = open_sampling(r);
 	if (!err && why)
 		cli_message("%s; sampling on a timer, which is weaker evidence", why);
 	free(why);
@@ -61,7 +86,9 @@ static int write_recording(struct recorder *r, int fd, struct resolution *result
 	scratch = open_scratch_file();
 	if (scratch < 0)
 		return scratch;
-	err = recorder_run(r, scratch) ?: resolve_timer_samples(scratch, fd, &r->sampling, result);
+	err = recorder_run(r, scratch) ?:
+		      resolve_timer_samples(scratch, fd, &r->sampling, r->writer.allocations,
+					    result);
 	close(scratch);
 	return err;
 }
@@ -102,8 +129,18 @@ static int record_to_file(struct recorder *r, struct pmutab_catalog *catalog,
 
 int record(struct pmutab_catalog *catalog, const struct request *request)
 {
-	struct recorder r = { .options = &request->options, .command = request->command };
-	int err = workload_watch_signals() ?: recorder_prepare(&r, NULL);
+	struct run run = { { &request->options, request->command, .drained = after_drain } };
+	const struct record_options *o = &request->options;
+	int err = workload_watch_signals();
 
-	return recorder_finish(&r, err ?: record_to_file(&r, catalog, request));
+	/* With -p, the command only says how long to record. */
+	if (request->command && !request->no_allocations && !o->nr_pids && !o->kernel_only &&
+	    heap_watch_start(&run.heap))
+		cli_message("%s, so allocations will have no sites", pmutab_error());
+	if (!err)
+		err = recorder_prepare(&run.recorder, NULL);
+	if (!err)
+		err = record_to_file(&run.recorder, catalog, request);
+	heap_watch_free(&run.heap);
+	return recorder_finish(&run.recorder, err);
 }

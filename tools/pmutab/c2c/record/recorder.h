@@ -14,6 +14,7 @@ enum method {
 struct request {
 	struct record_options options;
 	enum method method;
+	bool no_allocations;
 	const char *path;
 	char **command; /* NULL if there is none */
 };

@@ -6,23 +6,14 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "c2c/record/decode.h"
+#include "c2c/code/functions.h"
 #include "c2c/record/record.h"
-#include "symbols/object.h"
+#include "c2c/record/recover.h"
+#include "c2c/recording.h"
+#include "symbols/unwind.h"
 
-#define MAX_FUNCTION_SIZE (4 << 20)
 #define ALL_UNKNOWN \
 	(PERF_MEM_S(LVL, NA) | PERF_MEM_S(LVLNUM, NA) | PERF_MEM_S(SNOOP, NA) | PERF_MEM_S(TLB, NA))
-
-struct known_function {
-	struct {
-		uint64_t object, start;
-	} key;
-	struct function function;
-	uint64_t size;
-	uint64_t last_marked; /* the start of the function that last got its jumps */
-	bool decoded, sampled;
-};
 
 /* The address that a thread was about to use when it was last sampled at an instruction. */
 struct witness {
@@ -41,90 +32,56 @@ struct resolver {
 	struct reader reader;
 	struct tasks tasks;
 	struct objects objects;
-	struct decoder decoder;
-	struct table functions, witnesses, threads;
+	struct functions functions;
+	struct unwinder unwinder;
+	struct constants constants;
+	struct table witnesses, threads;
 	struct writer writer;
 	struct pt_strbuf body;
 	struct resolution result;
 };
 
-/* The result moves at the next call. */
-static struct known_function *decode_at(struct resolver *r, struct object *object, uint64_t address)
-{
-	struct known_function wanted = {}, *known;
-	struct symbol bounds;
-	const uint8_t *code;
-	size_t size;
-
-	if (!object->binary || !object_function_bounds(object, address, &bounds))
-		return NULL;
-	wanted.key.object = (uintptr_t)object;
-	wanted.key.start = bounds.start;
-	known = table_get(&r->functions, &wanted.key);
-	if (known->decoded)
-		return known;
-	known->decoded = true;
-	known->size = bounds.size;
-	code = object_bytes(object, bounds.start, &size);
-	if (code && bounds.size <= MAX_FUNCTION_SIZE)
-		known->function =
-			decode_function(&r->decoder, code, MIN(size, bounds.size), bounds.start);
-	return known;
-}
-
-/* Code that the function jumps out to may jump back into the middle of it. */
-static void mark_jumps_back(struct resolver *r, struct object *object, struct known_function self)
-{
-	for (size_t i = 0; i < self.function.count; i++) {
-		uint64_t target = self.function.instructions[i].jump_target;
-		struct known_function *other;
-
-		if (!target || target - self.key.start < self.size)
-			continue;
-		other = decode_at(r, object, target);
-		if (other && other->last_marked != self.key.start) {
-			other->last_marked = self.key.start;
-			mark_jumps_from(&self.function, &other->function);
-		}
-	}
-}
-
-static const struct function *function_at(struct resolver *r, const struct location *at)
-{
-	struct known_function *known = decode_at(r, at->object, at->address);
-
-	if (known && !known->sampled) {
-		known->sampled = true;
-		mark_jumps_back(r, at->object, *known);
-		known = decode_at(r, at->object, at->address);
-	}
-	return known ? &known->function : NULL;
-}
-
-static enum drop find_access(struct resolver *r, struct sample *s, struct recovered *access)
+/* Gives the function that the thread was in, or NULL. */
+static struct function *read_stop(struct resolver *r, const struct sample *s, struct stop *stop)
 {
 	struct image *image = tasks_image(&r->tasks, s->pid, s->ip, s->time);
-	struct witness wanted = { .key.tid = s->tid }, *witness;
-	struct known_thread *thread = table_get(&r->threads, &wanted.key.tid);
-	const struct function *function = NULL;
+	struct function *function = NULL;
+	struct cursor regs = s->regs;
 	struct location at;
-	struct stop stop;
-	enum drop drop;
-	bool stays;
+	int count = 0;
 
 	if (s->regs_abi == PERF_SAMPLE_REGS_ABI_64 &&
 	    objects_locate(&r->objects, image_mapping(image, s->ip, s->time), s->ip, &at))
-		function = function_at(r, &at);
-	if (!function) {
-		thread->stay = (struct stay){};
-		return DROP_NO_CODE;
+		function = function_at(&r->functions, &at);
+	if (!function)
+		return NULL;
+	*stop = (struct stop){
+		.address = at.address,
+		.bias = s->ip - at.address,
+		.stack = s->stack.at,
+		.stack_size = s->stack.left,
+		.space = image->space,
+		.tid = s->tid,
+		.constants = &r->constants,
+	};
+	for (uint64_t bits = r->reader.events->user_regs; bits; bits &= bits - 1) {
+		uint64_t value = take_u64(&regs);
+
+		if (bits & -bits & function->isa->sampled_registers)
+			stop->registers[count++] = value;
 	}
-	stop.address = at.address;
-	stop.bias = s->ip - at.address;
-	for (int i = 0; i < MAX_REGISTERS; i++)
-		stop.registers[i] = take_u64(&s->regs);
-	stays = stays_in_loop(&thread->stay, function, &stop);
-	if (recover_in_loop(r->decoder.isa, function, &stop, access)) {
+	return function;
+}
+
+static enum drop find_access(struct resolver *r, struct function *function, const struct stop *stop,
+			     struct recovered *access)
+{
+	struct witness wanted = { .key.tid = stop->tid }, *witness;
+	struct known_thread *thread = table_get(&r->threads, &wanted.key.tid);
+	bool stays = stays_in_loop(&thread->stay, function, stop);
+	enum drop drop;
+
+	if (recover_in_loop(function, stop, access)) {
 		/* Some CPUs take no sample just before an atomic update, so it has no witness. */
 		if (stays && access->operand->locked)
 			return DROP_NONE;
@@ -133,9 +90,9 @@ static enum drop find_access(struct resolver *r, struct sample *s, struct recove
 		if (witness && witness->addr == access->addr)
 			return DROP_NONE;
 	}
-	drop = recover_access(r->decoder.isa, function, &stop, access);
-	if (!drop && access->ip == s->ip) {
-		wanted.key.ip = s->ip;
+	drop = recover_access(function, stop, access);
+	if (!drop && access->ip == stop->address + stop->bias) {
+		wanted.key.ip = access->ip;
 		witness = table_get(&r->witnesses, &wanted.key);
 		witness->addr = access->addr;
 	}
@@ -143,12 +100,12 @@ static enum drop find_access(struct resolver *r, struct sample *s, struct recove
 }
 
 /* An update counts as a store: what matters is that the line was written. */
-static uint64_t data_source(const struct operand *operand)
+static uint64_t data_source(const struct recovered *access)
 {
-	if (!operand)
+	if (!access->operand)
 		return ALL_UNKNOWN | PERF_MEM_S(OP, NA) | PERF_MEM_S(LOCK, NA);
-	return ALL_UNKNOWN | (operand->writes ? PERF_MEM_S(OP, STORE) : PERF_MEM_S(OP, LOAD)) |
-	       (operand->locked ? PERF_MEM_S(LOCK, LOCKED) : 0);
+	return ALL_UNKNOWN | (access->writes ? PERF_MEM_S(OP, STORE) : PERF_MEM_S(OP, LOAD)) |
+	       (access->operand->locked ? PERF_MEM_S(LOCK, LOCKED) : 0);
 }
 
 /* The innermost frame moves to the access too. */
@@ -164,12 +121,35 @@ static void put_chain(struct pt_strbuf *body, const struct sample *s, uint64_t i
 	}
 }
 
-static void rewrite_sample(struct resolver *r, uint16_t misc, struct sample *s)
+/* A mutex or an unoptimised atomic is used inside a library, and only its callers can name it. */
+static void put_extras(struct resolver *r, const struct sample *s, const struct operand *operand,
+		       uint64_t goroutine)
 {
-	struct recovered access;
-	enum drop drop = find_access(r, s, &access);
 	struct pt_strbuf *body = &r->body;
+	struct stack stack;
+	size_t nr_callers;
 
+	unwind(&r->unwinder, s, false, &stack);
+	nr_callers = MIN(stack.count - 1, MAX_CALLERS);
+	put_u32(body, sizeof(uint32_t) + (1 + nr_callers) * sizeof(uint64_t));
+	put_u32(body,
+		operand->size | TIMER_HAS_CALLERS | (operand->exchanges ? TIMER_EXCHANGES : 0));
+	put_u64(body, goroutine);
+	for (size_t i = 1; i <= nr_callers; i++)
+		put_u64(body, stack.addresses[i]);
+}
+
+static void rewrite_sample(struct resolver *r, uint16_t misc, const struct sample *s)
+{
+	struct pt_strbuf *body = &r->body;
+	uint64_t tid = s->tid;
+	struct recovered access;
+	struct stop stop;
+	struct function *function = read_stop(r, s, &stop);
+	enum drop drop = function ? find_access(r, function, &stop, &access) : DROP_NO_CODE;
+
+	if (!function)
+		((struct known_thread *)table_get(&r->threads, &tid))->stay = (struct stay){};
 	if (drop)
 		access = (struct recovered){ .ip = s->ip };
 	r->result.samples++;
@@ -187,9 +167,14 @@ static void rewrite_sample(struct resolver *r, uint16_t misc, struct sample *s)
 	put_u64(body, s->period);
 	if (r->writer.events->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
 		put_chain(body, s, access.ip);
-	put_u32(body, sizeof(uint32_t));
-	put_u32(body, drop ? drop << TIMER_DROP_SHIFT : access.operand->size);
-	put_u64(body, data_source(access.operand));
+	if (drop) {
+		put_u32(body, sizeof(uint32_t));
+		put_u32(body, drop << TIMER_DROP_SHIFT);
+	} else {
+		put_extras(r, s, access.operand,
+			   function->is_go ? stop.registers[function->isa->goroutine] : 0);
+	}
+	put_u64(body, data_source(&access));
 	writer_add_record(&r->writer, PERF_RECORD_SAMPLE, misc,
 			  must(body->failed ? NULL : body->data), body->len);
 }
@@ -215,42 +200,78 @@ static int rewrite_records(struct resolver *r)
 	return ret;
 }
 
-static int rewrite(struct resolver *r, int to, struct written_event event)
+static void try_to_recover(struct function *function, const struct stop *stop)
 {
-	int err = decoder_open(&r->decoder, native_isa());
+	struct recovered access;
 
-	if (err)
-		return err;
-	event.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
+	recover_in_loop(function, stop, &access);
+	recover_access(function, stop, &access);
+}
+
+static int visit_stops(struct resolver *r, void (*visit)(struct function *, const struct stop *))
+{
+	struct sample sample;
+	struct stop stop;
+	int ret;
+
+	reader_rewind(&r->reader);
+	while ((ret = reader_next_sample(&r->reader, &sample)) > 0) {
+		struct function *function = read_stop(r, &sample, &stop);
+
+		if (function)
+			visit(function, &stop);
+	}
+	return ret;
+}
+
+/* One pass finds out which values are missed, and another looks for them. */
+static int learn_constants(struct resolver *r)
+{
+	int err = visit_stops(r, try_to_recover);
+
+	return err || !r->constants.wanted.count ? err : visit_stops(r, constants_observe);
+}
+
+static int rewrite(struct resolver *r, int to, struct written_event event,
+		   const struct pt_strbuf *allocations)
+{
+	int err;
+
+	event.attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 	event.attr.sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW | PERF_SAMPLE_DATA_SRC;
 	event.attr.sample_regs_user = 0;
+	event.attr.sample_stack_user = 0;
 	objects_init(&r->objects, &r->reader);
+	r->objects.code_only = true;
+	functions_init(&r->functions);
+	unwinder_init(&r->unwinder, &r->objects, &r->tasks);
+	constants_init(&r->constants);
 	writer_start(&r->writer, to, &event, 1);
-	err = rewrite_records(r);
+	r->writer.allocations = allocations;
+	err = learn_constants(r) ?: rewrite_records(r);
 	err = writer_finish(&r->writer) ?: err;
 
-	for (size_t i = 0; i < r->functions.count; i++)
-		free(((struct known_function *)table_at(&r->functions, i))->function.instructions);
-	table_free(&r->functions);
+	table_free(&r->constants.wanted);
 	table_free(&r->witnesses);
 	table_free(&r->threads);
 	pt_buf_free(&r->body);
+	unwinder_free(&r->unwinder);
+	functions_free(&r->functions);
 	objects_free(&r->objects);
-	decoder_close(&r->decoder);
 	return err;
 }
 
-int resolve_timer_samples(int from, int to, const struct sampling *s, struct resolution *result)
+int resolve_timer_samples(int from, int to, const struct sampling *s,
+			  const struct pt_strbuf *allocations, struct resolution *result)
 {
 	struct resolver r = {
-		.functions = TABLE_OF(struct known_function),
 		.witnesses = TABLE_OF(struct witness),
 		.threads = TABLE_OF(struct known_thread),
 	};
 	int err = reader_open_fd(&r.reader, from) ?: tasks_read(&r.tasks, &r.reader);
 
 	if (!err)
-		err = rewrite(&r, to, s->events[0]);
+		err = rewrite(&r, to, s->events[0], allocations);
 	*result = r.result;
 	tasks_free(&r.tasks);
 	reader_close(&r.reader);

@@ -214,10 +214,11 @@ static int report_analysis(struct report *r, const struct options *o)
 	r->namer.no_source = o->no_source;
 	r->namer.objects.vmlinux = o->vmlinux;
 	r->namer.objects.debug_dir = o->debug_dir;
+	report_conclude(r);
 	if ((usable || o->stats || o->cli.format != PT_FORMAT_TEXT) && present(r, o))
 		status = cli_fail(EXIT_FAILURE);
 	warn_of_objects(&r->namer.objects);
-	namer_free(&r->namer);
+	report_free(r);
 	if (reader->truncated)
 		cli_message("%s is truncated; only its first %" PRIu64 " samples could be read",
 			    r->path, r->analysis.total.of[SAMPLES]);

@@ -3,17 +3,70 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "c2c/analysis/findings.h"
 #include "c2c/report/report.h"
 
-const char *sharing_name(const struct line *line)
+void report_conclude(struct report *r)
+{
+	data_namer_init(&r->data_namer, &r->namer);
+	conclude(&r->analysis, &r->data_namer);
+}
+
+void report_free(struct report *r)
+{
+	data_namer_free(&r->data_namer);
+	namer_free(&r->namer);
+}
+
+const char *sharing_name(enum sharing sharing)
 {
 	static const char *const names[] = {
-		[SHARING_FALSE] = "false",
-		[SHARING_TRUE] = "true",
-		[SHARING_MIXED] = "mixed",
+		[SHARING_NONE] = "none",   [SHARING_FALSE] = "false",	  [SHARING_TRUE] = "true",
+		[SHARING_MIXED] = "mixed", [SHARING_UNKNOWN] = "unknown",
 	};
 
-	return names[line->verdict.sharing];
+	return names[sharing];
+}
+
+const char *doubt_reason(const struct analysis *a, enum doubt doubt)
+{
+	switch (doubt) {
+	case DOUBT_NO_CODE:
+		return "over a quarter of the samples are in code with no file, such as a JIT compiler's, whose accesses the timer cannot decode";
+	case DOUBT_FEW_ADDRESSES:
+		return "too few samples have a data address; record for longer, or with a higher -F";
+	case DOUBT_ONE_THREAD:
+		return "only one thread was sampled";
+	case DOUBT_ONE_CPU:
+		return "the threads never ran at once, because all their samples are on one CPU";
+	case DOUBT_NO_OVERLAP:
+		if (!a->concurrent)
+			return "the threads never ran at once; they took turns, or the machine was busy";
+		return "too few samples show the threads at work at once; record for longer, or on an idle machine";
+	default:
+		return NULL;
+	}
+}
+
+struct pt_cell share_of_run(const struct analysis *a, const struct line *line)
+{
+	if (a->reader->timer)
+		return percent_of(line->rank, a->total.of[SAMPLES]);
+	return percent_of(line->cycles, a->cycles);
+}
+
+const struct data_name *name_at_offset(const struct line *line, uint32_t offset)
+{
+	const struct access *access = line->accesses;
+
+	while (access->key.offset != offset && access < line->accesses + line->nr_accesses - 1)
+		access++;
+	return access->name;
+}
+
+const char *member_of(const struct line *line, const struct access *access)
+{
+	return (line->nr_lines > 1 ? access->name->element_member : NULL) ?: access->name->member;
 }
 
 uint64_t dropped_samples(const struct analysis *a)
@@ -49,9 +102,11 @@ static char *describe_evidence(const struct report *r, const struct line *line)
 	size_t nr_cpus = line->placement.nr_cpus;
 	struct pt_strbuf text = {};
 
+	if (line->doubt)
+		return format("%s", doubt_reason(&r->analysis, line->doubt));
 	add_observation(r, line, &text);
 	pt_buf_printf(&text, "; %zu threads", verdict->nr_threads);
-	if (nr_cpus)
+	if (nr_cpus && line->nr_lines == 1)
 		pt_buf_printf(&text, " on %zu CPU%s", nr_cpus, nr_cpus == 1 ? "" : "s");
 	if (verdict->sharing == SHARING_FALSE)
 		pt_buf_puts(&text, " use different bytes");
@@ -61,80 +116,49 @@ static char *describe_evidence(const struct report *r, const struct line *line)
 		pt_buf_printf(&text, " use different bytes in %" PRIu64 "%% of their conflicts",
 			      100 * verdict->false_weight /
 				      (verdict->false_weight + verdict->true_weight));
+	if (line->nr_lines > 1)
+		pt_buf_printf(&text, ", over %s%" PRIu64 " lines",
+			      r->analysis.minor_stride > 1 ? "about " : "", line->nr_lines);
+	if (r->analysis.reader->timer)
+		pt_buf_printf(&text, "; %" PRIu64 " pairs of samples show them there at once",
+			      line->overlap.at[overlap_scale(&line->overlap)].together);
+	if (verdict->writers_share)
+		pt_buf_puts(
+			&text,
+			"; the writers also contend with each other, which padding will not cure");
 	if (verdict->writes_inferred)
 		pt_buf_puts(&text, "; no write was sampled, so the written bytes are inferred");
 	return finish(&text);
 }
 
-static size_t common_length(const char *a, const char *b)
+/* Adds a name to a list, unless it is there already. */
+static void add_name(struct pt_strbuf *list, const char *name)
 {
-	size_t length = 0;
+	size_t length = name ? strlen(name) : 0;
 
-	while (a[length] && a[length] == b[length])
-		length++;
-	return length;
+	if (!length)
+		return;
+	for (const char *at = pt_buf_str(list); (at = strstr(at, name)); at++)
+		if ((at == list->data || at[-1] == ' ') && (!at[length] || at[length] == ','))
+			return;
+	pt_buf_printf(list, "%s%s", list->len ? ", " : "", name);
 }
 
-/* The length of the array's name, if the path's character at @at is part of an index. */
-static int indexed_array(const struct data_name *name, size_t at)
+static char *finish_if_any(struct pt_strbuf *text)
 {
-	size_t variable = strlen(name->variable);
-
-	while (at > variable && strchr("0123456789-,", name->member[at - 1]))
-		at--;
-	return at > variable && name->member[at - 1] == '[' ? (int)at - 1 : 0;
+	if (text->len)
+		return finish(text);
+	pt_buf_free(text);
+	return NULL;
 }
 
-/* The length of the path up to the end of the part that has the character at @at. */
-static int through_part(const struct data_name *name, size_t at)
+static const char *type_of_access(const struct line *line, const struct data_name *name)
 {
-	at = MAX(at, strlen(name->variable));
-	return (int)(at + strcspn(name->member + at, ".[+"));
-}
+	const struct level *element = line->nr_lines > 1 ? element_of(name) : NULL;
 
-static char *fix_for_array(const struct data_name *a, const struct data_name *b, uint32_t line_size)
-{
-	int array = indexed_array(a, common_length(a->member, b->member));
-
-	if (!array)
-		return NULL;
-	return format("give each element of %.*s its own line: pad or align it to %u bytes", array,
-		      a->member, line_size);
-}
-
-/* What must move is where the two paths part, and not some member deep inside it. */
-static char *fix_for_pair(const struct data_name *a, const struct data_name *b, uint32_t line_size)
-{
-	size_t common = common_length(a->member, b->member);
-	int a_length = through_part(a, common), b_length = through_part(b, common);
-
-	/* Both lie in something whose members are unknown. */
-	if ((size_t)MAX(a_length, b_length) <= common)
-		return NULL;
-	return format("move %.*s away from %.*s: declare it alignas(%u)", b_length, b->member,
-		      a_length, a->member, line_size);
-}
-
-static char *describe_fix(const struct line *line, const struct description *d, uint32_t line_size)
-{
-	const uint32_t *apart = line->verdict.apart;
-	const struct data_name *first = &d->at[apart[0]], *second = &d->at[apart[1]];
-	bool named = first->member && second->member;
-	char *fix;
-
-	if (line->verdict.sharing == SHARING_TRUE)
-		return NULL;
-	fix = named ? fix_for_array(first, second, line_size) : NULL;
-	if (!fix && line->verdict.nr_owners > 2)
-		fix = format("give each thread's data its own line: pad or align it to %u bytes",
-			     line_size);
-	if (!fix && named)
-		fix = fix_for_pair(first, second, line_size);
-	if (fix)
-		return fix;
-	return format(
-		"move the data at offsets %u and %u to separate lines: pad or align it to %u bytes",
-		apart[0], apart[1], line_size);
+	if (element && element->is_own)
+		return type_name(name->object, (Dwarf_Die *)&element->type);
+	return name->variable ? NULL : name->type;
 }
 
 void describe(struct report *r, const struct line *line, struct description *d)
@@ -142,31 +166,30 @@ void describe(struct report *r, const struct line *line, struct description *d)
 	const struct origin *first = &line->accesses->first;
 	struct image *image = tasks_image(&r->analysis.tasks, first->pid, first->addr, first->time);
 	const struct mapping *map = image_mapping(image, first->addr, first->time);
-	struct pt_strbuf symbol = {};
-	const char *previous = "";
+	struct pt_strbuf symbol = {}, type = {}, allocation = {};
 
-	*d = (struct description){ .memory = map ? map->name : NULL };
 	for (size_t i = 0; i < line->nr_accesses; i++) {
-		const struct access *access = &line->accesses[i];
-		struct data_name *name = &d->at[access->key.offset];
+		const struct data_name *name = line->accesses[i].name;
 
-		if (i && access->key.offset == access[-1].key.offset)
-			continue;
-		*name = name_data(&r->namer, access->first.pid, access->first.addr,
-				  access->first.time);
-		if (name->variable && strcmp(name->variable, previous) != 0) {
-			pt_buf_printf(&symbol, "%s%s", *previous ? ", " : "", name->variable);
-			previous = name->variable;
-		}
+		add_name(&symbol, name->variable);
+		add_name(&type, type_of_access(line, name));
+		add_name(&allocation, name->site);
 	}
-	d->symbol = *previous ? finish(&symbol) : NULL;
-	d->evidence = describe_evidence(r, line);
-	d->fix = describe_fix(line, d, r->analysis.line_size);
+	*d = (struct description){
+		.memory = map ? map->name : NULL,
+		.symbol = finish_if_any(&symbol),
+		.type = finish_if_any(&type),
+		.allocation = finish_if_any(&allocation),
+		.evidence = describe_evidence(r, line),
+		.fix = describe_fix(line, r->analysis.line_size),
+	};
 }
 
 void description_free(struct description *d)
 {
 	free(d->symbol);
+	free(d->type);
+	free(d->allocation);
 	free(d->evidence);
 	free(d->fix);
 }
@@ -174,6 +197,17 @@ void description_free(struct description *d)
 static struct pt_cell unless(bool varies, struct pt_cell cell)
 {
 	return varies ? pt_null() : cell;
+}
+
+/* For code in a library, such as a mutex's, this is the user's line that called it. */
+static const char *own_source(struct report *r, const struct access *access, struct code_name code)
+{
+	const char *innermost = code.source;
+
+	for (size_t i = 1; i < access->path_length && code.in_library; i++)
+		code = name_code(&r->namer, access->first.pid, access->path[i] - 1,
+				 access->first.time);
+	return code.in_library ? innermost : code.source;
 }
 
 struct access_cells describe_access(struct report *r, const struct access *access)
@@ -188,7 +222,7 @@ struct access_cells describe_access(struct report *r, const struct access *acces
 		.thread = unless(varies & BY_TID, pt_text(thread)),
 		.ip = unless(varies & BY_IP, pt_hex(first->ip)),
 		.function = unless(varies & BY_IP, pt_text(code.function)),
-		.source = unless(varies & BY_IP, pt_text(code.source)),
+		.source = unless(varies & BY_IP, pt_text(own_source(r, access, code))),
 		.object = unless(varies & BY_OBJECT, pt_text(code.object)),
 	};
 

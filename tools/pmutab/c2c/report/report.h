@@ -5,28 +5,59 @@
 
 #include "base/rows.h"
 #include "c2c/analysis/analysis.h"
-#include "c2c/symbols/data.h"
 
 struct report {
 	struct analysis analysis;
 	struct namer namer;
+	struct data_namer data_namer;
 	const char *path;
 	bool stats_only;
 	bool list_cpus;
 };
 
+/* Names and judges what analyse() has gathered. Set the namer's options first. */
+void report_conclude(struct report *r);
+void report_free(struct report *r);
+
 /* All that is said about one line. It is made when the line is shown. */
 struct description {
-	struct data_name at[2 * MAX_LINE_SIZE]; /* for the offsets that were sampled */
 	const char *memory; /* the name of its mapping, or NULL */
 	char *symbol; /* its variables, or NULL */
+	char *type; /* the types of the rest of its data, or NULL */
+	char *allocation; /* their sites, or NULL */
 	char *evidence;
-	char *fix; /* NULL for true sharing */
+	char *fix; /* NULL unless some of the sharing is false */
 };
 
 void describe(struct report *r, const struct line *line, struct description *d);
 void description_free(struct description *d);
-const char *sharing_name(const struct line *line);
+const char *sharing_name(enum sharing sharing);
+const char *doubt_reason(const struct analysis *a, enum doubt doubt);
+/* The name of the access that has this offset. */
+const struct data_name *name_at_offset(const struct line *line, uint32_t offset);
+const char *member_of(const struct line *line, const struct access *access);
+char *describe_fix(const struct line *line, uint32_t line_size);
+/* The line's share of the run, as a percentage. */
+struct pt_cell share_of_run(const struct analysis *a, const struct line *line);
+
+/* One member of the struct that a line is about. */
+struct layout_member {
+	const char *name;
+	uint64_t offset, size;
+	struct pt_strbuf writers, readers; /* threads, with semicolons between */
+	uint64_t samples;
+};
+
+struct struct_layout {
+	const char *type; /* or the variable that has it */
+	uint64_t start, size; /* of the first such struct in the line */
+	struct layout_member *members;
+	size_t count;
+};
+
+/* It has no members if the line holds no struct of the user's. */
+struct struct_layout lay_out_struct(const struct line *line);
+void layout_free(struct struct_layout *layout);
 
 /* What is the same for all of an access's samples. The rest is null. */
 struct access_cells {

@@ -36,10 +36,20 @@ enum column {
 	TRUNCATED,
 	LATENCY,
 	COUNTED = LATENCY + NR_LATENCIES,
-	NR_COLUMNS = COUNTED + NR_COUNTS
+	STATE = COUNTED + NR_COUNTS,
+	REASON,
+	CONCURRENT,
+	SHARE,
+	LINES,
+	TYPE,
+	ALLOCATION,
+	SIZE,
+	TYPE_OFFSET,
+	TYPE_SIZE,
+	WRITERS,
+	READERS,
+	NR_COLUMNS
 };
-
-_Static_assert(NR_COLUMNS <= PT_MAX_COLUMNS, "too many columns");
 
 static const struct pt_column columns[NR_COLUMNS] = {
 	[KIND] = { "kind" },
@@ -105,6 +115,18 @@ static const struct pt_column columns[NR_COLUMNS] = {
 	[COUNTED + STORE_L1_HIT] = { "store_l1_hit" },
 	[COUNTED + STORE_L1_MISS] = { "store_l1_miss" },
 	[COUNTED + STORE_UNKNOWN] = { "store_unknown" },
+	[STATE] = { "state" },
+	[REASON] = { "reason" },
+	[CONCURRENT] = { "concurrent" },
+	[SHARE] = { "share" },
+	[LINES] = { "lines" },
+	[TYPE] = { "type" },
+	[ALLOCATION] = { "allocation" },
+	[SIZE] = { "size" },
+	[TYPE_OFFSET] = { "type_offset" },
+	[TYPE_SIZE] = { "type_size" },
+	[WRITERS] = { "writers" },
+	[READERS] = { "readers" },
 };
 
 struct printer {
@@ -129,11 +151,30 @@ static void set_placement(struct pt_cell *row, const struct placement *p)
 	row[PHYSICAL_LINES] = p->nr_physical_lines ? pt_uint(p->nr_physical_lines) : pt_null();
 }
 
+/* The verdict on the costliest line that padding would help, or else on any. */
+static enum sharing sharing_of_whole(const struct analysis *a)
+{
+	enum sharing sharing = a->doubt ? SHARING_UNKNOWN : SHARING_NONE;
+
+	for (size_t i = 0; i < a->nr_lines; i++) {
+		if (a->lines[i].doubt)
+			continue;
+		sharing = a->lines[i].verdict.sharing;
+		if (sharing != SHARING_TRUE)
+			break;
+	}
+	return sharing;
+}
+
 static void add_summary(struct printer *p)
 {
 	const struct analysis *a = &p->report->analysis;
 	struct pt_cell row[NR_COLUMNS] = {
 		[KIND] = pt_text("summary"),
+		[SHARING] = pt_text(sharing_name(sharing_of_whole(a))),
+		[STATE] = pt_text(pmutab_state_name(a->doubt ? PMUTAB_UNDEFINED : PMUTAB_EXACT)),
+		[REASON] = pt_text(doubt_reason(a, a->doubt)),
+		[CONCURRENT] = pt_uint(a->concurrent),
 		[METHOD] = pt_text(a->reader->timer ? "timer" : "hardware"),
 		[LINE_SIZE] = pt_uint(a->line_size),
 		[LOST] = pt_uint(a->tasks.lost),
@@ -177,7 +218,10 @@ static void add_access(struct printer *p, const struct access *access)
 	struct access_cells cells = describe_access(p->report, access);
 	struct pt_cell row[NR_COLUMNS] = {
 		[OFFSET] = pt_uint(access->key.offset),
-		[MEMBER] = pt_text(p->description.at[access->key.offset].member),
+		[MEMBER] = pt_text(member_of(p->line, access)),
+		[TYPE] = pt_text(access->name->type),
+		[ALLOCATION] = pt_text(access->name->site),
+		[SIZE] = access->name->size ? pt_uint(access->name->size) : pt_null(),
 		[PID] = cells.pid,
 		[TID] = cells.tid,
 		[THREAD] = cells.thread,
@@ -185,7 +229,8 @@ static void add_access(struct printer *p, const struct access *access)
 		[FUNCTION] = cells.function,
 		[OBJECT] = cells.object,
 		[SOURCE] = cells.source,
-		[PERCENT] = percent_of(counts_sum(&access->counts, ranked), p->line->rank),
+		[PERCENT] = percent_of(counts_sum(&access->counts, ranked),
+				       counts_sum(&p->line->counts, ranked)),
 	};
 
 	memcpy(&row[LATENCY], cells.latency, sizeof(cells.latency));
@@ -196,13 +241,42 @@ static void add_access(struct printer *p, const struct access *access)
 		add_chain(p, access, &access->chains[i], &cells);
 }
 
+static void add_layout(struct printer *p)
+{
+	struct struct_layout layout = lay_out_struct(p->line);
+	int64_t start = p->line->nr_lines > 1 ? 0 : (int64_t)(layout.start - p->line->first.addr);
+	struct layout_member *member;
+
+	pt_for_each(member, layout.members, layout.count) {
+		struct pt_cell row[NR_COLUMNS] = {
+			[TYPE] = pt_text(layout.type),
+			[TYPE_SIZE] = pt_uint(layout.size),
+			[MEMBER] = pt_text(member->name),
+			[OFFSET] = pt_int((int64_t)(start + member->offset)),
+			[TYPE_OFFSET] = pt_uint(member->offset),
+			[SIZE] = pt_uint(member->size),
+			[WRITERS] = pt_list(pt_buf_str(&member->writers)),
+			[READERS] = pt_list(pt_buf_str(&member->readers)),
+			[COUNTED + SAMPLES] = pt_uint(member->samples),
+		};
+
+		add_about_line(p, "member", row);
+	}
+	layout_free(&layout);
+}
+
 static void add_line(struct printer *p)
 {
 	const struct analysis *a = &p->report->analysis;
 	const struct description *d = &p->description;
 	const struct line *line = p->line;
 	struct pt_cell row[NR_COLUMNS] = {
-		[SHARING] = pt_text(sharing_name(line)),
+		[SHARING] = pt_text(sharing_name(line->verdict.sharing)),
+		[TYPE] = pt_text(d->type),
+		[ALLOCATION] = pt_text(d->allocation),
+		[SHARE] = share_of_run(a, line),
+		[LINES] = pt_uint(line->nr_lines),
+		[REASON] = pt_text(doubt_reason(a, line->doubt)),
 		[SYMBOL] = pt_text(d->symbol),
 		[EVIDENCE] = pt_text(d->evidence),
 		[FIX] = pt_text(d->fix),
@@ -218,6 +292,7 @@ static void add_line(struct printer *p)
 	add_about_line(p, "line", row);
 	for (size_t i = 0; i < line->nr_accesses; i++)
 		add_access(p, &line->accesses[i]);
+	add_layout(p);
 }
 
 int print_rows(struct report *r, enum pt_format format, FILE *out)

@@ -133,6 +133,9 @@ enum {
 	ADDRESS,
 	SHARING,
 	SYMBOL,
+	ALLOCATION,
+	LINES,
+	RUN,
 	SHARE,
 	THREADS,
 	CPUS,
@@ -175,7 +178,9 @@ static void add_line(struct report *r, size_t index, struct pt_rows *rows)
 	struct pt_cell row[NR_LINE_COLUMNS] = {
 		[INDEX] = pt_uint(index),
 		[ADDRESS] = pt_hex(line->first.addr),
-		[SHARING] = pt_text(sharing_name(line)),
+		[SHARING] = pt_text(sharing_name(line->verdict.sharing)),
+		[LINES] = count_if_any(line->nr_lines > 1 ? line->nr_lines : 0),
+		[RUN] = share_of_run(a, line),
 		[SHARE] = percent_of(line->rank, counts_sum(&a->total, analysis_ranked_counts(a))),
 		[THREADS] = pt_uint(line->verdict.nr_threads),
 		[CPUS] = count_if_any(line->placement.nr_cpus),
@@ -185,7 +190,10 @@ static void add_line(struct report *r, size_t index, struct pt_rows *rows)
 	struct description d;
 
 	describe(r, line, &d);
-	row[SYMBOL] = pt_text(d.symbol);
+	row[SYMBOL] = pt_text(d.symbol ?: d.type);
+	row[ALLOCATION] = pt_text(d.allocation);
+	if (a->reader->timer)
+		row[SHARE] = pt_null();
 	for (size_t i = 0; i < ARRAY_SIZE(line_counts); i++)
 		row[FIRST_COUNT + i] = count_if_any(line->counts.of[line_counts[i].count]);
 	/* A timer never knows the level. */
@@ -202,7 +210,10 @@ void print_line_table(struct report *r, const size_t *order, FILE *out)
 		[INDEX] = { .heading = "Line" },
 		[ADDRESS] = { .heading = "Address" },
 		[SHARING] = { .heading = "Sharing" },
-		[SYMBOL] = { .heading = "Symbol" },
+		[SYMBOL] = { .heading = "Data" },
+		[ALLOCATION] = { .heading = "Allocated at" },
+		[LINES] = { .heading = "Lines" },
+		[RUN] = { .heading = "Time%", .decimals = 1 },
 		[SHARE] = { .heading = "%", .decimals = 1 },
 		[THREADS] = { .heading = "Threads" },
 		[CPUS] = { .heading = "CPUs" },
@@ -231,7 +242,15 @@ void print_text(struct report *r, FILE *out)
 	const struct analysis *a = &r->analysis;
 
 	print_summary(r, out);
-	fprintf(out, "\nShared lines, by %s: %zu\n", rankings[a->options.ranking], a->nr_lines);
+	fputc('\n', out);
+	if (a->doubt)
+		say(out, "Sharing is unknown: %s.", doubt_reason(a, a->doubt));
+	if (a->nr_lines || !a->doubt)
+		fprintf(out, "%s, by %s: %zu\n",
+			a->on_shared_lines.of[SAMPLES] || !a->nr_lines ?
+				"Shared lines" :
+				"Lines that several threads use",
+			a->by_cycles ? "latency" : rankings[a->options.ranking], a->nr_lines);
 	if (r->stats_only || !a->nr_lines)
 		return;
 	fputc('\n', out);

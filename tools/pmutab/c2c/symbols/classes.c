@@ -5,9 +5,7 @@
  */
 #include <dwarf.h>
 
-#include "c2c/symbols/data.h"
-
-#define MAX_NESTING 64
+#include "c2c/symbols/types.h"
 
 struct declaration {
 	uint64_t key; /* where its DIE is in memory */
@@ -18,11 +16,6 @@ struct definition {
 	uint64_t key; /* the hash of its qualified name */
 	Dwarf_Die die;
 };
-
-bool is_record(Dwarf_Die *type)
-{
-	return dwarf_tag(type) == DW_TAG_structure_type || dwarf_tag(type) == DW_TAG_class_type;
-}
 
 static const struct declaration *find_declaration(struct object *object, const Dwarf_Die *die)
 {

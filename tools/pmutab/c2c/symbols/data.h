@@ -3,33 +3,52 @@
 #ifndef C2C_SYMBOLS_DATA_H
 #define C2C_SYMBOLS_DATA_H
 
-#include "symbols/names.h"
+#include "c2c/symbols/allocations.h"
+#include "c2c/symbols/member.h"
 
 struct data_name {
-	const char *variable; /* "stats" */
+	const char *variable; /* "stats", if it has a symbol */
+	const char *whole; /* what the member's path starts with: a variable, type or pointer */
 	const char *member; /* "stats.per_thread[3].hits", or without DWARF "stats+0x18" */
-	uint64_t size; /* from this address to the member's end, or 0 */
+	const char *type; /* of the whole */
+	const char *site; /* of its allocation */
+	const struct allocation *allocation;
+	uint64_t addr;
+	uint64_t start; /* of the whole, or 0 if that is not known */
+	uint64_t size; /* from the address to the member's end, or 0 */
+	struct object *object;
+	enum language language;
+	/* The structs and elements around the address, as far as their places are known. */
+	struct level *levels;
+	size_t nr_levels;
+	const char *element_member; /* "bucket.count": the same in every element */
 };
 
-struct data_name name_data(struct namer *n, uint32_t pid, uint64_t addr, uint64_t time);
-
-/* What has been read of an object's variables and classes. */
-struct types {
-	struct variable *variables;
-	size_t nr_variables;
-	bool variables_read;
-	struct table declarations, definitions; /* of classes */
-	bool classes_read;
+/* An access to be named. The path starts with its instruction. */
+struct clue {
+	uint64_t addr;
+	struct call_path path;
+	struct data_name **name; /* set to the result, which is shared by all clues at an address */
 };
 
-struct types *types_of(struct object *object);
+struct data_namer {
+	struct typer typer;
+	struct allocations allocations;
+	struct table pointees;
+	struct pt_arena arena;
+};
 
-bool is_record(Dwarf_Die *type);
-/* Replaces a class that is only declared with its definition, if another unit has one. */
-void complete_class(struct object *object, Dwarf_Die *type);
+void data_namer_init(struct data_namer *d, struct namer *namer);
+void data_namer_free(struct data_namer *d);
+/* Names the accesses of one line, sorted by address. One may show the struct around another. */
+void name_data(struct data_namer *d, const struct clue *clues, size_t count);
 
-/* What follows the name of the symbol's variable to reach an offset in it, or NULL. Free it. */
-char *member_path(struct object *object, const struct symbol *symbol, uint64_t offset,
-		  const char **name, uint64_t *size);
+/* The element of an array, or else the whole, that the address lies in. NULL if unknown. */
+const struct level *element_of(const struct data_name *name);
+
+static inline uint64_t level_start(const struct data_name *name, const struct level *level)
+{
+	return name->addr - level->offset;
+}
 
 #endif

@@ -3,8 +3,10 @@
  * Capstone's read and write flags are wrong for some common instructions (it has
  * "test" write and "movups" never store), so direction comes from the mnemonic.
  */
+#include <elf.h>
+
 #include "base/base.h"
-#include "c2c/record/decode.h"
+#include "c2c/code/decode.h"
 
 /* These have a memory operand but load and store nothing there, or not only there. */
 #define NOT_AN_ACCESS \
@@ -12,11 +14,9 @@
 #define STRING_OPERATIONS \
 	"movsb movsw movsq cmpsb cmpsw cmpsq stosb stosw stosd stosq lodsb lodsw lodsd lodsq scasb scasw scasd scasq"
 /* These only read their first operand. */
-#define READERS "cmp test bt call jmp mul imul div idiv ldmxcsr vldmxcsr"
+#define READERS "cmp test bt call jmp push nop mul imul div idiv ldmxcsr vldmxcsr"
 #define READER_FAMILIES "fxrstor xrstor"
-/* These write no general register but their first operand. */
-#define ARITHMETIC \
-	"mov movzx movsx movsxd lea add sub inc dec and or xor shl shr sar addsd addss vaddsd vaddss"
+#define STRING_REGISTERS (1U << AX | 1U << CX | 1U << SI | 1U << DI)
 #define MASKED_MOVES "vmaskmov vpmaskmov"
 #define X87_WRITERS "fst fist fnst fbstp fnsave fxsave"
 
@@ -48,8 +48,16 @@ enum {
 	SI,
 	DI,
 	BP,
-	SP
+	SP,
+	R8,
+	R11 = 11,
+	R12,
+	R13,
+	R14,
+	R15,
 };
+
+static const int8_t from_dwarf[] = { AX, DX, CX, BX, SI, DI, BP, SP, 8, 9, 10, 11, 12, 13, 14, 15 };
 
 static int16_t address_register(x86_reg reg)
 {
@@ -93,6 +101,12 @@ static uint32_t overwritten_registers(const cs_insn *cs, const char *name)
 		bits |= register_bit(cs->detail->regs_write[i]);
 	if (mnemonic_starts(name, "cmpxchg"))
 		bits |= 1U << AX | (strcmp(name, "cmpxchg") ? 1U << DX : 0);
+	if (!strcmp(name, "syscall"))
+		bits |= 1U << AX | 1U << CX | 1U << R11;
+	if (!strcmp(name, "leave"))
+		bits |= 1U << BP | 1U << SP;
+	if (mnemonic_is(name, STRING_OPERATIONS) || x86->prefix[0] == X86_PREFIX_REP)
+		bits |= STRING_REGISTERS;
 	return bits;
 }
 
@@ -110,6 +124,7 @@ static void read_operand(const cs_insn *cs, const char *name, int position, stru
 		.size = x86->operands[position].size,
 		.writes = exchanges || (!position && writes_first_operand(name)),
 		.locked = exchanges || x86->prefix[0] == X86_PREFIX_LOCK,
+		.exchanges = exchanges || mnemonic_starts(name, "cmpxchg"),
 	};
 	if (mem->base == X86_REG_RIP) {
 		m->base = NO_REGISTER;
@@ -129,7 +144,10 @@ static void read_flow(csh capstone, const cs_insn *cs, const char *name, struct 
 	bool jumps =
 		cs_insn_group(capstone, cs, CS_GRP_JUMP) || mnemonic_starts(name, "loop xbegin");
 
-	insn->leaves = mnemonic_is(name, "jmp call ret");
+	insn->leaves = mnemonic_is(name, "jmp call ret ud2 int3 hlt");
+	insn->calls = !strcmp(name, "call");
+	if (insn->calls && target->type == X86_OP_IMM)
+		insn->call_target = target->imm;
 	if (!jumps || !cs->detail->x86.op_count)
 		return;
 	if (target->type == X86_OP_IMM)
@@ -137,6 +155,72 @@ static void read_flow(csh capstone, const cs_insn *cs, const char *name, struct 
 	insn->jumps_by_register = target->type == X86_OP_REG;
 	/* Through a fixed place, it is a call to another library. Any other may be a goto. */
 	insn->jumps_by_table = target->type == X86_OP_MEM && target->mem.base != X86_REG_RIP;
+}
+
+/* A general register of 32 or 64 bits. */
+static int whole_register(const cs_x86_op *op)
+{
+	uint32_t bit = op->type == X86_OP_REG && op->size >= 4 ? register_bit(op->reg) : 0;
+
+	return bit ? __builtin_ctz(bit) : UNSAMPLED_REGISTER;
+}
+
+static void read_arithmetic(const cs_insn *cs, const char *name, struct instruction *insn)
+{
+	const cs_x86 *x86 = &cs->detail->x86;
+	const cs_x86_op *last = &x86->operands[x86->op_count - 1];
+	int to = whole_register(x86->operands), from = whole_register(&x86->operands[1]);
+	bool constant = last->type == X86_OP_IMM;
+	int other = constant ? NO_REGISTER : from;
+	int64_t number = constant ? last->imm : 0;
+
+	if (mnemonic_is(name, "mov movabs movsxd"))
+		set_formula(insn, to, other, NO_REGISTER, 0, number);
+	else if (!strcmp(name, "add"))
+		set_formula(insn, to, to, other, 1, number);
+	else if (!strcmp(name, "sub"))
+		set_formula(insn, to, to, other, -1, (int64_t)(0 - (uint64_t)number));
+	else if (mnemonic_is(name, "shl sal") && constant)
+		set_formula(insn, to, NO_REGISTER, to, 1LL << (number & 31), 0);
+	else if (!strcmp(name, "imul") && constant && x86->op_count == 3)
+		set_formula(insn, to, NO_REGISTER, from, number, 0);
+	if (mnemonic_is(name, "shl sal") && number > 31)
+		insn->effect = EFFECT_NONE;
+}
+
+static void read_effect(const cs_insn *cs, const char *name, struct instruction *insn)
+{
+	const cs_x86 *x86 = &cs->detail->x86;
+	const cs_x86_op *first = x86->operands, *second = first + 1;
+	bool moves = mnemonic_is(name, "mov movsxd");
+	struct operand address;
+
+	if (mnemonic_is(name, "push pop")) {
+		set_formula(insn, SP, SP, NO_REGISTER, 0, name[1] == 'u' ? -8 : 8);
+		return;
+	}
+	if (!strcmp(name, "cdqe"))
+		set_formula(insn, AX, AX, NO_REGISTER, 0, 0);
+	if (mnemonic_is(name, "cdqe movsxd"))
+		insn->result_extension = EXTEND_SIGNED;
+	else if (x86->op_count && first->size == 4)
+		insn->result_extension = EXTEND_UNSIGNED;
+	if (x86->op_count < 2)
+		return;
+	if (!strcmp(name, "lea")) {
+		read_operand(cs, name, 1, &address);
+		set_formula(insn, whole_register(first), address.base, address.index, address.scale,
+			    address.displacement);
+		insn->formula.in_object = address.in_object;
+	} else if (second->type == X86_OP_MEM && (moves || !strcmp(name, "add"))) {
+		insn->effect = moves ? EFFECT_LOAD : EFFECT_ADD_MEMORY;
+		insn->data[0] = whole_register(first);
+	} else if (first->type == X86_OP_MEM && moves) {
+		insn->effect = EFFECT_STORE;
+		insn->data[0] = whole_register(second);
+	} else {
+		read_arithmetic(cs, name, insn);
+	}
 }
 
 static bool decode(csh capstone, cs_insn *cs, const uint8_t *code, size_t size,
@@ -152,8 +236,8 @@ static bool decode(csh capstone, cs_insn *cs, const uint8_t *code, size_t size,
 	insn->size = cs->size;
 	insn->is_nop = cs->id == X86_INS_NOP;
 	read_flow(capstone, cs, name, insn);
-	if (mnemonic_is(name, ARITHMETIC))
-		insn->overwritten = overwritten_registers(cs, name);
+	insn->overwritten = insn->jumps_by_register ? 0 : overwritten_registers(cs, name);
+	read_effect(cs, name, insn);
 
 	for (int i = 0; i < cs->detail->x86.op_count; i++) {
 		if (cs->detail->x86.operands[i].type == X86_OP_MEM) {
@@ -165,7 +249,6 @@ static bool decode(csh capstone, cs_insn *cs, const uint8_t *code, size_t size,
 	    (mnemonic_starts(name, NOT_AN_ACCESS) && strcmp(name, "popcnt") != 0))
 		return true;
 	insn->accesses_memory = true;
-	insn->overwritten = overwritten_registers(cs, name);
 	read_operand(cs, name, position, &insn->memory);
 	return true;
 }
@@ -174,7 +257,16 @@ const struct isa isa_x86_64 = {
 	.arch = CS_ARCH_X86,
 	.mode = CS_MODE_64,
 	.sampled_registers = 0xff00ff,
+	.elf_machine = EM_X86_64,
+	.nr_registers = ARRAY_SIZE(registers),
 	.stack_pointer = SP,
+	.frame_pointer = BP,
+	.first_argument = DI,
+	.result = AX,
+	.goroutine = R14,
+	.kept_by_calls = 1U << BX | 1U << BP | 1U << R12 | 1U << R13 | 1U << R14 | 1U << R15,
+	.call_pushes = 8,
+	.from_dwarf = from_dwarf,
 	.address_mask = UINT64_MAX,
 	.decode = decode,
 };
