@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""pmutab report on 1,024 CPUs: ten times the intervals take ten times as long, in equal memory."""
+"""pmutab report: its speed on 1,024 CPUs, and how its time and memory grow."""
 
-from support import PMUTAB, Benchmark, main, measure, peak_memory, pmutab, scratch
+from support import PMUTAB, Benchmark, main, measure, peak_memory, pmutab, released, scratch
 from support.counts import perf_lines
 
 CPUS = 1024
@@ -21,6 +21,25 @@ def save(intervals):
 
 
 class Report(Benchmark):
+    def test_against_the_release(self):
+        earlier = released.build() / "build" / "bin" / "pmutab"
+        for kind, path in save(10 * INTERVALS).items():
+            ours, theirs = measure(*([tool, "report", "--format", "json", "-o", "/dev/null", path]
+                                     for tool in (PMUTAB, earlier)), runs=5)
+            self.report(f"CPU time for 50 intervals of {kind}", ours.cpu, "the release", theirs.cpu,
+                        "s", at_most=0.2 if kind == "JSON rows" else 0.25)
+
+    def test_cgroups_that_keep_changing(self):
+        paths = [scratch() / name for name in ("few", "many")]
+        for path, lines in zip(paths, (8000, 80000)):
+            path.write_text("".join(f"{time}.0,1,,cs,pod{time}/c0,1,100.00,,\n"
+                                    for time in range(1, lines + 1)))
+        for options in [], ["--sum"]:
+            few, many = measure(*([PMUTAB, "report", *options, "-o", "/dev/null", path]
+                                  for path in paths), runs=3)
+            self.report(" ".join(["CPU time for 80,000 cgroups", *options]), many.cpu,
+                        "8,000", few.cpu, "s", at_most=13)
+
     def test_ten_times_the_intervals(self):
         few, many = save(INTERVALS), save(10 * INTERVALS)
         for kind in few:

@@ -192,6 +192,8 @@ class Reading(unittest.TestCase):
         for saved in (text, text.split(",", 2)[2]):
             self.assertEqual(values(report(saved), "count"), {"task-clock": 2000})
         self.assertEqual(cells(report(text), "count", "time", "scope"), [(1.5, "cpu0")])
+        self.assertEqual(values(report("4.000000000E+09,ns,duration_time,4,100.00\n"), "count"),
+                         {"duration_time": 4e9})
 
     def test_a_raw_count_is_not_taken_for_a_value_with_a_unit(self):
         self.assertEqual(values(report(own("task-clock", 1500000, unit="msec")), "count"),

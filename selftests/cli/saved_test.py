@@ -166,7 +166,11 @@ class Text(unittest.TestCase):
 class Csv(unittest.TestCase):
     def test_old_perf(self):
         for line, expected in (
-                ("1.354075473,0,cpu-migrations", (1.354075473, "all", "cpu-migrations", 0, "exact")),
+                ("1.354075473,0,cpu-migrations",
+                 (1.354075473, "all", "cpu-migrations", 0, "exact")),
+                ("1,354075473;7;cs", (1.354075473, "all", "cs", 7, "exact")),
+                ('"1,234,567",cycles', (None, "all", "cycles", 1234567, "scaled")),
+                ("12\tcycles", (None, "all", "cycles", 12, "scaled")),
                 ("12,page-faults", (None, "all", "page-faults", 12, "exact")),
                 ("CPU1;1,500000;task-clock", (None, "cpu1", "task-clock", 1.5, "exact")),
                 ("S0,4,77,,cycles,0.50%", (None, "S0", "cycles", 77, "scaled")),
@@ -278,7 +282,8 @@ class Recording(unittest.TestCase):
                              [("cpu0", 400), ("cpu1", 50)])
 
     def test_readings_are_totals_since_the_start(self):
-        saved = recording([(0, 10**9, [(2, -1, 100, 10, 10)]), (0, 3 * 10**9, [(2, -1, 130, 20, 20)]),
+        saved = recording([(0, 10**9, [(2, -1, 100, 10, 10)]),
+                           (0, 3 * 10**9, [(2, -1, 130, 20, 20)]),
                            (1, 3 * 10**9, [(2, -1, 131, 21, 21)])])
         self.assertEqual([row[1:] for row in counts(saved, "name", "time", "value", "elapsed")
                           if row[0] == "cycles"], [(1, 100, 10**9), (3, 30, 2 * 10**9)])

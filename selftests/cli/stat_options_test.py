@@ -19,6 +19,10 @@ sys/devices/system/cpu/online = 0-1
 """
 
 
+def affinity(*flags):
+    return compile_c("stat/affinity.c", "-D_GNU_SOURCE", "-pthread", *flags)
+
+
 class NeedsTwoCpus(unittest.TestCase):
     def setUp(self):
         if not {0, 1} <= os.sched_getaffinity(0):
@@ -31,7 +35,8 @@ class Groups(NeedsTwoCpus):
         for option, scopes in (("--per-cluster", ["S0-D0-CLS0", "S0-D0-CLS1"]),
                                ("--per-cache", ["S0-D0-L3-ID0"]),
                                ("--per-cache=l2", ["S0-D0-L2-ID0", "S0-D0-L2-ID1"])):
-            self.assertEqual([row["scope"] for row in rows("stat", *machine, option, "true")], scopes)
+            self.assertEqual([row["scope"] for row in rows("stat", *machine, option, "true")],
+                             scopes)
             for layout in [], ["-x,"], ["-j"], ["-I", "60000"]:
                 saved = pmutab("stat", *machine, option, *layout, "true").stderr
                 self.assertEqual([row["scope"] for row in rows("report", "-", input=saved)], scopes)
@@ -85,27 +90,31 @@ class Hooks(unittest.TestCase):
         path = scratch() / "earlier"
         for options in [], ["--format", "csv"], ["record"], ["-r", "3"]:
             path.write_text("earlier\n")
-            done = pmutab("stat", *options, "-o", path, "--pre", self.STOP, "echo", "ran", status=143)
+            done = pmutab("stat", *options, "-o", path, "--pre", self.STOP, "echo", "ran",
+                          status=143)
             self.assertEqual((done.stdout, path.read_text()), ("", "earlier\n"))
 
     def test_a_signal_after_the_command_keeps_its_counts(self):
-        self.assertEqual(len(rows("stat", "-e", "faults", "--post", self.STOP, "true", status=143)), 1)
+        [row] = rows("stat", "-e", "faults", "--post", self.STOP, "true", status=143)
+        self.assertGreater(row["value"], 10)
 
 
 class Pin(NeedsTwoCpus):
     def pinned(self, cpus, *command, **options):
-        return pmutab("stat", "-e", "faults", "--pin", cpus, *command, **options).stdout.split("\n")[:-1]
+        done = pmutab("stat", "-e", "faults", "--pin", cpus, *command, **options)
+        return done.stdout.splitlines()
 
     def test_threads_are_dealt_out_in_the_order_given(self):
         for flags in [], ["-static"]:
-            program = compile_c("stat/affinity.c", "-pthread", *flags)
+            program = affinity(*flags)
             self.assertEqual(self.pinned("1,0", program, "3"), ["1 ", "0 ", "1 ", "0 "])
         self.assertEqual(self.pinned("1", program, "1"), ["1 ", "1 "])
         self.assertEqual(self.pinned("0-1", "-r", "2", program, "0"), ["0 ", "0 "])
 
     def test_a_process_that_ends_makes_room(self):
-        program = compile_c("stat/affinity.c", "-pthread")
-        self.assertEqual(self.pinned("0-1", "sh", "-c", f"{program} 0; {program} 0; :"), ["1 ", "1 "])
+        program = affinity()
+        self.assertEqual(self.pinned("0-1", "sh", "-c", f"{program} 0; {program} 0; :"),
+                         ["1 ", "1 "])
 
     def test_signals_and_statuses_pass_through(self):
         self.assertEqual(self.pinned("0-1", "sh", "-c", "trap 'echo $OMP_NUM_THREADS' USR1; "
@@ -114,7 +123,7 @@ class Pin(NeedsTwoCpus):
         self.pinned("0", "./nosuch", status=127)
 
     def test_threads_that_are_left_behind_are_ended(self):
-        program = compile_c("stat/affinity.c", "-pthread")
+        program = affinity()
         self.pinned("0-1", "--timeout", "200", "sh", "-c", f"{program} 3 stay; :", timeout=60)
 
     def test_bad_lists(self):

@@ -9,10 +9,12 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct pmutab_catalog_opts opts = { sizeof(opts), FIXTURES, .model = "neoverse-v1" };
-	struct metric_request request = { pt_plan_add_metrics, "Default" };
+	struct report_item item = { PMUTAB_METRICS, "Default" };
 	struct report report = {
-		.options = { .metrics = &request,
-			     .nr_metrics = size % 7 == 0,
+		.options = { .items = &item,
+			     .nr_items = size % 7 == 0,
+			     .topdown = size % 11 == 0 ? "0" : NULL,
+			     .presets = size % 13 == 0,
 			     .regroup = size % 3 == 0,
 			     .summary = size % 5 == 0 },
 		.results = { .stream = fopen("/dev/null", "we"),

@@ -83,6 +83,11 @@ static int printable_metric(const struct line *line, int index, bool rates)
 	return index;
 }
 
+static const char *cgroup_of(const struct line *line)
+{
+	return line->table->scopes[line->scope].cgroup ?: line->event ? line->event->cgroup : NULL;
+}
+
 static void add_value(const struct line *line)
 {
 	const struct pmutab_count *count = line->count;
@@ -135,14 +140,14 @@ static void add_json_count(const struct line *line)
 	layout_text(results, line->event->name);
 	if (results->has_cgroups) {
 		pt_buf_puts(buf, ", \"cgroup\" : ");
-		layout_text(results, line->event->cgroup ?: "");
+		layout_text(results, cgroup_of(line) ?: "");
 	}
 	if (line->table->spreads) {
 		pt_buf_puts(buf, ", \"variance\" : ");
 		pt_buf_fixed(buf, spread_of(line), 2);
 	}
 	pt_buf_puts(buf, ", \"event-runtime\" : ");
-	pt_buf_u64(buf, line->count->sum.running);
+	pt_buf_u64(buf, line->table->no_times ? 0 : line->count->sum.running);
 	pt_buf_puts(buf, ", \"pcnt-running\" : ");
 	add_percent_running(buf, line->count);
 	pt_buf_puts(buf, ", ");
@@ -184,7 +189,7 @@ static void add_csv_count(const struct line *line)
 	layout_text(results, line->event->name);
 	layout_separator(results);
 	if (results->has_cgroups) {
-		layout_text(results, line->event->cgroup ?: "");
+		layout_text(results, cgroup_of(line) ?: "");
 		layout_separator(results);
 	}
 	if (line->table->spreads) {
@@ -192,7 +197,7 @@ static void add_csv_count(const struct line *line)
 		pt_buf_putc(buf, '%');
 		layout_separator(results);
 	}
-	pt_buf_u64(buf, line->count->sum.running);
+	pt_buf_u64(buf, line->table->no_times ? 0 : line->count->sum.running);
 	layout_separator(results);
 	add_percent_running(buf, line->count);
 }
@@ -233,7 +238,7 @@ static void add_text_count(const struct line *line)
 	add_text_field(results, line->event->name, counted ? NAME_WIDTH : MISSING_NAME_WIDTH);
 	if (results->has_cgroups) {
 		pt_buf_putc(buf, ' ');
-		layout_text(results, line->event->cgroup ?: "");
+		layout_text(results, cgroup_of(line) ?: "");
 	}
 }
 
@@ -301,7 +306,7 @@ static void add_no_count(const struct line *line)
 		[PMUTAB_AGGR_NODE... PMUTAB_AGGR_THREAD] = 1,
 	};
 	struct results *results = line->results;
-	int fields = 3 + scope_fields[results->aggregation] + (line->event && line->event->cgroup);
+	int fields = 3 + scope_fields[results->aggregation] + !!cgroup_of(line);
 
 	if (results->style == RESULTS_TEXT)
 		pt_buf_pad(&results->buf,
@@ -405,6 +410,13 @@ static int compare_threads(const void *first, const void *second, void *context)
 	return (a_value < b_value) - (a_value > b_value) ?: a - b;
 }
 
+static bool in_same_cgroup(const struct pmutab_table *table, int a, int b)
+{
+	const char *first = table->scopes[a].cgroup, *second = table->scopes[b].cgroup;
+
+	return first == second || (first && second && !strcmp(first, second));
+}
+
 int layout_lines(struct results *results, const struct pmutab_table *table)
 {
 	const struct pmutab_plan_info *plan = table->plan;
@@ -419,14 +431,19 @@ int layout_lines(struct results *results, const struct pmutab_table *table)
 				add_event(results, table, scope, event);
 		return 0;
 	}
-	for (int i = 0; i < table->nr_scopes; i++)
-		order[i] = i;
-	for (int event = 0; event <= plan->nr_events; event++) {
-		if (results->aggregation == PMUTAB_AGGR_THREAD && event < plan->nr_events)
-			qsort_r(order, table->nr_scopes, sizeof(*order), compare_threads,
-				&(struct ranking){ table, event });
-		for (int i = 0; i < table->nr_scopes; i++)
-			add_event(results, table, order[i], event);
+	/* perf prints all of one cgroup before the next. */
+	for (int first = 0, nr; first < table->nr_scopes; first += nr) {
+		for (nr = 0;
+		     first + nr < table->nr_scopes && in_same_cgroup(table, first, first + nr);
+		     nr++)
+			order[nr] = first + nr;
+		for (int event = 0; event <= plan->nr_events; event++) {
+			if (results->aggregation == PMUTAB_AGGR_THREAD && event < plan->nr_events)
+				qsort_r(order, nr, sizeof(*order), compare_threads,
+					&(struct ranking){ table, event });
+			for (int i = 0; i < nr; i++)
+				add_event(results, table, order[i], event);
+		}
 	}
 	return 0;
 }

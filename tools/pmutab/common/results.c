@@ -215,7 +215,9 @@ void results_footer(struct results *results, const struct results_times *times)
 	if (times->nr_runs > 1)
 		add_mean_time(results, times);
 	else
-		add_seconds(results, times->elapsed, 9, " seconds time elapsed");
+		add_seconds(results, times->elapsed,
+			    times->unknown_digits < 9 ? 9 - times->unknown_digits : 0,
+			    " seconds time elapsed");
 	if (times->usage) {
 		pt_buf_puts(buf, "\n\n");
 		add_seconds(results, seconds_of(&times->usage->ru_utime), 9, " seconds user\n");
@@ -247,6 +249,10 @@ static int survey(struct results *results, const struct pmutab_plan_info *plan)
 			return -ENOMEM;
 	}
 	metric_styles(plan, results->styles);
+	for (int i = 0; results->utilized_decimals && i < plan->nr_metrics; i++)
+		if (pt_starts_with(plan->metrics[i]->name, "CPUs_utilized") &&
+		    results->styles[i].decimals > results->utilized_decimals)
+			results->styles[i].decimals = results->utilized_decimals;
 	return 0;
 }
 
@@ -296,7 +302,7 @@ static void add_trees(struct results *results, const struct pmutab_table *table)
 static int print_rows(struct results *results, const struct pmutab_table *table,
 		      const struct pt_cell *common)
 {
-	results->rows.hold = layout_is_interval(table);
+	results->rows.hold = layout_is_interval(table) && !results->not_live;
 	if (results->metric_only)
 		pt_metric_rows(table, &results->rows, common);
 	else
@@ -310,6 +316,8 @@ static int print_layout(struct results *results, const struct pmutab_table *tabl
 
 	if (err)
 		return err;
+	for (int i = 0; i < table->nr_scopes; i++)
+		results->has_cgroups |= !!table->scopes[i].cgroup;
 	layout_spell_time(results, table);
 	if (layout_is_interval(table))
 		add_interval_heading(results, table);

@@ -29,12 +29,14 @@ struct results {
 	enum pt_format format; /* of RESULTS_ROWS */
 	const char *separator; /* of RESULTS_PERF_CSV */
 	enum pmutab_aggregation aggregation;
+	bool not_live; /* nobody reads along, so an interval need not be one write */
 	bool metric_only;
 	bool no_grouping; /* of thousands */
 	bool clear_screen; /* before each interval */
 	bool summary_prefix; /* "summary" where intervals have their time */
 	bool skip_zeros; /* of threads that did not run */
 	bool hide_zeros; /* but not the events that are unsupported */
+	int utilized_decimals; /* the most that CPUs utilized is known to; 0 if it is exact */
 	bool per_core_by_thread; /* percore events are labelled by CPU */
 
 	/* Private. */
@@ -63,6 +65,7 @@ struct results_times {
 	int nr_runs;
 	const double *table; /* each run's seconds, to list them; or NULL */
 	const struct rusage *usage; /* or NULL */
+	int unknown_digits; /* of the nanoseconds of @elapsed */
 };
 
 void results_start(struct results *results);

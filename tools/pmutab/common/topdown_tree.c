@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/escape.h"
+#include "common/layout.h"
 #include "metric_style.h"
 #include "topdown_tree.h"
 
@@ -115,7 +116,8 @@ static void print_node(struct pt_strbuf *buf, const struct tree *tree, int index
 	pt_buf_align(buf, start, VALUE_WIDTH);
 	print_bar(buf, value, colour ? metric_colour(metric, NULL, value) : NULL);
 	if (value->state == PMUTAB_SCALED) {
-		pt_buf_printf(buf, " (scaled from %d%% of the time)", (int)(value->coverage * 100));
+		pt_buf_printf(buf, " (scaled from %d%% of the time)",
+			      layout_whole_percent(value->coverage));
 	} else if (value->state == PMUTAB_SUSPECT) {
 		pt_buf_puts(buf, " (suspect: ");
 		pt_escape_terminal(buf, value->reason);
@@ -126,10 +128,11 @@ static void print_node(struct pt_strbuf *buf, const struct tree *tree, int index
 	pt_buf_putc(buf, '\n');
 }
 
-static void print_heading(struct pt_strbuf *buf, const struct tree *tree, const char *scope)
+static void print_heading(struct pt_strbuf *buf, const struct tree *tree,
+			  const struct pmutab_scope *scope)
 {
 	const char *name = tree->plan->metrics[tree->first]->name;
-	const char *cgroup = cgroup_of(tree->plan, tree->first);
+	const char *cgroup = scope->cgroup ?: cgroup_of(tree->plan, tree->first);
 
 	if (strstr(name, "stalled_"))
 		pt_buf_puts(buf,
@@ -138,9 +141,9 @@ static void print_heading(struct pt_strbuf *buf, const struct tree *tree, const 
 		pt_buf_puts(buf, "\n Topdown, as shares of the pipeline's slots");
 	if (pmu_length(name))
 		pt_buf_printf(buf, " on %.*s", (int)pmu_length(name), name);
-	if (strcmp(scope, "all") != 0) {
+	if (strcmp(scope->label, "all") != 0) {
 		pt_buf_puts(buf, " for ");
-		pt_escape_terminal(buf, scope);
+		pt_escape_terminal(buf, scope->label);
 	}
 	if (cgroup) {
 		pt_buf_puts(buf, " in ");
@@ -161,7 +164,8 @@ static const char *common_failure(const struct tree *tree)
 	return reason;
 }
 
-static void print_tree(struct pt_strbuf *buf, struct tree *tree, const char *scope, bool colour)
+static void print_tree(struct pt_strbuf *buf, struct tree *tree, const struct pmutab_scope *scope,
+		       bool colour)
 {
 	const char *failure = common_failure(tree);
 	bool in_cycles = false;
@@ -206,6 +210,6 @@ void print_topdown_tree(struct pt_strbuf *buf, const struct pmutab_table *table,
 			continue;
 		while (tree.end < plan->nr_metrics && in_same_tree(plan, tree.first, tree.end))
 			tree.end++;
-		print_tree(buf, &tree, table->scopes[scope].label, colour);
+		print_tree(buf, &tree, &table->scopes[scope], colour);
 	}
 }

@@ -8,13 +8,13 @@
 
 #include "hybrid.h"
 
-#define MAX_SHARES 8
+#define MAX_PARTS 8
 /* perf prints the part of the time as a percentage with two decimals; 6.1 rounds it down first. */
 #define FINE_ROUNDING 0.00005
 #define COARSE_ROUNDING 0.01
 
-struct shares {
-	struct pmutab_count *counts[MAX_SHARES];
+struct parts {
+	struct pmutab_count *counts[MAX_PARTS];
 	int nr;
 	bool has_raw;
 };
@@ -26,16 +26,16 @@ static bool is_whole_percent(double part)
 	return fabs(percent - (double)(int)(percent + 0.5)) < 0.006;
 }
 
-/* The one enabled time that agrees with every share's figures, or 0 if there is none. */
-static double common_time(const struct shares *shares)
+/* The one enabled time that agrees with every part's figures, or 0 if there is none. */
+static double common_time(const struct parts *parts)
 {
 	double least = 0, most = INFINITY, stated = INFINITY, running = 0;
 
-	for (int i = 0; i < shares->nr; i++) {
-		const struct pmutab_reading *times = &shares->counts[i]->sum;
+	for (int i = 0; i < parts->nr; i++) {
+		const struct pmutab_reading *times = &parts->counts[i]->sum;
 		double part = pt_coverage(times), ran = (double)times->running;
-		double slack = !shares->has_raw && is_whole_percent(part) ? COARSE_ROUNDING :
-									    FINE_ROUNDING;
+		double slack =
+			!parts->has_raw && is_whole_percent(part) ? COARSE_ROUNDING : FINE_ROUNDING;
 
 		if (!times->running)
 			continue;
@@ -50,16 +50,16 @@ static double common_time(const struct shares *shares)
 	return running >= least ? running : stated;
 }
 
-/* Gives whether that changed any share. */
-static bool rescale(struct shares *shares, double enabled)
+/* Gives whether that changed any part. */
+static bool rescale(struct parts *parts, double enabled)
 {
 	struct pmutab_reading task = { .enabled = (uint64_t)(enabled + 0.5) };
 	bool changed = false;
 
-	for (int i = 0; i < shares->nr; i++)
-		task.running += shares->counts[i]->sum.running;
-	for (int i = 0; i < shares->nr; i++) {
-		struct pmutab_count *count = shares->counts[i];
+	for (int i = 0; i < parts->nr; i++)
+		task.running += parts->counts[i]->sum.running;
+	for (int i = 0; i < parts->nr; i++) {
+		struct pmutab_count *count = parts->counts[i];
 		struct pmutab_reading own = count->sum;
 		double raw = count->value * (double)own.running / enabled + 0.5;
 
@@ -67,7 +67,7 @@ static bool rescale(struct shares *shares, double enabled)
 			count->sum.enabled = 0;
 		if (!own.running || count->state != PMUTAB_SCALED || raw < 0 || raw >= 0x1p64)
 			continue;
-		if (!shares->has_raw)
+		if (!parts->has_raw)
 			own.raw = (uint64_t)raw;
 		/* Real multiplexing is taken to have hit each kind of core alike. */
 		own.enabled = (uint64_t)((double)own.running / pt_coverage(&task) + 0.5);
@@ -77,35 +77,37 @@ static bool rescale(struct shares *shares, double enabled)
 	return changed;
 }
 
-static bool sum_place(const struct sheet *sheet, struct place *place, int sum, bool of_task)
+static bool sum_scope(const struct counts *counts, struct saved_scope *scope, int sum, bool of_task)
 {
-	struct shares shares = { .has_raw = sheet->series[sum].has_raw };
-	struct cell *total = &place->cells[sum];
+	struct parts parts = { .has_raw = counts->events[sum].has_raw };
+	struct saved_count *total = &scope->cells[sum].now;
 	bool changed = false;
 	double enabled;
 
-	for (int i = sheet->series[sum].next_share; i >= 0 && shares.nr < MAX_SHARES;
-	     i = sheet->series[i].next_share)
-		shares.counts[shares.nr++] = &place->cells[i].count;
-	enabled = of_task ? common_time(&shares) : 0;
+	for (int i = counts->events[sum].next_part; i >= 0 && parts.nr < MAX_PARTS;
+	     i = counts->events[i].next_part)
+		parts.counts[parts.nr++] = &scope->cells[i].now.count;
+	enabled = of_task ? common_time(&parts) : 0;
 	if (enabled > 0 && enabled < 0x1p63)
-		changed = rescale(&shares, enabled);
-	for (int i = sheet->series[sum].next_share; i >= 0; i = sheet->series[i].next_share)
-		pt_count_add(&total->count, &place->cells[i].count);
+		changed = rescale(&parts, enabled);
+	for (int i = counts->events[sum].next_part; i >= 0; i = counts->events[i].next_part)
+		pt_count_add(&total->count, &scope->cells[i].now.count);
 	total->spread = NAN;
 	return changed;
 }
 
-bool sum_shares(struct sheet *sheet, bool whole_cpus)
+bool sum_hybrid_parts(struct counts *counts, bool whole_cpus)
 {
 	bool changed = false;
 
-	for (int i = 0; i < sheet->nr_series; i++) {
-		const struct series *series = &sheet->series[i];
+	for (int i = 0; i < counts->nr_events; i++) {
+		const struct saved_event *event = &counts->events[i];
 
-		for (int j = 0; series->nr_shares > 1 && j < sheet->nr_present; j++)
-			changed |= sum_place(sheet, present_place(sheet, j), i,
-					     !whole_cpus && !series->cgroup && !*series->unit);
+		for (int j = 0; event->nr_parts > 1 && j < counts->nr_present; j++)
+			changed |=
+				sum_scope(counts, present_scope(counts, j), i,
+					  !whole_cpus && !present_scope(counts, j)->scope.cgroup &&
+						  !*event->unit);
 	}
 	return changed;
 }

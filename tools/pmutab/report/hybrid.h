@@ -2,12 +2,12 @@
 #ifndef PMUTAB_REPORT_HYBRID_H
 #define PMUTAB_REPORT_HYBRID_H
 
-#include "sheet.h"
+#include "counts.h"
 
 /*
- * Fills in the sum of each event that was saved as one share for each kind of core. Gives whether
+ * Fills in the sum of each event that was saved as one part for each kind of core. Gives whether
  * any were one task's, and had been scaled up for time that it spent on another kind.
  */
-bool sum_shares(struct sheet *sheet, bool whole_cpus);
+bool sum_hybrid_parts(struct counts *counts, bool whole_cpus);
 
 #endif /* PMUTAB_REPORT_HYBRID_H */

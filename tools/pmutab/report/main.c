@@ -8,15 +8,17 @@
 
 static const char help[] =
 	"Usage: pmutab report [OPTION]... [FILE]...\n"
-	"Compute ratios and metrics from saved counts: pmutab's JSON or CSV rows, or the\n"
-	"output of perf stat -x or -j. A FILE of - is standard input.\n\n"
+	"Compute ratios and metrics from what perf stat or pmutab stat printed or recorded,\n"
+	"in any layout. A FILE of - is standard input.\n\n"
 	"  -i, --input FILE         another way to name a FILE\n"
 	"  -M, --metrics NAMES      add these metrics or groups; see 'pmutab list --metrics'\n"
 	"      --metric NAME=FORMULA\n"
 	"      --metrics-file FILE  add your own metrics\n"
+	"      --presets            add the PAPI presets that the counts allow\n"
 	"      --topdown            show where the pipeline's slots went\n"
 	"      --td-level N         and how deep\n"
 	"      --global, --per-node, --per-socket, --per-die, --per-core, --per-thread,\n"
+	"      --per-cluster, --per-cache[=LEVEL],\n"
 	"  -A, --no-aggr            sum over these scopes, not the saved ones\n"
 	"      --sum                add all intervals, runs and files up\n"
 	"      --summary            add the intervals up after the last\n"
@@ -32,6 +34,8 @@ enum {
 	OPT_METRICS_FILE,
 	OPT_TOPDOWN,
 	OPT_TD_LEVEL,
+	OPT_PRESETS,
+	OPT_PER_CACHE,
 	OPT_SUM,
 	OPT_SUMMARY,
 	OPT_NO_MERGE,
@@ -45,12 +49,15 @@ static const struct option long_options[] = {
 	{ "metrics", required_argument, NULL, 'M' },
 	{ "metric", required_argument, NULL, OPT_METRIC },
 	{ "metrics-file", required_argument, NULL, OPT_METRICS_FILE },
+	{ "presets", no_argument, NULL, OPT_PRESETS },
 	{ "topdown", no_argument, NULL, OPT_TOPDOWN },
 	{ "td-level", required_argument, NULL, OPT_TD_LEVEL },
 	{ "global", no_argument, NULL, OPT_AGGREGATION + PMUTAB_AGGR_GLOBAL },
 	{ "per-node", no_argument, NULL, OPT_AGGREGATION + PMUTAB_AGGR_NODE },
 	{ "per-socket", no_argument, NULL, OPT_AGGREGATION + PMUTAB_AGGR_SOCKET },
 	{ "per-die", no_argument, NULL, OPT_AGGREGATION + PMUTAB_AGGR_DIE },
+	{ "per-cluster", no_argument, NULL, OPT_AGGREGATION + PMUTAB_AGGR_CLUSTER },
+	{ "per-cache", optional_argument, NULL, OPT_PER_CACHE },
 	{ "per-core", no_argument, NULL, OPT_AGGREGATION + PMUTAB_AGGR_CORE },
 	{ "per-thread", no_argument, NULL, OPT_AGGREGATION + PMUTAB_AGGR_THREAD },
 	{ "no-aggr", no_argument, NULL, 'A' },
@@ -81,13 +88,12 @@ static int add_path(struct paths *paths, const char *path)
 	return added ? 0 : -ENOMEM;
 }
 
-static int request_metrics(struct report_options *options,
-			   int (*add)(struct pmutab_plan *plan, const char *argument))
+static int add_item(struct report_options *options, enum pmutab_item kind)
 {
-	struct metric_request *added = pt_append(&options->metrics, &options->nr_metrics);
+	struct report_item *added = pt_append(&options->items, &options->nr_items);
 
 	if (added)
-		*added = (struct metric_request){ add, optarg };
+		*added = (struct report_item){ kind, optarg };
 	return added ? 0 : -ENOMEM;
 }
 
@@ -111,8 +117,8 @@ static int set_style(struct results *results, enum results_style style)
 static bool *flag_of(struct report *report, int option)
 {
 	switch (option) {
-	case OPT_TOPDOWN:
-		return &report->options.topdown;
+	case OPT_PRESETS:
+		return &report->options.presets;
 	case OPT_SUM:
 		return &report->options.sum;
 	case OPT_SUMMARY:
@@ -134,6 +140,8 @@ static int take_option(struct report *report, struct paths *paths, int option)
 {
 	struct report_options *options = &report->options;
 	bool *flag = flag_of(report, option);
+	enum pmutab_aggregation cache;
+	int level;
 
 	if (flag) {
 		*flag = true;
@@ -143,15 +151,19 @@ static int take_option(struct report *report, struct paths *paths, int option)
 	case 'i':
 		return add_path(paths, optarg);
 	case 'M':
-		return request_metrics(options, pt_plan_add_metrics);
+		return add_item(options, PMUTAB_METRICS);
 	case OPT_METRIC:
-		return request_metrics(options, pt_plan_define_metric);
+		return add_item(options, PMUTAB_FORMULA);
 	case OPT_METRICS_FILE:
-		return request_metrics(options, pt_plan_add_metrics_file);
+		return add_item(options, PMUTAB_METRICS_FILE);
+	case OPT_TOPDOWN:
+		options->topdown = options->topdown ?: "0";
+		return 0;
 	case OPT_TD_LEVEL:
-		options->topdown = true;
-		return cli_parse_int("--td-level", optarg, 0, MAX_TOPDOWN_LEVEL,
-				     &options->topdown_level);
+		options->topdown = optarg;
+		return cli_parse_int("--td-level", optarg, 0, MAX_TOPDOWN_LEVEL, &level);
+	case OPT_PER_CACHE:
+		return cli_parse_cache(optarg, &cache) ?: set_aggregation(options, cache);
 	case 'A':
 		return set_aggregation(options, PMUTAB_AGGR_CPU);
 	case 'x':
@@ -184,6 +196,7 @@ static int parse_arguments(int argc, char **argv, struct report *report, struct 
 	if (!err && !paths->nr)
 		err = add_path(paths, DEFAULT_RECORDING);
 	report->results.format = shared->format;
+	report->results.not_live = true;
 	report->several_files = paths->nr > 1;
 	return err;
 }
@@ -191,17 +204,14 @@ static int parse_arguments(int argc, char **argv, struct report *report, struct 
 static int open_output(struct report *report, const struct paths *paths)
 {
 	const char *output = report->options.shared.output;
+	const struct report_item *item;
 
 	for (int i = 0; i < paths->nr; i++)
 		if (cli_protect_input(paths->items[i], output))
 			return -EINVAL;
-	for (int i = 0; i < report->options.nr_metrics; i++) {
-		const struct metric_request *request = &report->options.metrics[i];
-
-		if (request->add == pt_plan_add_metrics_file &&
-		    cli_protect_input(request->argument, output))
+	pt_for_each(item, report->options.items, report->options.nr_items)
+		if (item->kind == PMUTAB_METRICS_FILE && cli_protect_input(item->text, output))
 			return -EINVAL;
-	}
 	return cli_open_output(output, false, stdout, &report->results.stream);
 }
 
@@ -242,7 +252,7 @@ int main(int argc, char **argv)
 	else
 		status = run(&report, &paths);
 	pmutab_catalog_close(report.catalog);
-	free(report.options.metrics);
+	free(report.options.items);
 	free(paths.items);
 	return status;
 }

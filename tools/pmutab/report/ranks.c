@@ -83,7 +83,7 @@ static int source_of(struct report *report, struct saved_file *file, const struc
 		pt_buf_puts(key, saved_field(file, columns[i]) ?: "");
 	}
 	pt_buf_printf(key, "\n%d\n%d\n%d", report->nr_outputs, row->block, row->run);
-	return key->failed ? pt_nomem() : index_add(&report->ranks.sources, pt_buf_str(key));
+	return key->failed ? pt_nomem() : pt_pool_add(&report->ranks.sources, key->data, key->len);
 }
 
 static int start_share(struct ranks *ranks, struct saved_file *file, const struct saved_row *row,
@@ -100,7 +100,7 @@ static int start_share(struct ranks *ranks, struct saved_file *file, const struc
 		fresh.rank = (int)number;
 	}
 	fresh.scope =
-		strcmp(row->scope, "all") ? pt_strdup(&ranks->sheet.arena, row->scope) : "all";
+		strcmp(row->scope, "all") ? pt_strdup(&ranks->counts.arena, row->scope) : "all";
 	fresh.run = row->run;
 	if (row->run > ranks->nr_runs)
 		ranks->nr_runs = row->run;
@@ -118,10 +118,10 @@ static int take(struct report *report, struct saved_file *file, const struct sav
 {
 	struct ranks *ranks = &report->ranks;
 	const struct share *last = ranks->nr_shares ? &ranks->shares[ranks->nr_shares - 1] : NULL;
-	struct share key = { index_add(&ranks->region_names, row->region),
+	struct share key = { pt_pool_add(&ranks->region_names, row->region, strlen(row->region)),
 			     source_of(report, file, row) };
 	struct saved_row placeless = *row;
-	struct entry *entry;
+	struct saved_count *entry;
 
 	if (key.region < 0 || key.source < 0)
 		return -ENOMEM;
@@ -139,9 +139,9 @@ static int take(struct report *report, struct saved_file *file, const struct sav
 	ranks->shares[ranks->nr_shares - 1].nr_entries++;
 	placeless.scope = "all";
 	placeless.at = PT_NOWHERE;
-	/* The sheet would show it in every region, though it may be about this one. */
+	/* The plan would show it in every region, though it may be about this one. */
 	placeless.note = NULL;
-	return sheet_enter(&ranks->sheet, &placeless, entry);
+	return counts_enter(&ranks->counts, &placeless, entry);
 }
 
 static int keep_note(struct report *report, const struct saved_row *row)
@@ -180,13 +180,13 @@ static void widen(struct pmutab_range *range, double value)
 
 static int evaluate_share(struct report *report, const struct share *share)
 {
-	int err = sheet_fill(&report->sheet, report->ranks.entries + share->first_entry,
-			     share->nr_entries);
+	int err = counts_fill(&report->counts, report->ranks.entries + share->first_entry,
+			      share->nr_entries);
 
 	if (err)
 		return err;
-	sum_shares(&report->sheet, false);
-	return view_evaluate(report, share->elapsed);
+	sum_hybrid_parts(&report->counts, false);
+	return report_evaluate(report, share->elapsed, false);
 }
 
 static void add_share(struct merged *merged, const struct pmutab_table *tally,
@@ -230,7 +230,7 @@ static void divide_by_runs(struct pmutab_table *tally, struct merged *merged)
 	merged->calls = (merged->calls + runs / 2) / runs;
 }
 
-/* Leaves the sums in the view, or their means if there were several runs. */
+/* Leaves the sums in the table, or their means if there were several runs. */
 static int merge(struct report *report, const struct share *shares, int nr, struct merged *merged)
 {
 	int err;
@@ -239,16 +239,16 @@ static int merge(struct report *report, const struct share *shares, int nr, stru
 		err = evaluate_share(report, &shares[i]);
 		if (err)
 			return err;
-		add_share(merged, report->view.tally, &shares[i]);
-		sheet_accumulate(&report->sheet, false);
+		add_share(merged, report->evaluation.table, &shares[i]);
+		counts_accumulate(&report->counts, false);
 	}
-	sheet_take_totals(&report->sheet);
-	err = view_evaluate(report, merged->elapsed);
+	counts_take_totals(&report->counts);
+	err = report_evaluate(report, merged->elapsed, false);
 	if (err)
 		return err;
-	doubt_partial_sums(report->view.tally, merged);
-	divide_by_runs(report->view.tally, merged);
-	pmutab_rows_evaluate(report->view.rows);
+	doubt_partial_sums(report->evaluation.table, merged);
+	divide_by_runs(report->evaluation.table, merged);
+	pmutab_rows_evaluate(report->evaluation.rows);
 	return 0;
 }
 
@@ -277,7 +277,7 @@ static int print_rows(struct report *report, const struct merged *merged, const 
 		[PT_COL_SLOWEST_RANK] = rank_cell(merged->slowest),
 	};
 	struct pmutab_scope scope = { only->scope, PT_NOWHERE };
-	struct pmutab_table tally = *report->view.tally;
+	struct pmutab_table tally = *report->evaluation.table;
 	int err;
 
 	tally.scopes = &scope;
@@ -325,7 +325,7 @@ static void add_result(struct pt_cell *cells, const char *name, const char *unit
 static void add_lines(const struct report *report, struct pt_rows *table,
 		      const struct merged *merged, const struct share *only)
 {
-	const struct pmutab_table *tally = report->view.tally;
+	const struct pmutab_table *tally = report->evaluation.table;
 	const struct pmutab_plan_info *plan = tally->plan;
 	struct pt_cell heading[NR_COLUMNS] = {
 		[REGION] = pt_text(merged->region),
@@ -367,9 +367,9 @@ static void add_lines(const struct report *report, struct pt_rows *table,
 static int print_region(struct report *report, struct pt_rows *table, const struct share *shares,
 			int nr)
 {
-	const struct pmutab_plan_info *plan = &report->view.plan.info;
+	const struct pmutab_plan_info *plan = pmutab_plan_info(report->evaluation.plan);
 	struct merged merged = {
-		.region = report->ranks.region_names.keys[shares->region],
+		.region = pt_pool_at(&report->ranks.region_names, shares->region),
 		.nr_runs = report->ranks.keeps_threads ? 1 :
 			   report->ranks.nr_runs       ?:
 							 1,
@@ -408,10 +408,10 @@ static int print_regions(struct report *report, struct pt_rows *table)
 	const struct ranks *ranks = &report->ranks;
 	int err = 0;
 
-	/* An event that was counted twice gets its second series here, before the plan is made. */
+	/* An event that was counted twice gets its copy here, before the plan is made. */
 	for (int i = 0; !err && i < ranks->nr_shares; i++)
-		err = sheet_fill(&report->sheet, ranks->entries + ranks->shares[i].first_entry,
-				 ranks->shares[i].nr_entries);
+		err = counts_fill(&report->counts, ranks->entries + ranks->shares[i].first_entry,
+				  ranks->shares[i].nr_entries);
 	err = err ?: evaluate_share(report, ranks->shares);
 	for (int first = 0, end = 0; !err && first < ranks->nr_shares; first = end) {
 		end++;
@@ -431,16 +431,16 @@ int ranks_print(struct report *report)
 
 	if (!ranks->nr_shares)
 		return 0;
-	view_free(&report->view);
-	sheet_free(&report->sheet);
-	report->sheet = ranks->sheet;
-	ranks->sheet = (struct sheet){};
+	evaluation_free(&report->evaluation);
+	counts_free(&report->counts);
+	report->counts = ranks->counts;
+	ranks->counts = (struct counts){};
 	qsort(ranks->shares, ranks->nr_shares, sizeof(*ranks->shares), by_region);
 	ranks->keeps_threads = per_thread(report);
 	report->results.aggregation =
 		ranks->keeps_threads ? PMUTAB_AGGR_THREAD : PMUTAB_AGGR_GLOBAL;
 	report->results.summary_prefix = false;
-	/* The threads are kept apart here, not by the view. */
+	/* The threads are kept apart here, not by the evaluation. */
 	if (ranks->keeps_threads)
 		report->options.aggregation = PMUTAB_AGGR_GLOBAL;
 	else if (ranks->nr_runs > 1 &&
@@ -454,9 +454,9 @@ int ranks_print(struct report *report)
 
 void ranks_free(struct ranks *ranks)
 {
-	sheet_free(&ranks->sheet);
-	index_free(&ranks->region_names);
-	index_free(&ranks->sources);
+	counts_free(&ranks->counts);
+	pt_pool_free(&ranks->region_names);
+	pt_pool_free(&ranks->sources);
 	pt_buf_free(&ranks->key);
 	free(ranks->shares);
 	free(ranks->entries);

@@ -5,48 +5,58 @@
 
 #include "common/cli.h"
 #include "common/results.h"
-#include "plan/metric.h"
+#include "counts.h"
 #include "ranks.h"
-#include "sheet.h"
 
-struct metric_request {
-	int (*add)(struct pmutab_plan *plan, const char *argument);
-	const char *argument;
+struct report_item {
+	enum pmutab_item kind;
+	const char *text;
 };
 
 struct report_options {
 	struct cli_options shared;
-	struct metric_request *metrics;
-	int nr_metrics;
-	bool topdown;
-	int topdown_level;
+	struct report_item *items; /* metrics and their definitions */
+	int nr_items;
+	const char *topdown; /* its level, or NULL */
 	bool regroup; /* into @aggregation; else scopes stay as they were saved */
 	enum pmutab_aggregation aggregation;
-	bool sum, summary, no_merge, system_wide;
+	bool presets, sum, summary, no_merge, system_wide;
 };
 
-/* A sheet's series as a plan, and its places as scopes. Zeroed, it is empty. */
-struct view {
-	struct pmutab_plan plan;
+/* The plan and the rows that the counts go into. Zeroed, it is empty. */
+struct evaluation {
+	struct pmutab_plan *plan;
 	struct pmutab_rows *rows;
-	struct pmutab_table *tally;
+	struct pmutab_table *table;
 	enum pmutab_aggregation aggregation;
+	int *column_of; /* the plan's event, by saved event; -1 if it has none */
 
-	/* Private. */
-	int nr_series; /* of the sheet, when these were made */
-	unsigned int turnover; /* likewise */
-	int *event_of; /* by series; -1 if it has none */
-	int *scope_of; /* by present place */
+	/* Private. The first three are what these were made for. */
+	int nr_events;
+	unsigned int turnover;
+	bool time_is_rough;
+	struct pmutab_scope *scopes;
+	int *scope_of; /* by present scope */
 	double *spreads;
-	struct pt_arena scopes_arena;
+	struct pt_arena arena;
 };
 
 /* The rows of one interval or run, as they are read. */
 struct frame {
-	struct entry *entries;
+	struct saved_count *entries;
 	int nr_entries, capacity;
 	double time;
 	int run, block;
+	uint64_t elapsed; /* 0 if it was not saved */
+	int elapsed_decimals;
+	bool whole_cpus, has_ratios;
+};
+
+/* An elapsed time, in nanoseconds. */
+struct elapsed {
+	uint64_t time; /* 0 if it cannot be had */
+	double step; /* of its last digit that is known; 0 if all are */
+	int utilized_decimals; /* of the figure that it was worked back from; else 0 */
 };
 
 struct report {
@@ -57,18 +67,19 @@ struct report {
 
 	/* Private. */
 	const char *path;
-	struct sheet sheet;
-	struct view view;
+	struct counts counts;
+	struct evaluation evaluation;
 	struct frame frame;
 	struct ranks ranks;
-	struct index notes;
+	struct pt_pool notes, differences;
+	struct pt_arena arena;
 	int nr_notes_told;
 	int nr_outputs; /* whole runs of perf or pmutab so far */
 	double last_time; /* of an interval in this output; else 0 */
 	uint64_t intervals_elapsed; /* of those so far in this output */
 	bool had_runs;
-	uint64_t total_elapsed;
-	bool has_totals, elapsed_unknown;
+	struct elapsed total_elapsed;
+	bool has_totals, elapsed_unknown, no_times;
 };
 
 /* report.c */
@@ -78,10 +89,15 @@ int report_finish(struct report *report, bool failed);
 /* Keeps a note for the user, who is told each once. */
 int report_note(struct report *report, const char *note);
 
-/* view.c. Brings the view up to date with the sheet, and evaluates it. */
-int view_evaluate(struct report *report, uint64_t elapsed);
-void view_free(struct view *view);
+/* evaluate.c. Makes a request with the options' metrics, to which saved events are to be added. */
+int report_request(const struct report *report, struct pmutab_request **request);
+/* Brings the plan and the rows up to date with the counts, and evaluates them. */
+int report_evaluate(struct report *report, uint64_t elapsed, bool time_is_rough);
+void evaluation_free(struct evaluation *evaluation);
 /* Whether the counts are of whole CPUs rather than of tasks, as far as can be told. */
 bool counts_whole_cpus(const struct report *report);
+
+/* printed.c. Leaves a note for each ratio that perf printed otherwise. */
+int check_printed_ratios(struct report *report);
 
 #endif /* PMUTAB_REPORT_H */

@@ -26,25 +26,25 @@ static char *unquote(char *field)
 }
 
 /* The usual line has one character for a separator, and no quotes or padding. */
-static bool split_plain(struct fields *fields, const char *line, char separator)
+static bool split_plain(struct fields *fields, char separator)
 {
-	char *to = fields->copy.data;
+	unsigned char highest = (unsigned char)separator > '"' ? separator : '"';
+	char *at = fields->copy.data;
 	int nr = 1;
 
-	fields->texts[0] = to;
-	for (char c; (c = *line++); to++) {
-		*to = c;
-		if (c == separator && nr < MAX_FIELDS) {
-			*to = '\0';
-			fields->texts[nr++] = to + 1;
-		} else if ((unsigned char)c <= '"' && (c == '"' || to == fields->texts[nr - 1] ||
-						       !*line || *line == separator)) {
-			return false;
+	for (fields->texts[0] = at;; at++) {
+		while ((unsigned char)*at > highest)
+			at++;
+		if (*at == separator && nr < MAX_FIELDS) {
+			*at = '\0';
+			fields->texts[nr++] = at + 1;
+		} else if ((unsigned char)*at <= '"' &&
+			   (*at != ' ' || at == fields->texts[nr - 1] || !at[1] ||
+			    at[1] == separator)) {
+			fields->nr = nr;
+			return !*at;
 		}
 	}
-	*to = '\0';
-	fields->nr = nr;
-	return true;
 }
 
 int split_fields(struct fields *fields, const char *line, const char *separator)
@@ -56,7 +56,8 @@ int split_fields(struct fields *fields, const char *line, const char *separator)
 		return pt_nomem();
 	fields->is_json = false;
 	fields->unclosed = false;
-	if (!separator[1] && split_plain(fields, line, *separator))
+	memcpy(fields->copy.data, line, len + 1);
+	if (!separator[1] && split_plain(fields, *separator))
 		return 0;
 	rest = memcpy(fields->copy.data, line, len + 1);
 	for (fields->nr = 0; rest && fields->nr < MAX_FIELDS; fields->nr++) {
@@ -75,17 +76,6 @@ int split_fields(struct fields *fields, const char *line, const char *separator)
 		fields->texts[fields->nr] = quoted ? field : pt_trim(field);
 	}
 	return 0;
-}
-
-struct number number_of(double real)
-{
-	struct number number = { .real = real };
-
-	if (real >= 0) {
-		number.whole = real + 0.5 < 0x1p64 ? (uint64_t)(real + 0.5) : UINT64_MAX;
-		number.is_whole = (double)number.whole == real;
-	}
-	return number;
 }
 
 /* The length of a mark that can only be grouping digits: a space of any width, or an apostrophe. */
@@ -143,43 +133,50 @@ static bool parse_unusual_number(const char *text, struct number *number)
 	if (strlen(text) >= sizeof(plain) || !make_plain(text, plain))
 		return false;
 	digits = count_digits(plain + (*plain == '-')) + (*plain == '-');
-	if (plain[digits] == '.')
+	if (plain[digits] == '.' && !strpbrk(plain, "eE"))
 		decimals = count_digits(plain + digits + 1);
 	/* perf -j gives every count six decimals. */
 	if (digits && plain[digits] == '.' && !plain[digits + 1 + strspn(plain + digits + 1, "0")])
 		plain[digits] = '\0';
 	if (pt_parse_u64(plain, &whole))
-		*number = (struct number){ (double)whole, whole, true };
+		*number = (struct number){ (double)whole, whole };
 	else if (pt_parse_double(plain, &real))
-		*number = number_of(real);
+		set_number(number, real);
 	else
 		return false;
 	number->decimals = (int)decimals;
 	return true;
 }
 
+static const char *add_digits(const char *at, uint64_t *digits)
+{
+	uint64_t sum = *digits;
+
+	for (unsigned int digit; (digit = (unsigned char)*at - '0') <= 9; at++)
+		sum = 10 * sum + digit;
+	*digits = sum;
+	return at;
+}
+
 bool parse_number(const char *text, struct number *number)
 {
-	uint64_t digits = 0, divisor = 1;
-	const char *at = text, *point;
+	static const double powers[REAL_DIGITS] = { 1,	 1e1, 1e2,  1e3,  1e4,	1e5,  1e6, 1e7,
+						    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14 };
+	uint64_t digits = 0;
+	const char *point = add_digits(text, &digits), *end;
 
-	if (!is_digit(*at))
-		return (*at == '-' || *at == '+' || *at == '.') &&
+	if (point == text)
+		return (*text == '-' || *text == '+' || *text == '.') &&
 		       parse_unusual_number(text, number);
-	for (; is_digit(*at) && at - text < WHOLE_DIGITS; at++)
-		digits = 10 * digits + (*at - '0');
-	if (!*at) {
-		*number = (struct number){ (double)digits, digits, true };
+	if (!*point && point - text <= WHOLE_DIGITS) {
+		*number = (struct number){ (double)digits, digits };
 		return true;
 	}
-	if (*at != '.')
+	end = *point == '.' ? add_digits(point + 1, &digits) : NULL;
+	if (!end || *end || end - text > REAL_DIGITS + 1)
 		return parse_unusual_number(text, number);
-	for (point = at++; is_digit(*at) && at - text <= REAL_DIGITS; at++, divisor *= 10)
-		digits = 10 * digits + (*at - '0');
-	if (*at || at - text > REAL_DIGITS + 1)
-		return parse_unusual_number(text, number);
-	*number = number_of((double)digits / (double)divisor);
-	number->decimals = (int)(at - point - 1);
+	set_number(number, (double)digits / powers[end - point - 1]);
+	number->decimals = (int)(end - point - 1);
 	return true;
 }
 
@@ -195,46 +192,46 @@ bool is_ambiguous(const char *text)
 /* Takes PREFIX and a number off the front of *@text. */
 static bool take_id(const char **text, const char *prefix, int *id)
 {
-	const char *at = *text;
-	int number = 0;
+	const char *at = *text, *end;
+	uint64_t number = 0;
 
 	for (; *prefix; prefix++, at++)
 		if (pt_lower(*at) != *prefix)
 			return false;
-	if (!is_digit(*at) || count_digits(at) > 9)
+	end = add_digits(at, &number);
+	if (end == at || end - at > 9)
 		return false;
-	for (; is_digit(*at); at++)
-		number = 10 * number + (*at - '0');
-	*id = number;
-	*text = at;
+	*id = (int)number;
+	*text = end;
 	return true;
 }
 
 bool set_scope(struct saved_file *file, const char *label, struct saved_row *row)
 {
-	struct pmutab_location at = PT_NOWHERE;
+	struct pmutab_location *at = &row->at;
 	const char *rest = label;
 
 	row->scope = label;
-	if (take_id(&rest, "s", &at.socket)) {
-		take_id(&rest, "-d", &at.die);
+	if (take_id(&rest, "s", &at->socket)) {
+		take_id(&rest, "-d", &at->die);
 		/* Before Linux 5.3, perf knew no dies. Its newer caches and clusters are within one. */
-		if (take_id(&rest, "-c", &at.core))
-			at.die = at.die < 0 ? 0 : at.die;
-		else if (!take_id(&rest, "-cls", &at.cluster) &&
-			 take_id(&rest, "-l", &at.cache_level))
-			take_id(&rest, "-id", &at.cache);
-	} else if (!take_id(&rest, "cpu", &at.cpu) && !take_id(&rest, "n", &at.node)) {
+		if (take_id(&rest, "-c", &at->core))
+			at->die = at->die < 0 ? 0 : at->die;
+		else if (!take_id(&rest, "-cls", &at->cluster) &&
+			 take_id(&rest, "-l", &at->cache_level))
+			take_id(&rest, "-id", &at->cache);
+	} else if (!take_id(&rest, "cpu", &at->cpu) && !take_id(&rest, "n", &at->node)) {
 		row->scope = pt_casecmp(label, "all") ? label : "all";
 		return false;
 	}
-	if (*rest)
+	if (*rest) {
+		*at = PT_NOWHERE;
 		return false;
-	row->at = at;
-	if (at.cpu >= 0 && *label != 'c') {
+	}
+	if (at->cpu >= 0 && *label != 'c') {
 		file->scope.len = 0;
 		pt_buf_puts(&file->scope, "cpu");
-		pt_buf_u64(&file->scope, at.cpu);
+		pt_buf_u64(&file->scope, at->cpu);
 		row->scope = pt_buf_str(&file->scope);
 	}
 	return true;

@@ -107,7 +107,8 @@ static char *split_members(struct fields *fields, char *at, char *(*end)(char *f
 			return *at == '}' ? at + 1 : NULL;
 		fields->keys[fields->nr] = at + 1;
 		at = end(at + 1);
-		if (!at || *(at = skip_spaces(at)) != ':')
+		at = at ? skip_spaces(at) : NULL;
+		if (!at || *at != ':')
 			return NULL;
 		value = skip_spaces(at + 1);
 		at = *value == '"' ? end(++value) : (value_end = find_end(value));

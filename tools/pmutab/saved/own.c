@@ -156,7 +156,7 @@ static void read_count(struct cursor *cursor, struct saved_row *row)
 	struct pmutab_count *count = &row->count;
 	struct pmutab_reading reading = { 0 };
 	enum pmutab_state state = PMUTAB_EXACT;
-	struct number value;
+	struct number value, coverage;
 	bool has_value = number_in(cursor, PT_COL_VALUE, &value);
 	bool has_state = state_in(cursor, &state);
 	bool has_times = whole_in(cursor, PT_COL_ENABLED, &reading.enabled) &&
@@ -170,6 +170,11 @@ static void read_count(struct cursor *cursor, struct saved_row *row)
 		*count = pt_count_missing(PMUTAB_NOT_COUNTED, "no value was saved for it");
 	if (!has_value && pt_has_value(count->state) && (!has_state || pt_has_value(state)))
 		scale_raw(cursor, row);
+	row->no_times = !has_times && number_in(cursor, PT_COL_COVERAGE, &coverage);
+	if (row->no_times && pt_has_value(count->state)) {
+		count->sum.enabled = WHOLE_TIME;
+		count->sum.running = nearest_whole(coverage.real * WHOLE_TIME) ?: 1;
+	}
 	if (has_value && (has_state || !row->has_raw || value.real != (double)reading.raw)) {
 		count->value = value.real;
 		count->whole = value.whole;

@@ -7,8 +7,6 @@
 #define ROUNDING 0.005
 /* Halfway, as a factor, between the 1 of nanoseconds and the million of milliseconds. */
 #define MIN_RUNNING_PER_MSEC 1e3
-/* What stands for the enabled time where perf gave only a percentage with two decimals. */
-#define WHOLE_TIME 10000
 
 static bool is_clock(const struct saved_row *row)
 {
@@ -31,6 +29,15 @@ double saved_utilized(const struct saved_row *row)
 	return row->ratio.value > 0 ? row->ratio.value : 0;
 }
 
+double saved_rounding(const struct saved_ratio *ratio)
+{
+	double rounding = 0.5;
+
+	for (int i = 0; i < ratio->decimals; i++)
+		rounding /= 10;
+	return rounding;
+}
+
 /*
  * A clock with no unit is in milliseconds from an old perf, and in nanoseconds from some new ones,
  * such as 6.17. Its running time, always in nanoseconds, tells which; or else its decimals do.
@@ -40,20 +47,21 @@ static void settle_clock(struct number *value, uint64_t running, struct saved_ro
 	bool nanoseconds = !strcmp(row->unit, "ns");
 
 	if (!*row->unit)
-		nanoseconds = running ? value->is_whole && value->real * MIN_RUNNING_PER_MSEC >
-								   (double)running :
-					!value->decimals;
+		nanoseconds = running ?
+				      value->real == (double)value->whole &&
+					      value->real * MIN_RUNNING_PER_MSEC > (double)running :
+				      !value->decimals;
 	if (nanoseconds || !*row->unit)
 		row->unit = "msec";
 	if (nanoseconds)
-		*value = number_of(value->real / NSEC_PER_MSEC);
+		set_number(value, value->real / NSEC_PER_MSEC);
 	/* The running time is the same figure before it was rounded. */
 	else if (running && value->decimals <= 2 && saved_utilized(row) > 0 &&
 		 fabs((double)running / NSEC_PER_MSEC - value->real) <= ROUNDING)
-		*value = number_of((double)running / NSEC_PER_MSEC);
+		set_number(value, (double)running / NSEC_PER_MSEC);
 }
 
-void set_perf_count(struct saved_row *row, const char *placeholder, struct number value,
+void set_perf_count(struct saved_row *row, const char *placeholder, struct number *value,
 		    uint64_t running, double percent)
 {
 	double part = (percent > 0 ? percent : ROUNDING) / 100;
@@ -71,21 +79,21 @@ void set_perf_count(struct saved_row *row, const char *placeholder, struct numbe
 		return;
 	}
 	if (row->name && is_clock(row))
-		settle_clock(&value, running, row);
-	*count = pt_count_exact(value.whole, row->no_times ? WHOLE_TIME : running);
-	count->value = value.real;
+		settle_clock(value, running, row);
+	*count = pt_count_exact(value->whole, row->no_times ? WHOLE_TIME : running);
+	count->value = value->real;
 	if (part >= 1)
 		return;
 	count->state = PMUTAB_SCALED;
 	count->reason = "the event shared a counter, so perf estimated it from part of the time";
-	count->sum.raw = number_of(value.real * part).whole;
+	count->sum.raw = nearest_whole(value->real * part);
 	if (row->no_times) {
-		count->sum.running = number_of(part * WHOLE_TIME).whole ?: 1;
+		count->sum.running = nearest_whole(part * WHOLE_TIME) ?: 1;
 		return;
 	}
 	/* Rounded down, so that 85% does not come back as 84.99%. */
 	count->sum.running = running ?: 1;
-	count->sum.enabled = number_of((double)count->sum.running / part - 0.499).whole;
+	count->sum.enabled = nearest_whole((double)count->sum.running / part - 0.499);
 	count->sum.enabled += count->sum.enabled <= count->sum.running;
 }
 
@@ -100,7 +108,7 @@ int parse_perf_count(struct saved_row *row, const char *value, uint64_t running,
 		return pt_fail(-EINVAL,
 			       "the count '%s' is ambiguous; save it without grouped digits",
 			       value);
-	set_perf_count(row, is_placeholder ? value : NULL, number, running, percent);
+	set_perf_count(row, is_placeholder ? value : NULL, &number, running, percent);
 	return LINE_ROW;
 }
 

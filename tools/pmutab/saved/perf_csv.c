@@ -26,13 +26,18 @@ struct layout {
 	struct fields *fields;
 	const char *separator;
 	int value, event_end, running;
+	struct number time; /* the first field, if @has_time */
+	bool has_time;
+	uint64_t running_time;
 	double percent;
 	bool split_decimals; /* the separator is also the decimal comma */
 };
 
 static const char *field(const struct layout *layout, int index)
 {
-	return index >= 0 && index < layout->fields->nr ? layout->fields->texts[index] : "";
+	return (unsigned int)index < (unsigned int)layout->fields->nr ?
+		       layout->fields->texts[index] :
+		       "";
 }
 
 /* Puts the fields from @first up to @end together again. */
@@ -96,15 +101,16 @@ static bool find_running(struct layout *layout)
 {
 	for (int i = layout->event_end; i + 1 < layout->fields->nr; i++) {
 		const char *percent = field(layout, i + 1), *next = field(layout, i + 2);
-		struct number number;
+		struct number running, number;
 
-		if (!is_value(field(layout, i)) || !parse_number(percent, &number) ||
+		if (!parse_number(field(layout, i), &running) || !parse_number(percent, &number) ||
 		    number.real > 100)
 			continue;
 		/* A cgroup may have a number for a name. */
 		if (is_digits(percent) && !strcmp(next, "100.00"))
 			continue;
 		layout->running = i;
+		layout->running_time = running.whole;
 		layout->percent = number.real;
 		layout->split_decimals = is_digits(percent) && !strcmp(layout->separator, ",") &&
 					 is_digits(next) && strlen(next) == 2 &&
@@ -117,8 +123,10 @@ static bool find_running(struct layout *layout)
 static bool find_layout(struct layout *layout)
 {
 	/* Only a time has nine decimals. A thread's name after it could pass for a unit and event. */
-	const char *point = strchr(field(layout, 0), '.');
-	int first = point && is_digits(point + 1) && strlen(point + 1) == TIME_DECIMALS;
+	int first;
+
+	layout->has_time = parse_number(field(layout, 0), &layout->time);
+	first = layout->has_time && layout->time.decimals == TIME_DECIMALS;
 
 	for (int i = first; i + 2 < layout->fields->nr; i++) {
 		const char *event = field(layout, i + 2);
@@ -140,8 +148,8 @@ static void read_prefix(struct saved_file *file, const struct layout *layout, in
 	struct number number;
 	int first = 0;
 
-	if (first < end && parse_number(field(layout, 0), &number)) {
-		row->time = number.real;
+	if (first < end && layout->has_time) {
+		row->time = layout->time.real;
 		first++;
 	} else if (first < end && !pt_casecmp(field(layout, 0), "summary")) {
 		first++;
@@ -162,12 +170,13 @@ static void read_ratio(const struct layout *layout, int index, struct saved_row 
 	bool split = is_digits(field(layout, index + 1)) && is_digits(value + (*value == '-'));
 	char joined[64];
 
+	if (!*value)
+		return;
 	if (split) {
 		snprintf(joined, sizeof(joined), "%s.%s", value, field(layout, ++index));
 		value = joined;
 	}
-	if (*value)
-		set_ratio(row, value, field(layout, index + 1));
+	set_ratio(row, value, field(layout, index + 1));
 }
 
 /* The fields after the event. */
@@ -208,7 +217,6 @@ static int check_whole(struct saved_file *file, const struct layout *layout)
 static int read_layout(struct saved_file *file, const struct layout *layout, struct saved_row *row)
 {
 	const char *value = field(layout, layout->value);
-	struct number running = { 0 };
 	int prefix_end = layout->value;
 	char joined[64];
 
@@ -222,9 +230,8 @@ static int read_layout(struct saved_file *file, const struct layout *layout, str
 	}
 	read_prefix(file, layout, prefix_end, row);
 	read_suffix(file, layout, row);
-	parse_number(field(layout, layout->running), &running);
 	return check_whole(file, layout) ?:
-					   parse_perf_count(row, value, running.whole,
+					   parse_perf_count(row, value, layout->running_time,
 					    layout->split_decimals ?
 								    figure_at(layout, layout->running + 1) :
 								    layout->percent);
@@ -234,7 +241,6 @@ static int read_layout(struct saved_file *file, const struct layout *layout, str
 static int read_ratio_line(struct saved_file *file, struct layout *layout, struct saved_row *row)
 {
 	int end = 0, last = layout->fields->nr - 1, empty = 0, value;
-	struct number running;
 
 	while (last > 0 && !*field(layout, last))
 		last--;
@@ -244,8 +250,8 @@ static int read_ratio_line(struct saved_file *file, struct layout *layout, struc
 		end++;
 	if (is_share_heading(field(layout, last))) {
 		row->ratio.label = field(layout, last);
-		if (find_running(layout) && parse_number(field(layout, layout->running), &running))
-			set_perf_count(row, NULL, running, running.whole,
+		if (find_running(layout))
+			set_perf_count(row, NULL, &(struct number){ 0 }, layout->running_time,
 				       figure_at(layout, layout->running + 1));
 		return LINE_ROW;
 	}
@@ -308,9 +314,9 @@ static int find_separator(struct saved_file *file, const char *line, struct save
 
 int read_perf_csv(struct saved_file *file, char *line, struct saved_row *row)
 {
-	char *placeholder = strchr(line, '<') ? strcasestr(line, "<not ") : NULL;
+	bool may_be_spaces = *file->separator <= ' ';
+	char *placeholder = may_be_spaces ? strcasestr(line, "<not ") : NULL;
 
-	/* The separator may be a space. */
 	if (placeholder)
 		placeholder[strlen("<not")] = '_';
 	if (*file->separator)

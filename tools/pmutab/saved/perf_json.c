@@ -52,7 +52,7 @@ int read_perf_json(struct saved_file *file, struct saved_row *row)
 	const char *value = json_member(fields, "counter-value");
 	const char *cgroup = json_member(fields, "cgroup");
 	const char *heading = json_member(fields, "metricgroup");
-	uint64_t running = number_of(figure_of(fields, "event-runtime", 0)).whole;
+	uint64_t running = nearest_whole(figure_of(fields, "event-runtime", 0));
 	double percent = figure_of(fields, "pcnt-running", 100);
 
 	row->name = value ? json_member(fields, "event") : NULL;
@@ -67,6 +67,6 @@ int read_perf_json(struct saved_file *file, struct saved_row *row)
 	if (row->name)
 		return parse_perf_count(row, value, running, percent);
 	if (running)
-		set_perf_count(row, NULL, number_of(0), running, percent);
+		set_perf_count(row, NULL, &(struct number){ 0 }, running, percent);
 	return heading || json_member(fields, "metric-value") ? LINE_ROW : hold_shares(file, row);
 }

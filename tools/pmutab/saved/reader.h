@@ -18,9 +18,16 @@
 /* perf prints the time of an interval with this many decimals, and nothing else. */
 #define TIME_DECIMALS 9
 
-#define EMPTY_ROW            \
-	((struct saved_row){ \
-		.scope = "all", .unit = "", .time = NAN, .spread = NAN, .at = PT_NOWHERE })
+/* What stands for the enabled time where only a percentage with two decimals was saved. */
+#define WHOLE_TIME 10000
+
+static const struct saved_row empty_row = {
+	.scope = "all",
+	.unit = "",
+	.time = NAN,
+	.spread = NAN,
+	.at = PT_NOWHERE,
+};
 
 /* What a reader made of a line. Errors are negative. */
 enum line_kind {
@@ -44,7 +51,6 @@ struct fields {
 struct number {
 	double real;
 	uint64_t whole; /* the nearest */
-	bool is_whole;
 	int decimals;
 };
 
@@ -152,6 +158,18 @@ static inline bool is_digits(const char *text)
 	return *text && !text[count_digits(text)];
 }
 
+static inline uint64_t nearest_whole(double real)
+{
+	return real >= 0x1p64 ? UINT64_MAX : real >= 0 ? (uint64_t)(real + 0.5) : 0;
+}
+
+static inline void set_number(struct number *number, double real)
+{
+	number->real = real;
+	number->whole = nearest_whole(real);
+	number->decimals = 0;
+}
+
 /* lines.c. Each gives 0 at the end of the file. */
 int read_input(struct saved_file *file);
 int next_line(struct saved_file *file);
@@ -163,7 +181,6 @@ struct held_row *hold_row(struct saved_file *file, const struct saved_row *row);
 int split_fields(struct fields *fields, const char *line, const char *separator);
 /* With a decimal point or comma, and digits grouped or not. Leaves no message. */
 bool parse_number(const char *text, struct number *number);
-struct number number_of(double real);
 /* Whether a reader could take @text, such as 1,234, for a number a thousand times another. */
 bool is_ambiguous(const char *text);
 /* Sets the scope, and as much of the location as a label such as CPU3 or S0-D0-C1 gives. */
@@ -174,7 +191,7 @@ int split_json(struct fields *fields, const char *line);
 const char *json_member(const struct fields *fields, const char *key);
 
 /* perf_count.c. @placeholder is such as <not counted>, or NULL. @running is 0 if unknown. */
-void set_perf_count(struct saved_row *row, const char *placeholder, struct number value,
+void set_perf_count(struct saved_row *row, const char *placeholder, struct number *value,
 		    uint64_t running, double percent);
 int parse_perf_count(struct saved_row *row, const char *value, uint64_t running, double percent);
 void set_ratio(struct saved_row *row, const char *value, const char *label);
@@ -191,7 +208,7 @@ int read_own_header(struct saved_file *file, const char *line);
 int read_own_row(struct saved_file *file, struct saved_row *row);
 int read_perf_csv(struct saved_file *file, char *line, struct saved_row *row);
 int read_perf_json(struct saved_file *file, struct saved_row *row);
-int read_text(struct saved_file *file, const char *line);
+int read_text(struct saved_file *file, const char *raw);
 int read_old_csv(struct saved_file *file, const char *line);
 
 /* own.c */

@@ -294,7 +294,7 @@ static int end_round(struct saved_file *file, struct cursor *body)
 	struct stat_recording *recording = file->recording;
 	bool is_interval = take_u64(body) == ROUND_INTERVAL;
 	struct table sums = TABLE_OF(struct sum);
-	struct saved_row row = EMPTY_ROW;
+	struct saved_row row = empty_row;
 	uint64_t time = take_u64(body);
 	int err = 0;
 

@@ -41,7 +41,7 @@ struct saved_row {
 struct saved_file;
 
 /* "-" is standard input. Without @with_metrics, pmutab's own metric rows are passed over. */
-int saved_open(const char *path, bool with_metrics, struct saved_file **file);
+int saved_open(const char *path, bool with_metrics, struct saved_file **opened);
 void saved_close(struct saved_file *file);
 
 /* Gives 1 for a row and 0 at the end. A file with no row at all is an error. */
@@ -64,5 +64,7 @@ const char *saved_warning(struct saved_file *file);
 
 /* The CPUs utilized that perf printed beside a clock; else 0. */
 double saved_utilized(const struct saved_row *row);
+/* How far a ratio may lie from what perf printed for it. */
+double saved_rounding(const struct saved_ratio *ratio);
 
 #endif /* PMUTAB_SAVED_H */

@@ -191,7 +191,7 @@ static int read_ratios(struct saved_file *file, char *at, char *ratio, struct he
 
 static int read_count(struct saved_file *file, char *at, bool is_old_csv)
 {
-	struct held_row line = { EMPTY_ROW, .percent = NAN, .is_old_csv = is_old_csv };
+	struct held_row line = { empty_row, .percent = NAN, .is_old_csv = is_old_csv };
 	bool titled = file->text.titled, has_trailer;
 	struct number spread;
 	char *ratio, *rest;
@@ -246,7 +246,9 @@ int read_text(struct saved_file *file, const char *raw)
 	at = skip_quoting(&file->text, line);
 	if (!*at || read_share_columns(file, at))
 		return LINE_TAKEN;
-	return read_count(file, at, false);
+	/* Tabs alone are those of -x. */
+	return read_count(file, at,
+			  !file->text.titled && strchr(at, '\t') && !strpbrk(line, " #("));
 }
 
 /* Before Linux 4.1, -x printed the same fields as text does, and no ratio or share of time. */
@@ -254,11 +256,12 @@ int read_old_csv(struct saved_file *file, const char *line)
 {
 	const char *separator = strpbrk(line, ";|") ?: strchr(line, ',');
 	char *copy = separator && *line != '#' ? clean_line(&file->clean, line) : NULL;
-	bool in_terms = false;
+	bool in_terms = false, quoted = false;
 
 	for (char *at = copy; at && *at; at++) {
 		in_terms ^= *at == '/' && at > copy && at[-1] != '\t';
-		if ((*at == *separator && !(in_terms && strchr(at, '/'))) || *at == '"')
+		quoted ^= *at == '"';
+		if ((*at == *separator && !quoted && !(in_terms && strchr(at, '/'))) || *at == '"')
 			*at = '\t';
 	}
 	return copy ? read_count(file, skip_blanks(copy), true) : LINE_FOREIGN;
@@ -296,7 +299,7 @@ static int parse_value(const struct saved_file *file, const struct held_row *hel
 			held->value,
 			is_whole ? "other numbers here have that mark before their decimals" :
 				   "no other number shows whether that mark groups digits");
-	*number = number_of((double)number_of(number->real * 1000).whole);
+	set_number(number, (double)nearest_whole(number->real * 1000));
 	return 0;
 }
 
@@ -333,11 +336,11 @@ static int finish_row(struct saved_file *file, struct held_row *held)
 	row->no_times = true;
 	row->block = file->block;
 	row->whole_cpus = text->whole_cpus;
-	row->elapsed = isnan(row->time) ? number_of(text->elapsed.real * 1e9).whole : 0;
+	row->elapsed = isnan(row->time) ? nearest_whole(text->elapsed.real * 1e9) : 0;
 	row->elapsed_decimals = text->elapsed.decimals < TIME_DECIMALS ? text->elapsed.decimals : 0;
 	if (text->repeated && isnan(row->spread))
 		row->spread = 0;
-	set_perf_count(row, is_placeholder ? held->value : NULL, value, 0,
+	set_perf_count(row, is_placeholder ? held->value : NULL, &value, 0,
 		       isnan(held->percent) ? 100 : held->percent);
 	if (held->is_cut && pt_has_value(row->count.state)) {
 		row->count.state = PMUTAB_SUSPECT;

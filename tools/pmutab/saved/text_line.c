@@ -80,7 +80,7 @@ char *take_line_start(struct saved_file *file, char *at, struct saved_row *row)
 	char *end = at + count_digits(at), *next, blank;
 	struct number number;
 
-	if (end > at && *end == '.' && count_digits(end + 1) == TIME_DECIMALS &&
+	if (end > at && (*end == '.' || *end == ',') && count_digits(end + 1) == TIME_DECIMALS &&
 	    is_blank(end[1 + TIME_DECIMALS])) {
 		next = cut(word_end(at));
 		row->time = parse_number(at, &number) ? number.real : NAN;
@@ -232,7 +232,7 @@ static bool is_unit(char *at)
 	*end = '\0';
 	is_event = looks_like_event(at) || !strcmp(at, "raw");
 	*end = blank;
-	return !is_event && is_letter(*next);
+	return !is_event && !is_digit(*at) && is_letter(*next);
 }
 
 char *take_count(char *at, struct held_row *line)

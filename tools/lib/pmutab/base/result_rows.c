@@ -99,7 +99,8 @@ static void add_count_rows(const struct pmutab_table *table, int scope, struct p
 	for (int i = 0; i < table->plan->nr_events; i++) {
 		const struct pmutab_plan_event *event = table->plan->events[i];
 		const struct pmutab_count *count = &counts[i];
-		bool opened = count->state != PMUTAB_UNSUPPORTED;
+		bool opened = count->state != PMUTAB_UNSUPPORTED,
+		     timed = opened && !table->no_times;
 
 		if (event->hidden || !count->sources)
 			continue;
@@ -109,8 +110,11 @@ static void add_count_rows(const struct pmutab_table *table, int scope, struct p
 		row[PT_COL_STATE] = pt_text(pmutab_state_name(count->state));
 		row[PT_COL_REASON] = pt_text(count->reason);
 		row[PT_COL_RAW] = opened ? pt_uint(count->sum.raw) : pt_null();
-		row[PT_COL_ENABLED] = opened ? pt_uint(count->sum.enabled) : pt_null();
-		row[PT_COL_RUNNING] = opened ? pt_uint(count->sum.running) : pt_null();
+		row[PT_COL_ENABLED] = timed ? pt_uint(count->sum.enabled) : pt_null();
+		row[PT_COL_RUNNING] = timed ? pt_uint(count->sum.running) : pt_null();
+		if (table->no_times)
+			row[PT_COL_COVERAGE] = pt_real(
+				pt_has_value(count->state) ? pt_coverage(&count->sum) : NAN);
 		row[PT_COL_NOTE] = common_note.type ? common_note :
 						      optional_text(table->warning	 ?:
 									    event->split ?:
@@ -121,7 +125,8 @@ static void add_count_rows(const struct pmutab_table *table, int scope, struct p
 		if (table->spreads)
 			row[PT_COL_SPREAD] = pt_real(table->spreads[count - table->counts]);
 		pt_rows_add_varied(rows, row, varying);
-		varying = COUNT_COLUMNS | (table->ranges ? RANGE_COLUMNS : 0);
+		varying = COUNT_COLUMNS | (table->no_times ? COLUMN(COVERAGE) : 0) |
+			  (table->ranges ? RANGE_COLUMNS : 0);
 	}
 }
 

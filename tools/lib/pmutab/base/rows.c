@@ -124,7 +124,9 @@ static void add_field(struct pt_rows *rows, struct pt_field *field, const struct
 	bool json = rows->format == PT_FORMAT_JSON;
 	struct pt_strbuf *buf = &rows->buf;
 
-	field->cell = *cell;
+	/* One load of the whole cell would wait for the two stores that have just made it. */
+	field->cell.type = cell->type;
+	field->cell.u = cell->u;
 	field->start = buf->len;
 	if ((!json || cell->type != PT_CELL_ABSENT) && pt_buf_reserve(buf, sizeof(field->key))) {
 		/* A fixed size is quicker to copy than the right one. */
@@ -145,8 +147,17 @@ static void add_whole_row(struct pt_rows *rows, const struct pt_cell *cells)
 	if (rows->format == PT_FORMAT_CSV)
 		add_csv_header(rows);
 	rows->last_row = rows->buf.len;
-	for (int i = 0; i < rows->nr_columns; i++)
-		add_field(rows, &rows->fields[i], &cells[i]);
+	for (int i = 0; i < rows->nr_columns; i++) {
+		struct pt_field *field = &rows->fields[i];
+
+		if (cells[i].type != PT_CELL_ABSENT || rows->format != PT_FORMAT_JSON) {
+			add_field(rows, field, &cells[i]);
+			continue;
+		}
+		field->cell.type = PT_CELL_ABSENT;
+		field->start = rows->buf.len;
+		field->end = rows->buf.len;
+	}
 	pt_buf_puts(&rows->buf, rows->format == PT_FORMAT_CSV ? "\r\n" : "}\n");
 }
 

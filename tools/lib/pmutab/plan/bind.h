@@ -16,7 +16,6 @@ struct pt_formulas {
 	 * well as by encoding, and any other event has no value.
 	 */
 	bool recorded;
-	int first_event, first_metric; /* those before these are another cgroup's, and not seen */
 	struct pt_user_metric *user_metrics; /* the last defined comes first */
 	const struct pt_definitions *definitions;
 };

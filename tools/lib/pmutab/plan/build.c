@@ -203,8 +203,10 @@ int pmutab_plan_build(struct pmutab_catalog *catalog, const struct pmutab_reques
 		return pt_nomem();
 	err = catalog ? 0 : pmutab_catalog_open(NULL, &plan->own_catalog);
 	plan->catalog = catalog ?: plan->own_catalog;
-	err = err ?: pt_plan_select(plan, request) ?: note_unknown_cpu(plan);
-	err = err ?: schedule(plan, request->flags) ?: pt_plan_freeze(plan);
+	err = err ?: pt_plan_select(plan, request);
+	if (!err && !request->nr_saved)
+		err = note_unknown_cpu(plan) ?: schedule(plan, request->flags);
+	err = err ?: pt_plan_freeze(plan);
 	if (err)
 		pmutab_plan_free(plan);
 	else

@@ -250,7 +250,8 @@ int pt_definition_formulas(struct pmutab_plan *plan, const struct pt_definition 
 	const char *name = definition->metric.name;
 
 	formulas[PT_ROOT_VALUE] = definition->metric.formula;
-	formulas[PT_ROOT_THRESHOLD] = definition->metric.threshold;
+	if (!plan->no_thresholds || definition->origin != PT_IMPORTED)
+		formulas[PT_ROOT_THRESHOLD] = definition->metric.threshold;
 	if (definition->level)
 		formulas[PT_ROOT_VALUE] = pt_sprintf(
 			&plan->arena, "%s if %s < -" SLACK " else max(%s, 0)", name, name, name);

@@ -95,7 +95,7 @@ static const char *full_name(const struct request *request, bool indexed)
 
 static bool has_metric(const struct pmutab_plan *plan, const char *name)
 {
-	for (int i = plan->formulas ? plan->formulas->first_metric : 0; i < plan->nr_metrics; i++)
+	for (int i = 0; i < plan->nr_metrics; i++)
 		if (!strcmp(plan->metrics[i]->name, name))
 			return true;
 	return false;
@@ -108,7 +108,7 @@ static bool has_metric(const struct pmutab_plan *plan, const char *name)
 static int find_line(struct pmutab_plan *plan, struct pt_metric *metric)
 {
 	if (metric->beside < 0 && plan->formulas->recorded)
-		metric->beside = plan->formulas->first_event;
+		metric->beside = 0;
 	if (metric->beside < 0)
 		metric->beside = pt_plan_operand(plan, "duration_time", pt_metric_missing(metric));
 	return metric->beside < 0 ? metric->beside : 0;

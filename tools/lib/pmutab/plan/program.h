@@ -87,14 +87,4 @@ const char *pt_op_failure(enum pt_op op, double b);
 /* The event that a metric is, if its formula does no more than name one; else -1. */
 int pt_metric_sole_event(const struct pt_metric *metric);
 
-#define PT_HASH_START 2166136261U
-
-/* FNV-1a */
-static inline uint32_t pt_hash_text(uint32_t hash, const char *text)
-{
-	while (*text)
-		hash = (hash ^ (unsigned char)*text++) * 16777619U;
-	return hash;
-}
-
 #endif /* PT_PROGRAM_H */

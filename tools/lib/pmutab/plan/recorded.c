@@ -35,7 +35,7 @@ bool pt_try_event(struct pmutab_plan *plan, struct pt_arena *arena, const char *
 
 int pt_find_by_name(const struct pmutab_plan *plan, const char *name)
 {
-	for (int i = plan->formulas ? plan->formulas->first_event : 0; i < plan->nr_evsels; i++)
+	for (int i = 0; i < plan->nr_evsels; i++)
 		if (!pt_casecmp(plan->evsels[i].event.name, name))
 			return i;
 	return -ENOENT;
@@ -92,7 +92,7 @@ static int choose(struct pmutab_plan *plan, const char *text, const struct pt_ev
 	bool ambiguous = false;
 	int alike = -ENOENT;
 
-	for (int i = plan->formulas->first_event; i < plan->nr_evsels; i++) {
+	for (int i = 0; i < plan->nr_evsels; i++) {
 		if (wanted ? !counts_the_same(plan, &evsels[i].event, wanted) :
 			     !same_stem(evsels[i].event.name, text))
 			continue;

@@ -4,7 +4,7 @@
 #include "plan/request.h"
 
 #define LAST_ITEM PMUTAB_PMU_FILTER
-#define LAST_FLAG PMUTAB_REQUEST_NO_THRESHOLDS
+#define LAST_FLAG PMUTAB_REQUEST_ROUGH_TIME
 
 int pmutab_request_new(struct pmutab_request **request)
 {
@@ -17,6 +17,7 @@ void pmutab_request_free(struct pmutab_request *request)
 	if (!request)
 		return;
 	free(request->items);
+	free(request->saved);
 	pt_arena_free(&request->arena);
 	free(request);
 }
@@ -34,6 +35,28 @@ int pmutab_request_add(struct pmutab_request *request, enum pmutab_item item, co
 	if (!added)
 		return -ENOMEM;
 	*added = (struct pt_item){ item, text };
+	return 0;
+}
+
+int pmutab_request_add_saved(struct pmutab_request *request, const struct pmutab_saved_event *event)
+{
+	struct pmutab_saved_event copy, *added;
+	int err = pt_copy_opts(&copy, sizeof(copy), event);
+
+	if (err)
+		return err;
+	if (!copy.name || copy.flags >= 2 * (unsigned int)PMUTAB_SAVED_METRIC)
+		return pt_fail(-EINVAL,
+			       "a saved event needs a name, and flags that this library knows");
+	copy.name = pt_strdup(&request->arena, copy.name);
+	copy.unit = pt_strdup(&request->arena, copy.unit ?: "");
+	copy.note = pt_strdup(&request->arena, copy.note ?: "");
+	added = copy.name && copy.unit && copy.note ?
+			pt_append(&request->saved, &request->nr_saved) :
+			NULL;
+	if (!added)
+		return -ENOMEM;
+	*added = copy;
 	return 0;
 }
 

@@ -228,7 +228,11 @@ static int take_metrics(struct selector *selector, uint64_t flags)
 		err = pt_plan_add_transactions(selector->plan);
 	if (!err && flags & PMUTAB_REQUEST_SMI_COST)
 		err = pt_plan_add_smi_cost(selector->plan);
-	return err ?: take(selector, KIND(TOPDOWN));
+	if (err)
+		return err;
+	err = take(selector, KIND(TOPDOWN));
+	/* Shares that were saved need no formulas. */
+	return err != -ENOMEM && pt_has_saved_metrics(selector->request) ? 0 : err;
 }
 
 int pt_plan_select(struct pmutab_plan *plan, const struct pmutab_request *request)
@@ -247,6 +251,8 @@ int pt_plan_select(struct pmutab_plan *plan, const struct pmutab_request *reques
 	plan->no_thresholds = flags & PMUTAB_REQUEST_NO_THRESHOLDS;
 	plan->time_rates = flags & PMUTAB_REQUEST_TIME_RATES;
 	err = take(&selector, KIND(CPUS) | KIND(CORE_TYPE) | KIND(PMU_FILTER) | KIND(EACH_CGROUP));
+	if (!err && request->nr_saved)
+		err = pt_plan_add_saved(plan, request);
 	err = err ?: take(&selector, KIND(EVENTS) | KIND(FILTER) | KIND(CGROUPS));
 	if (!err && selector.nr_with_cgroup)
 		err = selector.nr_each_cgroup ?
@@ -256,6 +262,8 @@ int pt_plan_select(struct pmutab_plan *plan, const struct pmutab_request *reques
 	err = err ?: take(&selector, KIND(DEFAULT_EVENTS)) ?: take(&selector, KIND(DETAIL_EVENTS));
 	if (!err && flags & PMUTAB_REQUEST_RATIOS)
 		err = pt_plan_add_ratios(plan);
+	if (!err && request->nr_saved)
+		err = pt_plan_finish_saved(plan, request);
 	err = err ?: pt_plan_repeat_by_cgroup(plan, selector.each_cgroup, selector.nr_each_cgroup);
 	free(selector.each_cgroup);
 	return err ?: take(&selector, KIND(EVENT_ONCE));

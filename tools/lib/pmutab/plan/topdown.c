@@ -132,15 +132,3 @@ int pt_plan_add_default_topdown(struct pmutab_plan *plan)
 	}
 	return nr < 0 ? nr : pt_plan_add_topdown(plan, 1);
 }
-
-int pt_topdown_node(const char *name, const char **label, int *level)
-{
-	int index = pt_builtin_find(PT_METRIC, name);
-	struct pt_builtin node;
-
-	if (!pt_builtin_get(pt_builtins_of(NULL, NULL), PT_METRIC, index, &node) || !node.level)
-		return -1;
-	*label = node.description;
-	*level = node.level;
-	return index;
-}

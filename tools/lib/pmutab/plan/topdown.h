@@ -12,7 +12,4 @@ const struct pt_builtins *pt_topdown_builtins(struct pmutab_plan *plan, const st
 /* Adds level 1 on the CPUs where perf stat shows it unasked. */
 int pt_plan_add_default_topdown(struct pmutab_plan *plan);
 
-/* A node's place in the tree's order, or -1 if @name is no node. */
-int pt_topdown_node(const char *name, const char **label, int *level);
-
 #endif /* PT_TOPDOWN_H */

@@ -36,6 +36,28 @@ enum pmutab_item {
 PMUTAB_API int pmutab_request_add(struct pmutab_request *request, enum pmutab_item item,
 				  const char *text);
 
+enum pmutab_saved_flags {
+	PMUTAB_SAVED_ONE_CORE = 1 << 0, /* it pairs only with events of the PMU in its name */
+	PMUTAB_SAVED_HIDDEN = 1 << 1, /* it is part of a sum, and has ratios but no rows */
+	PMUTAB_SAVED_METRIC = 1 << 2, /* it is a metric's value, for where the counts give none */
+};
+
+/* An event that was counted earlier, perhaps on another machine. Only @name is needed. */
+struct pmutab_saved_event {
+	size_t size; /* sizeof(struct pmutab_saved_event) */
+	const char *name, *unit, *note;
+	double scale; /* from a count to @unit; 0 if unknown */
+	int group; /* of an event's copies, a metric takes those that share this number */
+	unsigned int flags; /* enum pmutab_saved_flags */
+};
+
+/*
+ * Makes the request one for counts that the caller puts into rows. The plan's first events are
+ * these, in order, whether the catalog knows them or not, and its formulas use no others.
+ */
+PMUTAB_API int pmutab_request_add_saved(struct pmutab_request *request,
+					const struct pmutab_saved_event *event);
+
 enum pmutab_request_flags {
 	PMUTAB_REQUEST_RATIOS = 1 << 0, /* add the ratios that the events allow */
 	PMUTAB_REQUEST_TIME_RATES = 1 << 1, /* give even a time a rate, as perf does */
@@ -54,6 +76,8 @@ enum pmutab_request_flags {
 	PMUTAB_REQUEST_BY_THREAD = 1 << 14, /* count the CPUs' threads one by one */
 	PMUTAB_REQUEST_WIDEN = 1 << 15, /* count all CPUs if no event can follow a thread */
 	PMUTAB_REQUEST_NO_THRESHOLDS = 1 << 16, /* --metric-no-threshold */
+	PMUTAB_REQUEST_SAVED_PRESETS = 1 << 17, /* add the presets that the saved events allow */
+	PMUTAB_REQUEST_ROUGH_TIME = 1 << 18, /* the saved elapsed time is only an estimate */
 };
 
 /* Adds to the flags that are set. */

@@ -110,6 +110,7 @@ struct pmutab_table {
 	const char *warning; /* that applies to every count, or NULL */
 	double *spreads; /* beside each count that is a mean: its standard error in %; or NULL */
 	const struct pmutab_range *ranges; /* with one scope: by event, then by metric; or NULL */
+	bool no_times; /* the counts' times give only the part of the time that was counted */
 };
 
 PMUTAB_API struct pmutab_table *pmutab_rows_table(struct pmutab_rows *rows);

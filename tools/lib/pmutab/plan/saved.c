@@ -1,74 +1,20 @@
-// SPDX-License-Identifier: GPL-2.0-only
-#include <string.h>
+// SPDX-License-Identifier: LGPL-2.1-only
+/*
+ * From the name that a count was saved under, back to the event. One that the catalog does not
+ * know, since it was counted on another machine, keeps its name and modifiers and has no code.
+ */
+#include <math.h>
 
+#include "base/event_name.h"
 #include "base/text.h"
-#include "names.h"
-#include "plan/formula.h"
+#include "plan/bind.h"
 #include "plan/preset.h"
 #include "plan/recorded.h"
+#include "plan/request.h"
 
-#define MODIFIER_LETTERS "ukhGHIDepPSW"
 #define X86_UMASK_SHIFT 8
-
-bool is_hybrid_pmu(const char *pmu)
-{
-	return !pt_casecmp(pmu, "cpu_core") || !pt_casecmp(pmu, "cpu_atom") ||
-	       !pt_casecmp(pmu, "cpu_lowpower") || pt_starts_with_any_case(pmu, "armv") ||
-	       pt_starts_with_any_case(pmu, "apple_");
-}
-
-/* Cuts the modifier letters after the last @mark off @text. */
-static const char *cut_letters(char *text, char mark)
-{
-	char *at = strrchr(text, mark);
-	const char *letters = at ? at + 1 + (mark == '/' && at[1] == ':') : NULL;
-
-	if (!letters || letters[strspn(letters, MODIFIER_LETTERS)])
-		return NULL;
-	*at = '\0';
-	return letters;
-}
-
-/* Cuts " [PMU]" off @text. Gives that PMU if it takes part in naming the event, or else "". */
-static const char *cut_bracketed_pmu(char *text)
-{
-	char *open = strrchr(text, '['), *close = open ? strchr(open, ']') : NULL;
-	const char *pmu;
-
-	if (!close || close[1] || open == text || open[-1] != ' ')
-		return "";
-	open[-1] = *close = '\0';
-	pmu = open + 1;
-	return pt_casecmp(pmu, "software") && pt_casecmp(pmu, "tracepoint") ? pmu : "";
-}
-
-int split_name(struct pt_arena *arena, const char *name, struct event_name *parts)
-{
-	char *body = pt_strdup(arena, name);
-	const char *outer = NULL;
-	char *slash;
-
-	if (!body)
-		return -ENOMEM;
-	parts->pmu = cut_bracketed_pmu(body);
-	slash = strchr(body, '/');
-	if (slash)
-		outer = cut_letters(slash + 1, '/');
-	if (outer) {
-		*slash = '\0';
-		parts->pmu = body;
-		body = slash + 1;
-	}
-	parts->letters = pt_sprintf(arena, "%s%s", cut_letters(body, ':') ?: "", outer ?: "");
-	parts->body = body;
-	if (!parts->letters)
-		return -ENOMEM;
-	parts->without_pmu = strpbrk(body, "=,") ?
-				     pt_sprintf(arena, "cpu/%s/%s", body, parts->letters) :
-				     pt_sprintf(arena, "%s%s%s", body, *parts->letters ? ":" : "",
-						parts->letters);
-	return parts->without_pmu ? 0 : -ENOMEM;
-}
+/* A scale that is worked out from one row is no surer than this. */
+#define SCALE_TOLERANCE 0.01
 
 /* Gives whether @text, which may be NULL, is one event. */
 static bool parse_one(struct pmutab_plan *plan, const char *text, struct pt_event *event)
@@ -77,7 +23,7 @@ static bool parse_one(struct pmutab_plan *plan, const char *text, struct pt_even
 }
 
 /* A preset that is just one event stands for that event. Other presets are known by name. */
-static bool parse_preset(struct pmutab_plan *plan, const struct event_name *parts,
+static bool parse_preset(struct pmutab_plan *plan, const struct pt_event_name *parts,
 			 struct pt_event *event)
 {
 	struct pt_formula formula;
@@ -115,11 +61,11 @@ static const char *as_raw_code(struct pt_arena *arena, const char *terms)
 
 static bool is_core_pmu(const char *pmu)
 {
-	return !pt_casecmp(pmu, "cpu") || is_hybrid_pmu(pmu);
+	return !pt_casecmp(pmu, "cpu") || pt_is_hybrid_pmu(pmu);
 }
 
 /* Leaves the modifiers to the caller. */
-static bool identify(struct pmutab_plan *plan, const struct event_name *parts,
+static bool identify(struct pmutab_plan *plan, const struct pt_event_name *parts,
 		     struct pt_event *event)
 {
 	bool has_terms = strpbrk(parts->body, "=,") != NULL;
@@ -138,7 +84,7 @@ static bool identify(struct pmutab_plan *plan, const struct event_name *parts,
 	       !event->preset;
 }
 
-static int make_event(struct pmutab_plan *plan, const struct event_name *parts,
+static int make_event(struct pmutab_plan *plan, const struct pt_event_name *parts,
 		      bool one_kind_of_core, struct pt_event *event)
 {
 	const char *like =
@@ -168,17 +114,55 @@ static int make_event(struct pmutab_plan *plan, const struct event_name *parts,
 	return 0;
 }
 
-int add_saved_event(struct pmutab_plan *plan, const char *name, bool one_kind_of_core)
+/* The scales that the kernel gives these units wherever it uses them. */
+static double scale_of(const struct pmutab_saved_event *saved, const struct pt_event *event)
 {
+	static const struct {
+		char unit[8];
+		double scale;
+	} usual[] = { { "msec", 1e-6 }, { "Joules", 0x1p-32 }, { "MiB", 0x1p-14 } };
+
+	if (event->scale != 1)
+		return event->scale;
+	if (saved->scale > 0 && fabs(saved->scale - 1) > SCALE_TOLERANCE)
+		return saved->scale;
+	for (size_t i = 0; i < ARRAY_SIZE(usual); i++)
+		if (!pt_casecmp(saved->unit, usual[i].unit))
+			return usual[i].scale;
+	return 1;
+}
+
+static int add_event(struct pmutab_plan *plan, const struct pmutab_saved_event *saved)
+{
+	bool is_metric = saved->flags & PMUTAB_SAVED_METRIC;
 	struct pt_evsel *evsel = pt_append(&plan->evsels, &plan->nr_evsels);
-	struct event_name parts;
+	/* A formula that names the metric must not find the event that holds its value. */
+	const char *name = is_metric ? pt_sprintf(&plan->arena, "printed_%d", plan->nr_evsels) :
+				       pt_strdup(&plan->arena, saved->name);
+	struct pt_event *event = evsel ? &evsel->event : NULL;
+	struct pt_event_name parts;
 	int err;
 
-	if (!evsel)
+	if (!event || !name)
 		return -ENOMEM;
-	err = split_name(&plan->arena, name, &parts);
-	err = err ?: make_event(plan, &parts, one_kind_of_core, &evsel->event);
-	evsel->event.name = name;
-	evsel->event.note = NULL;
+	err = pt_split_event_name(&plan->arena, name, &parts) ?:
+		      make_event(plan, &parts, saved->flags & PMUTAB_SAVED_ONE_CORE, event);
+	evsel->hidden = is_metric;
+	event->name = name;
+	event->group = saved->group;
+	event->scale = scale_of(saved, event);
+	event->unit = pt_strdup(&plan->arena, saved->unit);
+	event->note = *saved->note ? pt_strdup(&plan->arena, saved->note) : NULL;
+	return err ?: !event->unit || (*saved->note && !event->note) ? -ENOMEM : 0;
+}
+
+int pt_plan_add_saved(struct pmutab_plan *plan, const struct pmutab_request *request)
+{
+	int err = pt_plan_formulas(plan) ? 0 : -ENOMEM;
+
+	if (!err)
+		plan->formulas->recorded = true;
+	for (int i = 0; i < request->nr_saved && !err; i++)
+		err = add_event(plan, &request->saved[i]);
 	return err;
 }
