@@ -17,14 +17,13 @@ struct recorded_file {
 
 void machine_init(struct machine *m)
 {
-	*m = (struct machine){ .arch = "", .build_ids = TABLE_OF(struct recorded_file) };
-	pool_init(&m->strings);
+	*m = (struct machine){ .arch = "", .build_ids = PT_HASH_OF(struct recorded_file) };
 }
 
 void machine_free(struct machine *m)
 {
-	pool_free(&m->strings);
-	table_free(&m->build_ids);
+	pt_pool_free(&m->strings);
+	pt_hash_free(&m->build_ids);
 	free(m->event_names);
 	free(m->cpu_nodes.ranges);
 	free(m->block_nodes.ranges);
@@ -62,7 +61,7 @@ void machine_add_build_id(struct machine *m, uint16_t misc, struct cursor body)
 const struct build_id *machine_build_id(const struct machine *m, const char *path)
 {
 	uint64_t key = (uintptr_t)path;
-	struct recorded_file *file = table_find(&m->build_ids, &key);
+	struct recorded_file *file = pt_hash_find(&m->build_ids, &key);
 
 	return file ? &file->id : NULL;
 }

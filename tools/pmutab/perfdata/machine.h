@@ -27,7 +27,7 @@ struct node_map {
 };
 
 struct machine {
-	struct pool strings;
+	struct pt_pool strings;
 	const char *arch;
 	const char *release; /* of the kernel, or NULL */
 	const char *cpuid; /* as perf spells it in a recording, or NULL */
@@ -36,7 +36,7 @@ struct machine {
 	uint32_t line_size;
 	struct node_map cpu_nodes, block_nodes;
 	uint64_t block_size;
-	struct table build_ids;
+	struct pt_hash build_ids;
 	struct cursor allocations; /* that feature, as it was written */
 };
 

@@ -19,6 +19,7 @@
 
 /* The places of an attr's bit-fields. */
 enum attr_flag {
+	ATTR_INHERIT = 1,
 	ATTR_EXCLUDE_KERNEL = 5,
 	ATTR_FREQ = 10,
 	ATTR_PRECISE_IP = 15, /* and the next */
@@ -82,6 +83,7 @@ static struct recorded_event read_event(const struct reader *r, struct cursor at
 		.period = u64_at(attr, ATTR_OFFSET(sample_period)),
 		.user_regs = u64_at(attr, ATTR_OFFSET(sample_regs_user)),
 		.by_frequency = attr_flag(r, attr, ATTR_FREQ),
+		.inherits = attr_flag(r, attr, ATTR_INHERIT),
 		.user_only = attr_flag(r, attr, ATTR_EXCLUDE_KERNEL),
 		.precise = attr_flag(r, attr, ATTR_PRECISE_IP) ||
 			   attr_flag(r, attr, ATTR_PRECISE_IP + 1),
@@ -375,7 +377,7 @@ static int add_directory(struct reader *r, int dir)
 
 static void reader_init(struct reader *r)
 {
-	*r = (struct reader){ .ids = TABLE_OF(struct event_id) };
+	*r = (struct reader){ .ids = PT_HASH_OF(struct event_id) };
 	machine_init(&r->machine);
 }
 
@@ -420,7 +422,7 @@ void reader_close(struct reader *r)
 	free(r->parts);
 	free(r->layouts);
 	free(r->events);
-	table_free(&r->ids);
+	pt_hash_free(&r->ids);
 	stream_free(&r->stream);
 	machine_free(&r->machine);
 }
@@ -484,7 +486,7 @@ int reader_next(struct reader *r, struct record *record)
 
 size_t reader_event_index(const struct reader *r, uint64_t id)
 {
-	const struct event_id *event = table_find(&r->ids, &id);
+	const struct event_id *event = pt_hash_find(&r->ids, &id);
 
 	return event ? event->layout : 0;
 }

@@ -20,7 +20,7 @@ struct recorded_event {
 	uint64_t config;
 	uint64_t period; /* or frequency */
 	uint64_t user_regs; /* a bit for each that a sample holds */
-	bool by_frequency, user_only, precise;
+	bool by_frequency, user_only, precise, inherits;
 };
 
 struct reader {
@@ -36,7 +36,7 @@ struct reader {
 	struct recorded_event *events; /* one for each layout */
 	size_t nr_layouts;
 	bool layouts_differ;
-	struct table ids;
+	struct pt_hash ids;
 	struct part *parts;
 	size_t nr_parts, next_part;
 	struct stream stream;

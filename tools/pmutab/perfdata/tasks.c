@@ -278,9 +278,9 @@ int tasks_read(struct tasks *t, struct reader *r)
 	int err;
 
 	*t = (struct tasks){
-		.processes = TABLE_OF(struct process),
-		.threads = TABLE_OF(struct thread),
-		.shared_files = TABLE_OF(struct shared_file),
+		.processes = PT_HASH_OF(struct process),
+		.threads = PT_HASH_OF(struct thread),
+		.shared_files = PT_HASH_OF(struct shared_file),
 		.kernel_start = 1ULL << 63,
 	};
 	reader_rewind(r);
@@ -302,7 +302,7 @@ int tasks_read(struct tasks *t, struct reader *r)
 void tasks_free(struct tasks *t)
 {
 	for (size_t i = 0; i < t->processes.count; i++) {
-		struct process *process = table_at(&t->processes, i);
+		struct process *process = pt_hash_at(&t->processes, i);
 
 		for (size_t j = 0; j < process->nr_images; j++) {
 			image_free(process->images[j]);
@@ -311,11 +311,11 @@ void tasks_free(struct tasks *t)
 		free(process->images);
 	}
 	for (size_t i = 0; i < t->threads.count; i++)
-		free(((struct thread *)table_at(&t->threads, i))->states);
+		free(((struct thread *)pt_hash_at(&t->threads, i))->states);
 	image_free(&t->kernel);
-	table_free(&t->processes);
-	table_free(&t->threads);
-	table_free(&t->shared_files);
+	pt_hash_free(&t->processes);
+	pt_hash_free(&t->threads);
+	pt_hash_free(&t->shared_files);
 }
 
 /* The last state that began by this time, or else the first. */
@@ -337,7 +337,7 @@ static size_t state_at(const struct thread *thread, uint64_t time)
 const char *tasks_thread_name(const struct tasks *t, uint32_t tid, uint64_t time)
 {
 	uint64_t key = tid;
-	const struct thread *thread = table_find(&t->threads, &key);
+	const struct thread *thread = pt_hash_find(&t->threads, &key);
 
 	return thread ? thread->states[state_at(thread, time)].name : NULL;
 }
@@ -345,7 +345,7 @@ const char *tasks_thread_name(const struct tasks *t, uint32_t tid, uint64_t time
 uint64_t tasks_thread_end(const struct tasks *t, uint32_t tid, uint64_t time)
 {
 	uint64_t key = tid;
-	const struct thread *thread = table_find(&t->threads, &key);
+	const struct thread *thread = pt_hash_find(&t->threads, &key);
 
 	if (!thread)
 		return UNKNOWN_TIME;

@@ -36,7 +36,7 @@ struct image {
 };
 
 struct tasks {
-	struct table processes, threads, shared_files;
+	struct pt_hash processes, threads, shared_files;
 	uint32_t nr_spaces;
 	struct image kernel;
 	uint64_t kernel_start;

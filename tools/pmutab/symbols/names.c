@@ -14,14 +14,14 @@ struct named_code {
 
 void namer_init(struct namer *n, struct reader *reader, struct tasks *tasks)
 {
-	*n = (struct namer){ .tasks = tasks, .code = TABLE_OF(struct named_code) };
+	*n = (struct namer){ .tasks = tasks, .code = PT_HASH_OF(struct named_code) };
 	objects_init(&n->objects, reader);
 }
 
 void namer_free(struct namer *n)
 {
 	objects_free(&n->objects);
-	table_free(&n->code);
+	pt_hash_free(&n->code);
 }
 
 const char *namer_keep(struct namer *n, char *text)

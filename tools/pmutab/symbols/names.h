@@ -15,7 +15,7 @@ struct code_name {
 struct namer {
 	struct objects objects;
 	struct tasks *tasks;
-	struct table code;
+	struct pt_hash code;
 	bool no_source;
 };
 

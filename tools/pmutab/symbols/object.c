@@ -20,19 +20,19 @@ struct known_object {
 void objects_init(struct objects *objects, struct reader *reader)
 {
 	elf_version(EV_CURRENT);
-	*objects = (struct objects){ .reader = reader, .table = TABLE_OF(struct known_object) };
+	*objects = (struct objects){ .reader = reader, .table = PT_HASH_OF(struct known_object) };
 }
 
 const struct object *objects_at(const struct objects *objects, size_t index)
 {
-	return ((struct known_object *)table_at(&objects->table, index))->object;
+	return ((struct known_object *)pt_hash_at(&objects->table, index))->object;
 }
 
 void objects_free(struct objects *objects)
 {
 	for (size_t i = 0; i < objects->table.count; i++) {
 		struct object *object =
-			((struct known_object *)table_at(&objects->table, i))->object;
+			((struct known_object *)pt_hash_at(&objects->table, i))->object;
 
 		source_index_free(object->source_index);
 		dwarf_cfi_end(object->eh_frame);
@@ -46,7 +46,7 @@ void objects_free(struct objects *objects)
 			object->free_extra(object->extra);
 		free(object);
 	}
-	table_free(&objects->table);
+	pt_hash_free(&objects->table);
 }
 
 static bool is_newer(const char *path, const struct timespec *than)
@@ -97,7 +97,9 @@ static void relocate_kernel(struct objects *objects, struct object *object,
 
 static bool has_section(Elf *elf, const char *wanted)
 {
-	return elf && find_section(elf, wanted, &(GElf_Shdr){});
+	GElf_Shdr header;
+
+	return elf && find_section(elf, wanted, &header);
 }
 
 Dwarf *object_dwarf(struct object *object)
@@ -174,9 +176,10 @@ struct object *objects_get(struct objects *objects, const struct mapping *map)
 		return NULL;
 	if (!id->size)
 		id = machine_build_id(machine, path) ?: id;
-	object = find_object(
-		objects, path,
-		hash_bytes(id, sizeof(*id)) + (path[0] == '[' && map->start > UINT32_MAX), &is_new);
+	object = find_object(objects, path,
+			     pt_hash_bytes(id, sizeof(*id)) +
+				     (path[0] == '[' && map->start > UINT32_MAX),
+			     &is_new);
 	if (is_new) {
 		object->is_kernel = is_kernel;
 		load(objects, object, map, *id);

@@ -41,7 +41,7 @@ struct objects {
 	const char *debug_dir; /* holds .build-id/, besides the usual places */
 	const char *vmlinux;
 	bool code_only; /* leave out the kernel's data, and read DWARF only when asked */
-	struct table table;
+	struct pt_hash table;
 };
 
 /* An address as the object's symbols and DWARF know it. */

@@ -88,12 +88,12 @@ uint64_t unwind_registers(void)
 void unwinder_init(struct unwinder *u, struct objects *objects, struct tasks *tasks)
 {
 	*u = (struct unwinder){ objects, tasks, find_arch(objects->reader->machine.arch),
-				TABLE_OF(struct rule) };
+				PT_HASH_OF(struct rule) };
 }
 
 void unwinder_free(struct unwinder *u)
 {
-	table_free(&u->rules);
+	pt_hash_free(&u->rules);
 }
 
 static enum base base_of(const struct unwind_arch *arch, uint64_t number)

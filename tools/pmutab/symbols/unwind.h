@@ -18,7 +18,7 @@ struct unwinder {
 	struct objects *objects;
 	struct tasks *tasks;
 	const struct unwind_arch *arch; /* NULL if DWARF cannot be used */
-	struct table rules;
+	struct pt_hash rules;
 };
 
 /* The registers to sample for unwinding on this machine, or 0 if it is not supported. */
