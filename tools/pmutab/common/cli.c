@@ -103,6 +103,9 @@ int cli_next_option(int argc, char **argv, const char *short_options, const stru
 			if (pt_format_parse("--format", optarg, &shared->format))
 				return '?';
 			break;
+		case OPT_HTML:
+			shared->html = optarg;
+			break;
 		case OPT_SYSROOT:
 			shared->catalog.sysroot = optarg;
 			break;

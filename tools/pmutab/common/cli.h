@@ -48,6 +48,7 @@ enum {
 	OPT_CPUID,
 	OPT_MODEL,
 	OPT_EVENT_LIST,
+	OPT_HTML,
 	OPT_FIRST_OWN, /* a command numbers its own long options from here */
 };
 
@@ -62,6 +63,8 @@ enum {
 	{ "cpuid", required_argument, NULL, OPT_CPUID }, \
 	{ "model", required_argument, NULL, OPT_MODEL }, \
 	{ "event-list", required_argument, NULL, OPT_EVENT_LIST }
+
+#define CLI_HTML_OPTION { "html", required_argument, NULL, OPT_HTML }
 /* clang-format on */
 
 #define CLI_OUTPUT_HELP                                  \
@@ -78,6 +81,7 @@ enum {
 struct cli_options {
 	enum pt_format format;
 	const char *output;
+	const char *html;
 	struct pmutab_catalog_opts catalog;
 };
 
