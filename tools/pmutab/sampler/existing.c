@@ -140,6 +140,19 @@ void describe_kernel(struct writer *w)
 		add_mapping(w, -1, PERF_RECORD_MISC_KERNEL, &map, PROT_READ | PROT_EXEC);
 }
 
+void describe_total(struct writer *w, uint64_t id, uint64_t count, uint64_t enabled,
+		    uint64_t running)
+{
+	struct pt_strbuf body = {};
+
+	put_u64(&body, UINT64_MAX); /* no process or thread in particular */
+	put_u64(&body, count);
+	put_u64(&body, enabled);
+	put_u64(&body, running);
+	put_u64(&body, id);
+	finish_record(w, PERF_RECORD_READ, 0, &body);
+}
+
 void describe_loss(struct writer *w, uint64_t samples)
 {
 	struct pt_strbuf body = {};

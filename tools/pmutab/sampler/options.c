@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "common/cli.h"
 #include "sampler/sampler.h"
+#include "symbols/unwind.h"
 #include "util/containers.h"
 
 #define COMMON_FIELDS                                                                   \
@@ -52,9 +53,10 @@ struct perf_event_attr *sampling_add(struct sampling *s, const struct record_opt
 		.type = PERF_TYPE_SOFTWARE,
 		.sample_type =
 			COMMON_FIELDS | fields | (o->call_chains ? PERF_SAMPLE_CALLCHAIN : 0),
-		.read_format = PERF_FORMAT_ID,
-		.sample_freq = o->frequency,
-		.freq = 1,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+			       PERF_FORMAT_ID,
+		.sample_period = o->period ?: (uint64_t)o->frequency,
+		.freq = !o->period,
 		.disabled = 1,
 		.sample_id_all = 1,
 		.exclude_kernel = o->user_only,
@@ -62,6 +64,11 @@ struct perf_event_attr *sampling_add(struct sampling *s, const struct record_opt
 		/* Newer kernels want privilege for kernel frames, even if none could occur. */
 		.exclude_callchain_kernel = o->user_only,
 	};
+	if (o->stack_size) {
+		event->attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		event->attr.sample_regs_user = unwind_registers();
+		event->attr.sample_stack_user = o->stack_size;
+	}
 	return &event->attr;
 }
 
@@ -79,5 +86,6 @@ void sampling_free(struct sampling *s)
 {
 	for (size_t i = 0; i < s->count; i++)
 		free(s->events[i].ids);
+	pt_arena_free(&s->arena);
 	*s = (struct sampling){};
 }

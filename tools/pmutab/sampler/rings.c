@@ -12,6 +12,9 @@
 
 /* What perf_event_mlock_kb allows anyone by default, for each CPU. */
 #define RING_SIZE (512 << 10)
+/* Copies of the stack fill that in 60 ms, so more is tried first. */
+#define LARGE_RING_SIZE (4 << 20)
+#define MAX_RING_MEMORY (256 << 20)
 
 struct threads {
 	pid_t *ids;
@@ -78,23 +81,30 @@ static int attach_to_ring(struct rings *s, int fd, int cpu_index)
 
 static int open_on(struct rings *s, pid_t tid, int cpu_index)
 {
-	int cpu = s->cpus.cpus[cpu_index], fd = -1;
+	int cpu = s->cpus.cpus[cpu_index], leader = -1;
 
 	for (size_t i = 0; i < s->sampling->count; i++) {
 		const struct sampler *sampler = &s->sampling->samplers[i];
 		struct written_event *event = &s->sampling->events[i];
+		struct perf_event_attr asked = event->attr;
+		int group = sampler->follows_leader ? leader : -1, fd;
 		uint64_t *id;
 		int err;
 
 		if (sampler->cpus && !pt_cpulist_has(sampler->cpus, cpu))
 			continue;
-		fd = open_best_effort(&event->attr, tid, cpu, sampler->follows_leader ? fd : -1,
-				      event->nr_ids);
+		fd = open_best_effort(&event->attr, tid, cpu, group, event->nr_ids);
+		if (fd < 0 && fd != -ESRCH && sampler->may_be_imprecise && !event->nr_ids) {
+			event->attr = asked;
+			event->attr.precise_ip = 0;
+			fd = open_best_effort(&event->attr, tid, cpu, group, false);
+		}
 		if (fd == -ESRCH) /* the thread has just ended */
 			return 0;
 		if (fd < 0)
 			return explain(fd, event, tid);
-		*APPEND(s->fds, s->nr_fds) = fd;
+		leader = sampler->follows_leader ? leader : fd;
+		*APPEND(s->fds, s->nr_fds) = (struct descriptor){ fd, (int)i, cpu_index };
 		id = APPEND(event->ids, event->nr_ids);
 		pt_perf_ioctl(fd, PERF_EVENT_IOC_ID, (unsigned long)id);
 		err = attach_to_ring(s, fd, cpu_index);
@@ -119,13 +129,14 @@ static int open_all(struct rings *s, const struct threads *threads)
 	return err ?: s->nr_fds ? 0 : pt_fail(-ESRCH, "the process has ended");
 }
 
-int rings_open(struct rings *s, struct sampling *sampling, const struct record_options *o,
-	       pid_t child)
+static int open_sized(struct rings *s, struct sampling *sampling, const struct record_options *o,
+		      pid_t child, size_t ring_size)
 {
 	struct threads threads = {};
 	int err;
 
-	*s = (struct rings){ .sampling = sampling, .ring_size = MAX(RING_SIZE, getpagesize()) };
+	*s = (struct rings){ .sampling = sampling,
+			     .ring_size = MAX(ring_size, (size_t)getpagesize()) };
 	err = pt_cpulist_online(&s->arena, NULL, &s->cpus);
 	for (size_t i = 0; i < o->nr_pids && !err; i++)
 		err = add_threads_of(s, o->pids[i], &threads);
@@ -149,15 +160,41 @@ int rings_open(struct rings *s, struct sampling *sampling, const struct record_o
 	return err;
 }
 
+int rings_open(struct rings *s, struct sampling *sampling, const struct record_options *o,
+	       pid_t child)
+{
+	size_t size = o->stack_size ? LARGE_RING_SIZE : RING_SIZE;
+
+	while (size > RING_SIZE && size * sysconf(_SC_NPROCESSORS_ONLN) > MAX_RING_MEMORY)
+		size /= 2;
+	for (;; size /= 2) {
+		int err = open_sized(s, sampling, o, child, size);
+
+		if (err != -ENOMEM || size == RING_SIZE)
+			return err;
+		rings_close(s);
+		for (size_t i = 0; i < sampling->count; i++)
+			sampling->events[i].nr_ids = 0;
+	}
+}
+
 static void control_all(struct rings *s, unsigned long request)
 {
 	for (size_t i = 0; i < s->nr_fds; i++)
-		pt_perf_ioctl(s->fds[i], request, 0);
+		pt_perf_ioctl(s->fds[i].fd, request, 0);
 }
 
 void rings_enable(struct rings *s)
 {
 	control_all(s, PERF_EVENT_IOC_ENABLE);
+}
+
+void rings_switch(struct rings *s, int event, bool on)
+{
+	for (size_t i = 0; i < s->nr_fds; i++)
+		if (s->fds[i].event == event)
+			pt_perf_ioctl(s->fds[i].fd,
+				      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 /* Records are whole words, so a word never wraps around the ring's end. */
@@ -214,30 +251,75 @@ void rings_drain(struct rings *s, struct writer *w)
 		writer_add_record(w, RECORD_FINISHED_ROUND, 0, NULL, 0);
 }
 
+struct reading {
+	uint64_t count, enabled, running, id, lost;
+};
+
 /* The kernel tells of a full ring in front of the next record that fits, and none may come. */
-static void add_untold_loss(struct rings *s, struct writer *w)
+static void add_untold_loss(struct rings *s, struct writer *w, const struct reading *readings)
 {
 	uint64_t lost = 0;
 
-	for (size_t i = 0; i < s->nr_fds; i++) {
-		struct {
-			uint64_t count, id, lost;
-		} reading;
-
-		if (read(s->fds[i], &reading, sizeof(reading)) == sizeof(reading))
-			lost += reading.lost;
-	}
+	for (size_t i = 0; i < s->nr_fds; i++)
+		lost += readings[i].lost;
 	if (lost > s->overflowed) {
 		describe_loss(w, lost - s->overflowed);
 		s->overflowed = lost;
 	}
 }
 
+/*
+ * An event on one CPU counts as enabled while its thread runs on another. So the time that it
+ * could have run is taken from a software event on the same CPU, which never has to take turns.
+ */
+static void add_total(struct rings *s, struct writer *w, const struct reading *readings, int event,
+		      int reference)
+{
+	const struct pt_cpulist *cpus = s->sampling->samplers[event].cpus;
+	struct reading total = {};
+
+	for (size_t i = 0; i < s->nr_fds; i++) {
+		const struct descriptor *d = &s->fds[i];
+
+		if (d->event == reference &&
+		    (!cpus || pt_cpulist_has(cpus, s->cpus.cpus[d->cpu_index])))
+			total.enabled += readings[i].running;
+		if (d->event == event) {
+			total.count += readings[i].count;
+			total.running += readings[i].running;
+			total.id = readings[i].id;
+		}
+	}
+	/* The events are started and stopped one by one. */
+	if (total.running > total.enabled - total.enabled / 100)
+		total.enabled = total.running;
+	if (total.id)
+		describe_total(w, total.id, total.count, total.enabled, total.running);
+}
+
+static void add_totals(struct rings *s, struct writer *w)
+{
+	struct reading *readings = zalloc(s->nr_fds, sizeof(*readings));
+	int reference = -1;
+
+	for (size_t i = 0; i < s->nr_fds; i++)
+		if (read(s->fds[i].fd, &readings[i], sizeof(*readings)) < 0)
+			readings[i] = (struct reading){};
+	add_untold_loss(s, w, readings);
+	for (int i = 0; i < (int)s->sampling->count; i++)
+		if (s->sampling->events[i].attr.type == PERF_TYPE_SOFTWARE)
+			reference = i;
+	for (int i = 0; i < (int)s->sampling->count && reference >= 0; i++)
+		add_total(s, w, readings, i,
+			  s->sampling->events[i].attr.type == PERF_TYPE_SOFTWARE ? i : reference);
+	free(readings);
+}
+
 void rings_stop(struct rings *s, struct writer *w)
 {
 	control_all(s, PERF_EVENT_IOC_DISABLE);
 	rings_drain(s, w);
-	add_untold_loss(s, w);
+	add_totals(s, w);
 }
 
 void rings_close(struct rings *s)
@@ -246,7 +328,7 @@ void rings_close(struct rings *s)
 		if (s->rings[i])
 			munmap(s->rings[i], s->ring_size + getpagesize());
 	for (size_t i = 0; i < s->nr_fds; i++)
-		close(s->fds[i]);
+		close(s->fds[i].fd);
 	free(s->fds);
 	free(s->rings);
 	free(s->polled);

@@ -11,11 +11,16 @@
 
 #define MAX_SAMPLERS 64
 #define DEFAULT_FREQUENCY 4000
+/* Copies of the stack are large, so they are taken less often. */
+#define STACK_FREQUENCY 997
+#define DEFAULT_STACK_SIZE 8192
 
 struct record_options {
 	int frequency;
 	int load_latency; /* 0 for the default */
+	uint64_t period; /* if not 0, it takes the place of the frequency */
 	bool call_chains;
+	uint32_t stack_size; /* bytes of the stack to copy, for unwinding by DWARF */
 	bool user_only, kernel_only;
 	bool system_wide;
 	pid_t *pids;
@@ -30,6 +35,7 @@ int record_allowed_frequency(int asked);
 struct sampler {
 	const struct pt_cpulist *cpus; /* where the event exists, or NULL for everywhere */
 	bool follows_leader; /* it is in a group with the sampler before it */
+	bool may_be_imprecise; /* it is opened without precision if the kernel refuses that */
 };
 
 struct sampling {
@@ -37,6 +43,7 @@ struct sampling {
 	struct written_event events[MAX_SAMPLERS];
 	struct sampler samplers[MAX_SAMPLERS];
 	size_t count;
+	struct pt_arena arena; /* for names and lists of CPUs */
 };
 
 /* Adds a software event whose samples have @fields besides the usual. The caller completes it. */
@@ -46,6 +53,11 @@ struct perf_event_attr *sampling_add(struct sampling *s, const struct record_opt
 void sampling_track_code(struct perf_event_attr *attr);
 void sampling_free(struct sampling *s);
 
+struct descriptor {
+	int fd;
+	int event, cpu_index;
+};
+
 /* The open events, and the kernel's buffers that they write to. */
 struct rings {
 	struct sampling *sampling;
@@ -54,7 +66,7 @@ struct rings {
 	struct perf_event_mmap_page **rings; /* one a CPU */
 	size_t ring_size;
 	struct pollfd *polled; /* the first is workload_wait()'s, then one a ring */
-	int *fds;
+	struct descriptor *fds;
 	size_t nr_fds;
 	uint64_t samples;
 	uint64_t overflowed, discarded; /* samples lost to a full ring, and by the hardware */
@@ -64,6 +76,8 @@ struct rings {
 int rings_open(struct rings *s, struct sampling *sampling, const struct record_options *o,
 	       pid_t child);
 void rings_enable(struct rings *s);
+/* Stops or resumes one of the events. */
+void rings_switch(struct rings *s, int event, bool on);
 void rings_drain(struct rings *s, struct writer *w);
 /* Disables the events, and writes what they still hold. */
 void rings_stop(struct rings *s, struct writer *w);
@@ -73,6 +87,8 @@ void rings_close(struct rings *s);
 void describe_process(struct writer *w, pid_t pid);
 void describe_kernel(struct writer *w);
 void describe_loss(struct writer *w, uint64_t samples);
+void describe_total(struct writer *w, uint64_t id, uint64_t count, uint64_t enabled,
+		    uint64_t running);
 
 /*
  * One recording. Set the first two fields, call workload_watch_signals() and recorder_prepare(),

@@ -4,6 +4,7 @@
 
 #include "base/strbuf.h"
 #include "catalog/event.h"
+#include "plan/plan.h"
 
 struct lookup {
 	struct pt_arena arena;
@@ -123,4 +124,18 @@ int pmutab_encode(struct pmutab_catalog *catalog, const char *name, int index,
 	}
 	lookup_free(&lookup);
 	return nr;
+}
+
+int pmutab_plan_attr(const struct pmutab_plan *plan, int number, int index,
+		     struct perf_event_attr *attr, size_t attr_size)
+{
+	const struct pt_event *event;
+
+	if (!attr || attr_size < PERF_ATTR_SIZE_VER0)
+		return pt_fail(-EINVAL, "%zu bytes are too few for a perf_event_attr", attr_size);
+	if (number < 0 || number >= plan->nr_evsels || index < 0 ||
+	    index >= plan->evsels[number].event.nr_encodings)
+		return pt_fail(-ERANGE, "the plan has no PMU %d for event %d", index, number);
+	event = &plan->evsels[number].event;
+	return encode(event, &event->encodings[index], attr, attr_size);
 }

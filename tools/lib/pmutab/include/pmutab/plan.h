@@ -71,6 +71,10 @@ PMUTAB_API const struct pmutab_plan_info *pmutab_plan_info(const struct pmutab_p
 PMUTAB_API int pmutab_plan_encoding(const struct pmutab_plan *plan, int event, int index,
 				    struct pmutab_event *encoding, const char **unsupported);
 
+/* The same as pmutab_encode() gives, for a caller that opens the event itself. */
+PMUTAB_API int pmutab_plan_attr(const struct pmutab_plan *plan, int number, int index,
+				struct perf_event_attr *attr, size_t attr_size);
+
 #ifdef __cplusplus
 }
 #endif
