@@ -1,3 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-only
-predict-packages := capstone libelf
-predict-libs := -lm
+predict-folders := util perfdata symbols hotspots
+predict-packages := capstone libdw libelf libzstd zlib
+predict-libs := -liberty -lm

@@ -9,6 +9,7 @@
 #include "base/base.h"
 #include "function.h"
 #include "relocate.h"
+#include "symbols/files.h"
 
 struct search {
 	const char *name;
@@ -60,15 +61,19 @@ static void search_table(Elf *elf, Elf_Scn *table, size_t strings, struct search
 	}
 }
 
-static int find_symbol(Elf *elf, const char *path, struct search *search)
+static void search_file(Elf *elf, struct search *search)
 {
-	const char *name = search->name;
 	GElf_Shdr header;
 
 	for (Elf_Scn *table = elf_nextscn(elf, NULL); table; table = elf_nextscn(elf, table))
 		if (gelf_getshdr(table, &header) &&
 		    (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
 			search_table(elf, table, header.sh_link, search);
+}
+
+static int check_search(const struct search *search, const char *path)
+{
+	const char *name = search->name;
 
 	if (search->indirect)
 		return pt_fail(-EINVAL,
@@ -93,7 +98,38 @@ static int find_symbol(Elf *elf, const char *path, struct search *search)
 	return 0;
 }
 
-static int copy_function(Elf *elf, const char *path, struct function *function)
+/* A debug file's sections may be numbered differently. */
+static size_t section_of_code(Elf *elf, uint64_t address)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn; scn = elf_nextscn(elf, scn))
+		if (gelf_getshdr(scn, &header) && (header.sh_flags & SHF_EXECINSTR) &&
+		    address - header.sh_addr < header.sh_size)
+			return elf_ndxscn(scn);
+	return SHN_UNDEF;
+}
+
+static int find_symbol(Elf *elf, const char *path, const char *debug_dir, struct search *search)
+{
+	struct build_id id = build_id_of(elf);
+	Elf *debug = NULL;
+	int err;
+
+	search_file(elf, search);
+	if (!search->found)
+		debug = open_debug_file(elf, path, &id, debug_dir);
+	if (debug) {
+		search_file(debug, search);
+		search->section = section_of_code(elf, search->symbol.st_value);
+	}
+	err = check_search(search, path);
+	elf_end(debug);
+	return err;
+}
+
+static int copy_function(Elf *elf, const char *path, const char *debug_dir,
+			 struct function *function)
 {
 	struct search search = { .name = function->name };
 	GElf_Shdr section;
@@ -109,7 +145,7 @@ static int copy_function(Elf *elf, const char *path, struct function *function)
 		return pt_fail(-ENOEXEC,
 			       "%s is for neither x86-64 nor arm64: give its assembly instead",
 			       path);
-	err = find_symbol(elf, path, &search);
+	err = find_symbol(elf, path, debug_dir, &search);
 	if (err)
 		return err;
 
@@ -132,7 +168,8 @@ static int copy_function(Elf *elf, const char *path, struct function *function)
 	return 0;
 }
 
-int function_read(const char *path, const char *name, struct function *function)
+int function_read(const char *path, const char *name, const char *debug_dir,
+		  struct function *function)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC), err;
 	Elf *elf;
@@ -142,7 +179,7 @@ int function_read(const char *path, const char *name, struct function *function)
 		return pt_fail_errno("%s", path);
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	err = copy_function(elf, path, function);
+	err = copy_function(elf, path, debug_dir, function);
 	elf_end(elf);
 	close(fd);
 	return err;

@@ -18,6 +18,8 @@ struct function {
 	uint8_t *code; /* the caller frees it */
 };
 
-int function_read(const char *path, const char *name, struct function *function);
+/* A stripped file takes its symbols from its debug file. @debug_dir may be NULL. */
+int function_read(const char *path, const char *name, const char *debug_dir,
+		  struct function *function);
 
 #endif

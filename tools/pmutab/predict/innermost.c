@@ -143,54 +143,65 @@ static void find_loops(struct node *nodes, size_t count)
 	}
 }
 
-static int write_loop(const struct function *function, const struct node *first,
-		      struct pt_strbuf *out)
+int loop_write(const struct function *function, const struct loop_lines *loop, void *source)
 {
+	struct pt_strbuf *out = source;
+
 	pt_buf_puts(out, "# LLVM-MCA-BEGIN ");
 	/* Nothing in a symbol's name may end the comment. */
 	for (const char *c = function->name; *c; c++)
 		pt_buf_putc(out, *c == '\n' || *c == '\r' ? '?' : *c);
-	pt_buf_printf(out, "+0x%" PRIx64 "\n", first->line->address - function->address);
-	for (const struct node *node = first; node; node = node->next) {
-		if (!node->line->text)
-			return listing_fail_undecoded(function, node->line->address);
-		pt_buf_printf(out, "%s\n", node->line->text);
+	pt_buf_printf(out, "+0x%" PRIx64 "\n", loop->lines->address - function->address);
+	for (size_t i = 0; i < loop->count; i++) {
+		if (!loop->lines[i].text)
+			return listing_fail_undecoded(function, loop->lines[i].address);
+		pt_buf_printf(out, "%s\n", loop->lines[i].text);
 	}
 	pt_buf_puts(out, "# LLVM-MCA-END\n");
-	return 0;
+	return out->failed ? pt_nomem() : 0;
 }
 
-static int write_loops(const struct function *function, const struct node *nodes, size_t count,
-		       struct pt_strbuf *source)
+static bool starts_innermost(const struct node *node)
 {
-	int err = 0;
+	return node->header && node->header->heads_innermost && node->header->first == node;
+}
 
-	for (const struct node *node = nodes; node < nodes + count && !err; node++)
-		if (node->header && node->header->heads_innermost && node->header->first == node)
-			err = write_loop(function, node, source);
-	if (source->failed)
-		return pt_nomem();
-	if (!err && !source->len)
-		return pt_fail(-ENOENT, "'%s' has no loop", function->name);
+int innermost_visit(const struct function *function,
+		    int (*visit)(const struct function *function, const struct loop_lines *loop,
+				 void *data),
+		    void *data)
+{
+	struct loop_lines loop = {};
+	struct node *nodes = NULL;
+	struct listing listing;
+	int err = disassemble(function, &listing);
+
+	if (!err) {
+		nodes = calloc(listing.count, sizeof(*nodes));
+		loop.lines = calloc(listing.count, sizeof(*loop.lines));
+		err = nodes && loop.lines ? 0 : pt_nomem();
+	}
+	if (!err) {
+		build_graph(&listing, nodes);
+		find_loops(nodes, listing.count);
+	}
+	for (size_t i = 0; i < listing.count && !err; i++) {
+		if (!starts_innermost(&nodes[i]))
+			continue;
+		loop.count = 0;
+		for (const struct node *node = &nodes[i]; node; node = node->next)
+			loop.lines[loop.count++] = *node->line;
+		err = visit(function, &loop, data);
+	}
+	free(loop.lines);
+	free(nodes);
+	listing_release(&listing);
 	return err;
 }
 
 int innermost_loops(const struct function *function, struct pt_strbuf *source)
 {
-	struct listing listing;
-	struct node *nodes;
-	int err;
+	int err = innermost_visit(function, loop_write, source);
 
-	err = disassemble(function, &listing);
-	nodes = err ? NULL : calloc(listing.count, sizeof(*nodes));
-	if (nodes) {
-		build_graph(&listing, nodes);
-		find_loops(nodes, listing.count);
-		err = write_loops(function, nodes, listing.count, source);
-	} else if (!err) {
-		err = pt_nomem();
-	}
-	free(nodes);
-	listing_release(&listing);
-	return err;
+	return err || source->len ? err : pt_fail(-ENOENT, "'%s' has no loop", function->name);
 }

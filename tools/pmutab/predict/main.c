@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* pmutab predict: what a CPU's pipeline should do with some instructions. */
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include <pmutab/names.h>
+
 #include "base/text.h"
-#include "catalog/table.h"
 #include "common/cli.h"
 #include "confirm.h"
 #include "innermost.h"
@@ -20,6 +20,7 @@
 static const char help[] =
 	"Usage: pmutab predict [OPTION]... [FILE.s]\n"
 	"       pmutab predict [OPTION]... --binary FILE --symbol NAME\n"
+	"       pmutab predict [OPTION]... --profile RECORDING [--binary FILE] [--symbol NAME]\n"
 	"Predict the cycles, stalls and bottleneck of each LLVM-MCA-BEGIN region of some\n"
 	"assembly, or of a function's innermost loops. With no FILE, read standard input.\n"
 	"\n"
@@ -31,6 +32,8 @@ static const char help[] =
 	"      --timeline           draw the pipeline\n"
 	"      --binary FILE        take the code from an ELF file...\n"
 	"      --symbol NAME        ...and from this function in it\n"
+	"      --profile RECORDING  take the loops that have the most samples, hottest first\n"
+	"      --debug-dir DIR      also look for debug files in DIR\n"
 	"      --measure            also RUN each region, and time it\n"
 	"      --timeout SECONDS    when a measured region counts as hung (default: 2)\n"
 	"      --model NAME         take the CPU and its events from this table\n"
@@ -41,8 +44,7 @@ struct options {
 	struct cli_options shared;
 	struct mca_job job;
 	const char *file;
-	const char *binary;
-	const char *symbol;
+	struct hot_loops code; /* where machine code comes from, and then the hot loops */
 	bool measure;
 	int timeout;
 	bool help;
@@ -57,6 +59,8 @@ enum {
 	OPT_TIMELINE,
 	OPT_BINARY,
 	OPT_SYMBOL,
+	OPT_PROFILE,
+	OPT_DEBUG_DIR,
 	OPT_MEASURE,
 	OPT_TIMEOUT,
 };
@@ -85,10 +89,16 @@ static int take_option(int option, struct options *options)
 		options->job.timeline = true;
 		return 0;
 	case OPT_BINARY:
-		options->binary = optarg;
+		options->code.binary = optarg;
 		return 0;
 	case OPT_SYMBOL:
-		options->symbol = optarg;
+		options->code.symbol = optarg;
+		return 0;
+	case OPT_PROFILE:
+		options->code.recording = optarg;
+		return 0;
+	case OPT_DEBUG_DIR:
+		options->code.debug_dir = optarg;
 		return 0;
 	case OPT_MEASURE:
 		options->measure = true;
@@ -114,6 +124,8 @@ static int parse_options(int argc, char **argv, struct options *options)
 		{ "timeline", no_argument, NULL, OPT_TIMELINE },
 		{ "binary", required_argument, NULL, OPT_BINARY },
 		{ "symbol", required_argument, NULL, OPT_SYMBOL },
+		{ "profile", required_argument, NULL, OPT_PROFILE },
+		{ "debug-dir", required_argument, NULL, OPT_DEBUG_DIR },
 		{ "measure", no_argument, NULL, OPT_MEASURE },
 		{ "timeout", required_argument, NULL, OPT_TIMEOUT },
 		{ "model", required_argument, NULL, OPT_MODEL },
@@ -130,11 +142,16 @@ static int parse_options(int argc, char **argv, struct options *options)
 	options->file = argv[optind];
 	if (options->help)
 		return 0;
-	if (!options->binary != !options->symbol)
-		return pt_fail(-EINVAL, "--binary and --symbol go together");
-	if (argc - optind > (options->binary ? 0 : 1))
+	if (options->code.recording && options->file)
+		return pt_fail(-EINVAL, "--profile takes machine code, and no file of assembly");
+	if (options->code.recording)
+		return 0;
+	if (!options->code.binary != !options->code.symbol)
+		return pt_fail(-EINVAL,
+			       "--binary and --symbol go together, unless --profile is given");
+	if (argc - optind > (options->code.binary ? 0 : 1))
 		return pt_fail(-EINVAL, "give one file of assembly, or --binary; see --help");
-	if (!options->file && !options->binary && isatty(STDIN_FILENO))
+	if (!options->file && !options->code.binary && isatty(STDIN_FILENO))
 		return pt_fail(-EINVAL, "give a file of assembly, or '-' to type it; see --help");
 	return 0;
 }
@@ -143,56 +160,53 @@ static int parse_options(int argc, char **argv, struct options *options)
 static int load_source(struct options *options, char **source)
 {
 	struct pt_strbuf loops = { 0 };
-	struct function function;
+	struct function function = {};
 	int err;
 
-	if (!options->binary) {
+	if (!options->code.binary && !options->code.recording) {
 		const char *path = options->file ?: "-";
 
 		options->job.source_name = strcmp(path, "-") ? path : "standard input";
 		return source_read(path, source);
 	}
 	options->job.source_name = "capstone's listing";
-	err = function_read(options->binary, options->symbol, &function) ?:
-		      innermost_loops(&function, &loops);
+	if (options->code.recording)
+		err = hot_loops_find(&options->code, &loops);
+	else
+		err = function_read(options->code.binary, options->code.symbol, options->code.debug_dir, &function) ?:
+			      innermost_loops(&function, &loops);
 	if (!err && !options->job.triple)
-		options->job.triple = function.arch->name;
+		options->job.triple = function.arch ? function.arch->name : options->code.triple;
 	free(function.code);
 	pt_buf_str(&loops);
 	*source = loops.data;
 	return err;
 }
 
-static const char *model_by_cpuid(const char *cpuid)
-{
-	const struct pt_model *model = pt_model_by_cpuid(cpuid);
-
-	return model ? pt_model_name(model) : NULL;
-}
-
 static const char *host_model(const char *sysroot)
 {
-	char cpuid[PT_CPUID_MAX];
+	struct pmutab_catalog_opts opts = { .size = sizeof(opts), .sysroot = sysroot };
+	struct pmutab_model model = { .size = sizeof(model) };
+	struct pmutab_core core = { .size = sizeof(core) };
+	struct pmutab_catalog *catalog;
 
-	return pt_cpuid_read(sysroot, sysroot ? 0 : sched_getcpu(), cpuid) ? NULL :
-									     model_by_cpuid(cpuid);
+	if (pmutab_catalog_open(&opts, &catalog))
+		return NULL;
+	if (pmutab_core_lookup(catalog, 0, &core) > 0 && core.model)
+		pmutab_model_find(core.model, &model);
+	pmutab_catalog_close(catalog);
+	return model.name;
 }
 
 /* The table that the user asked for, if any. */
 static int chosen_model(const struct pmutab_catalog_opts *choice, const char **name)
 {
-	const struct pt_model *model = NULL;
+	struct pmutab_model model = { .size = sizeof(model) };
+	const char *wanted = choice->model ?: choice->cpuid;
 
-	if (choice->model)
-		model = pt_model_by_name(choice->model);
-	else if (choice->cpuid)
-		model = pt_model_by_cpuid(choice->cpuid);
-	else
-		return 0;
-	if (!model)
-		return pt_fail(-ENOENT, "no table for '%s'; see 'pmutab list --models'",
-			       choice->model ?: choice->cpuid);
-	*name = pt_model_name(model);
+	if (wanted && pmutab_model_find(wanted, &model) < 0)
+		return pt_fail(-ENOENT, "no table for '%s'; see 'pmutab list --models'", wanted);
+	*name = model.name;
 	return 0;
 }
 
@@ -293,12 +307,16 @@ static int predict(struct options *options, const char *source, int marked)
 		err = mca_run(&mca, &options->job, &text, &messages);
 	if (!err)
 		err = report_parse(text, &prediction.report);
+	if (!err && options->code.count &&
+	    options->code.count != (size_t)prediction.report.nr_regions)
+		err = pt_fail(-EPROTO, "llvm-mca left out some of the loops");
 	if (err)
 		goto out;
 	pass_on_warnings(messages);
 	if (prediction.report.nr_regions < marked)
 		cli_message("warning: %d of the %d regions hold no instruction, and get no number",
 			    marked - prediction.report.nr_regions, marked);
+	prediction.loops = options->code.loops;
 	prediction.cpu = options->job.cpu;
 	prediction.llvm = mca.version;
 	prediction.timeline = options->job.timeline;
@@ -325,7 +343,8 @@ int main(int argc, char **argv)
 	signal(SIGCHLD, SIG_DFL);
 	if (parse_options(argc, argv, &options) ||
 	    cli_protect_input(options.file, options.shared.output) ||
-	    cli_protect_input(options.binary, options.shared.output))
+	    cli_protect_input(options.code.recording, options.shared.output) ||
+	    cli_protect_input(options.code.binary, options.shared.output))
 		return cli_fail(EXIT_USAGE);
 	if (options.help)
 		return cli_help(help);
@@ -333,5 +352,6 @@ int main(int argc, char **argv)
 	if (ret >= 0)
 		ret = predict(&options, source, ret);
 	free(source);
+	hot_loops_free(&options.code);
 	return ret ? cli_fail(EXIT_FAILURE) : EXIT_SUCCESS;
 }

@@ -71,8 +71,10 @@ static bool can_loop(const struct loop_arch *arch, const struct region *region,
 static void take_timing(const struct timing *timing, struct measurement *measurement)
 {
 	measurement->cycles = timing->cycles;
+	measurement->low = timing->low;
+	measurement->high = timing->high;
 	if (!(timing->cycles > 0) || isinf(timing->cycles))
-		explain(measurement, PMUTAB_SUSPECT, "more copies of it took no more time");
+		explain(measurement, PMUTAB_SUSPECT, "more copies of the region took no more time");
 	else if (!timing->counted)
 		explain(measurement, PMUTAB_SCALED,
 			"no cycle counter: timed against a chain of additions");

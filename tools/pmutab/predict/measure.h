@@ -10,6 +10,7 @@
 
 struct measurement {
 	double cycles; /* of an iteration; NAN if there is no value */
+	double low, high; /* its spread; meaningless without a value */
 	enum pmutab_state state;
 	char reason[256]; /* empty if exact */
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/escape.h"
 #include "bottleneck.h"
@@ -34,6 +35,18 @@ enum column {
 	ITERATION,
 	TIMELINE,
 	INSTRUCTION,
+	MEASURED_LOW,
+	MEASURED_HIGH,
+	FUNCTION,
+	OBJECT,
+	SOURCE,
+	SAMPLES,
+	SHARE,
+	LOW,
+	HIGH,
+	HOTTEST,
+	HOTTEST_SHARE,
+	ASSEMBLY,
 	NR_COLUMNS
 };
 
@@ -65,6 +78,18 @@ static const struct pt_column all_columns[NR_COLUMNS] = {
 	[ITERATION] = { "iteration", "iteration" },
 	[TIMELINE] = { "timeline", "timeline" },
 	[INSTRUCTION] = { "instruction", "instruction" },
+	[MEASURED_LOW] = { "measured_low", "low", 2 },
+	[MEASURED_HIGH] = { "measured_high", "high", 2 },
+	[FUNCTION] = { "function" },
+	[OBJECT] = { "object" },
+	[SOURCE] = { "source" },
+	[SAMPLES] = { "samples" },
+	[SHARE] = { "share" },
+	[LOW] = { "low" },
+	[HIGH] = { "high" },
+	[HOTTEST] = { "hottest" },
+	[HOTTEST_SHARE] = { "hottest_share" },
+	[ASSEMBLY] = { "assembly" },
 };
 
 struct printer {
@@ -123,11 +148,41 @@ static double per_cycle(const struct region *region, double amount)
 	return amount / (double)region->cycles;
 }
 
+static void add_samples(struct printer *printer, struct pt_cell *cells, struct pt_strbuf *assembly)
+{
+	const struct hot_loop *loop = &printer->prediction->loops[printer->index];
+	struct pt_strbuf sentence = { 0 };
+
+	for (int i = 0; i < printer->region->nr_instructions; i++)
+		pt_buf_printf(assembly, "%s%s", i ? ";" : "",
+			      printer->region->instructions[i].text);
+	cells[ASSEMBLY] = pt_list(pt_buf_str(assembly));
+	cells[FUNCTION] = pt_text(loop->function);
+	cells[OBJECT] = pt_text(loop->object);
+	cells[SOURCE] = pt_text(loop->source);
+	cells[SAMPLES] = pt_uint(loop->samples);
+	cells[SHARE] = pt_real(loop->share);
+	cells[LOW] = pt_real(loop->low);
+	cells[HIGH] = pt_real(loop->high);
+	cells[HOTTEST] = pt_text(loop->hottest);
+	cells[HOTTEST_SHARE] = pt_real(loop->hottest_share);
+
+	pt_buf_printf(&sentence, "It has %.1f%% of the samples (%.1f to %.1f)", loop->share,
+		      loop->low, loop->high);
+	if (loop->hottest)
+		pt_buf_printf(&sentence, ", and %.0f%% of those are owed to '%s'%s%s",
+			      loop->hottest_share, loop->hottest, loop->source ? " at " : "",
+			      loop->source ?: "");
+	pt_buf_putc(&sentence, '.');
+	say(printer, "", pt_buf_str(&sentence));
+	release(printer, &sentence);
+}
+
 static void print_summary(struct printer *printer)
 {
 	const struct prediction *prediction = printer->prediction;
 	const struct region *region = printer->region;
-	struct pt_strbuf sentence = { 0 };
+	struct pt_strbuf sentence = { 0 }, assembly = { 0 };
 	struct pt_cell cells[NR_COLUMNS] = {
 		[NAME] = pt_text(region->name[0] ? region->name : NULL),
 		[CPU] = pt_text(prediction->cpu),
@@ -150,6 +205,9 @@ static void print_summary(struct printer *printer)
 		const struct measurement *measurement = &prediction->measurements[printer->index];
 
 		cells[MEASURED] = pt_real(measurement->cycles);
+		cells[MEASURED_LOW] = pt_real(isnan(measurement->cycles) ? NAN : measurement->low);
+		cells[MEASURED_HIGH] =
+			pt_real(isnan(measurement->cycles) ? NAN : measurement->high);
 		cells[STATE] = pt_text(pmutab_state_name(measurement->state));
 		cells[REASON] = pt_text(measurement->reason[0] ? measurement->reason : NULL);
 	}
@@ -159,12 +217,15 @@ static void print_summary(struct printer *printer)
 	snprintf(title, sizeof(title), "\nRegion %d%s", printer->index,
 		 region->name[0] ? ": " : "");
 	say(printer, title, region->name);
+	if (prediction->loops)
+		add_samples(printer, cells, &assembly);
 	say(printer, "", cells[BOTTLENECK].text);
 	start_table(printer, NULL);
 	add_row(printer, "region", cells);
 	if (cells[REASON].type == PT_CELL_TEXT)
 		say(printer, "Measurement: ", cells[REASON].text);
 	release(printer, &sentence);
+	release(printer, &assembly);
 }
 
 static void print_stall(struct printer *printer, const struct stall *stall)

@@ -3,6 +3,7 @@
 #define PMUTAB_PREDICT_PRINT_H
 
 #include "base/rows.h"
+#include "hot.h"
 #include "measure.h"
 
 struct prediction {
@@ -12,6 +13,7 @@ struct prediction {
 	bool timeline;
 	struct report report;
 	struct measurement *measurements; /* one for each region, or NULL */
+	const struct hot_loop *loops; /* likewise */
 };
 
 int prediction_print(const struct prediction *prediction, FILE *stream, enum pt_format format);

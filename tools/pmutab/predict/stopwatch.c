@@ -8,6 +8,7 @@
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -21,6 +22,8 @@
 #define MAX_PASSES (1 << 16)
 #define MIN_ROUNDS 5
 #define BEST_ROUNDS 7
+/* The rounds are also judged in this many parts, whose results give the spread. */
+#define PARTS MIN_ROUNDS
 #define COUNTED_ROUNDS 300
 /* Without a counter, the additions too must find a moment with the core to themselves. */
 #define MAX_ROUNDS 1000
@@ -209,10 +212,12 @@ static int by_difference(const void *a, const void *b)
 }
 
 /* From the median of the quickest rounds. NAN if the counter was lost in any. */
-static double per_copy(const struct subject *subject, struct round *rounds, int nr)
+static double per_copy(const struct subject *subject, const struct round *taken, int nr)
 {
 	int best = nr < BEST_ROUNDS ? nr : BEST_ROUNDS;
+	struct round rounds[MAX_ROUNDS];
 
+	memcpy(rounds, taken, nr * sizeof(*rounds));
 	for (int i = 0; i < nr; i++)
 		if (isnan(total(&rounds[i])))
 			return NAN;
@@ -252,29 +257,45 @@ static void take_samples(struct stopwatch *watch)
 	alarm(0);
 }
 
+/* The cycles of an iteration, by the rounds from @first to @end. */
+static double estimate(const struct stopwatch *watch, bool counted, int first, int end)
+{
+	const struct subject *additions = &watch->subjects[ADDITIONS];
+	double least = NAN;
+
+	for (int i = REGION; i < watch->nr_subjects; i++) {
+		const struct subject *subject = &watch->subjects[i];
+
+		least = fmin(least,
+			     per_copy(subject, (counted ? subject->cycles : subject->nsec) + first,
+				      end - first));
+	}
+	return counted ? least : least / per_copy(additions, additions->nsec + first, end - first);
+}
+
 int stopwatch_time(const struct loop_arch *arch, const struct region *region, unsigned int guess,
 		   int timeout_seconds, struct timing *timing)
 {
 	struct stopwatch watch = { .arch = arch, .timeout_seconds = timeout_seconds };
 	struct subject *additions = &watch.subjects[ADDITIONS];
 	int err = prepare(&watch, region, guess);
-	double cycles = NAN, nsec = NAN;
 
 	if (err)
 		return err;
 	watch.counter = open_counter(stay_on_this_cpu());
 	take_samples(&watch);
-	for (int i = REGION; i < watch.nr_subjects; i++) {
-		struct subject *subject = &watch.subjects[i];
-
-		cycles = fmin(cycles, per_copy(subject, subject->cycles, watch.nr_rounds));
-		nsec = fmin(nsec, per_copy(subject, subject->nsec, watch.nr_rounds));
-	}
 	/* Some hypervisors offer a counter that opens and hardly counts. */
-	timing->counted =
-		per_copy(additions, additions->cycles, watch.nr_rounds) > 0.5 && isfinite(cycles);
-	if (!timing->counted)
-		cycles = nsec / per_copy(additions, additions->nsec, watch.nr_rounds);
-	timing->cycles = cycles;
+	timing->counted = per_copy(additions, additions->cycles, watch.nr_rounds) > 0.5 &&
+			  isfinite(estimate(&watch, true, 0, watch.nr_rounds));
+	timing->cycles = estimate(&watch, timing->counted, 0, watch.nr_rounds);
+	timing->low = timing->cycles;
+	timing->high = timing->cycles;
+	for (int part = 0; part < PARTS; part++) {
+		double cycles = estimate(&watch, timing->counted, watch.nr_rounds * part / PARTS,
+					 watch.nr_rounds * (part + 1) / PARTS);
+
+		timing->low = fmin(timing->low, fmax(cycles, 0));
+		timing->high = fmax(timing->high, cycles);
+	}
 	return 0;
 }

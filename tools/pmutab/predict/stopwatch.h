@@ -8,6 +8,7 @@
 
 struct timing {
 	double cycles; /* of an iteration */
+	double low, high; /* the least and the most that a fifth of the rounds gave */
 	bool counted; /* by a cycle counter, and not against additions */
 };
 
