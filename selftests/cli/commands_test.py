@@ -13,14 +13,14 @@ def commands():
 
 class Commands(unittest.TestCase):
     def test_each_has_help(self):
-        self.assertEqual(len(commands()), 9)
+        self.assertEqual(len(commands()), 11)
         for command in commands():
             self.assertIn(f"pmutab {command}", pmutab("help", command).stdout)
 
     def test_wrong_usage(self):
         self.assertIn("'nope'", pmutab("nope", status=2).stderr)
         for command in commands():
-            status = 125 if command in ("stat", "compare") else 2
+            status = 125 if command in ("stat", "compare", "profile", "explain") else 2
             self.assertNotIn("\x1b", pmutab(command, "--no\x1b[1m", status=status).stderr)
 
     def test_no_output_replaces_its_input(self):

@@ -2,8 +2,8 @@
 /* The command table. Commands that need more than libc are programs of their own. */
 #include <stdlib.h>
 
+#include "base/import_file.h"
 #include "base/text.h"
-#include "catalog/imported.h"
 #include "commands.h"
 #include "common/cli.h"
 
@@ -14,6 +14,8 @@ static const struct command {
 } commands[] = {
 	{ "list", cmd_list, "show this CPU's events, presets and metrics" },
 	{ "stat", cmd_stat, "count events and compute ratios" },
+	{ "profile", NULL, "find the functions and lines that the time goes to" },
+	{ "explain", NULL, "find what slows a command down, and say what to try" },
 	{ "report", NULL, "recompute ratios and metrics from saved counts" },
 	{ "compare", NULL, "tell whether one command is faster than another" },
 	{ "c2c", NULL, "find the cache lines that threads fight over" },
@@ -31,10 +33,11 @@ static void usage(FILE *stream)
 	fputs("\n'pmutab COMMAND --help' lists a command's options.\n", stream);
 }
 
-/* From compare, 1 would report a regression, and from c2c record, that the workload failed. */
+/* From compare, 1 would report a regression, and from the others, that the workload failed. */
 static int failure_status(const char *name, const char *verb)
 {
-	bool records = !strcmp(name, "c2c") && verb && !strcmp(verb, "record");
+	bool records = !strcmp(name, "profile") || !strcmp(name, "explain") ||
+		       (!strcmp(name, "c2c") && verb && !strcmp(verb, "record"));
 
 	return records || !strcmp(name, "compare") ? EXIT_OWN_FAILURE : EXIT_FAILURE;
 }

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "explain/blame.h"
+
+#define X86_CALL 0xe8
+#define ARM64_BL 0x25
+
+/* What a symbol's name says. Many stacks share a symbol, and matching it is slow. */
+struct meaning {
+	uint64_t key;
+	bool known;
+	enum cause_id running, blocked, entry;
+};
+
+struct blamed_site {
+	uint64_t key;
+	double weight;
+	const char *callee;
+};
+
+void blamer_init(struct blamer *b, struct profile *p)
+{
+	*b = (struct blamer){ p, PT_HASH_OF(struct meaning) };
+}
+
+void blamer_free(struct blamer *b)
+{
+	pt_hash_free(&b->symbols);
+}
+
+static struct meaning meaning_of(struct blamer *b, const char *symbol)
+{
+	struct meaning *m = table_get(&b->symbols, &(uint64_t){ (uintptr_t)symbol });
+
+	if (symbol && !m->known)
+		*m = (struct meaning){ m->key, true, cause_of_running(symbol),
+				       cause_of_blocking(symbol), cause_of_kernel_entry(symbol) };
+	return *m;
+}
+
+/* The C library of a static program, and the templates of C++ and Rust, are in the program. */
+static bool is_library(struct blamer *b, const struct hot_function *function)
+{
+	static const char *const prefixes[] = { "__",	    "_IO_",	"_int_",	 "_ZNSt",
+						"_ZNKSt",   "_ZSt",	"_ZN9__gnu_cxx", "_ZN3std",
+						"_ZN4core", "_ZN5alloc" };
+	struct meaning meaning = meaning_of(b, function->symbol);
+
+	if (is_system_object(function->path) || meaning.running || meaning.blocked)
+		return true;
+	/* gfortran's "__module_MOD_name" is the user's. */
+	if (!function->symbol || strstr(function->symbol, "_MOD_"))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (pt_starts_with(function->symbol, prefixes[i]))
+			return true;
+	return strstr(function->symbol, "@plt");
+}
+
+/*
+ * The function that a call instruction names. Without debug files, the routine that really does
+ * the work of memcpy() and the like has no name. A caller's site is the call's last byte.
+ */
+static const char *called_symbol(const struct site *site)
+{
+	uint64_t next = site->key.address + 1, target;
+	const struct symbol *symbol;
+	struct cursor code = {};
+	GElf_Ehdr header;
+	uint32_t word;
+	bool is_call;
+
+	if (!site->object || !gelf_getehdr(site->object->binary, &header))
+		return NULL;
+	code.at = object_bytes(site->object, next - 5, &code.left);
+	is_call = take(&code, 1) && code.at[-1] == X86_CALL;
+	word = take_u32(&code);
+	if (header.e_machine == EM_X86_64 && is_call)
+		target = next + (int32_t)word;
+	else if (header.e_machine == EM_AARCH64 && word >> 26 == ARM64_BL)
+		target = next - 4 + (int32_t)(word << 6) / 16;
+	else
+		return NULL;
+	symbol = symbols_find(&site->object->functions, target);
+	return symbol ? symbol->name : NULL;
+}
+
+/* Frames come innermost first, and an outer one knows better why the work is done. */
+static void add_frame(struct blame *blame, struct meaning meaning)
+{
+	if (meaning.running && blame->running != PAGE_FAULTS && blame->running != LOCK_CONTENTION)
+		blame->running = meaning.running;
+	if (meaning.blocked && blame->blocked != LOCK_CONTENTION)
+		blame->blocked = meaning.blocked;
+}
+
+struct blame blame_node(struct blamer *b, uint32_t index)
+{
+	struct profile *p = b->profile;
+	const struct node *leaf = node_at(p, index);
+	struct blame blame = { .site = leaf->item };
+
+	for (const struct node *node = leaf; !is_root(node); node = node_at(p, node->parent)) {
+		const struct site *site = site_at(p, node->item);
+		const struct hot_function *function = function_at(p, site->function);
+		struct meaning meaning = meaning_of(b, function->symbol);
+
+		if (function->in_kernel) {
+			blame.in_kernel = true;
+			blame.running = meaning.entry ?: blame.running;
+			blame.blocked = blame.blocked ?: meaning.blocked;
+		} else if (is_library(b, function)) {
+			/* If the stack never reaches the program, the innermost user frame stands. */
+			blame.site = blame.in_library ? blame.site : node->item;
+			blame.in_library = true;
+			blame.callee = function->symbol;
+			add_frame(&blame, meaning);
+		} else {
+			blame.site = node->item;
+			if (blame.in_library) {
+				blame.callee = called_symbol(site) ?: blame.callee;
+				add_frame(&blame, meaning_of(b, blame.callee));
+			}
+			break;
+		}
+	}
+	blame.blocked = blame.blocked ?: WAITING;
+	return blame;
+}
+
+void culprits_add(struct culprits *c, const struct blame *blame, double weight)
+{
+	struct blamed_site *site;
+
+	if (!c->sites.entry_size)
+		c->sites = PT_HASH_OF(struct blamed_site);
+	site = table_get(&c->sites, &(uint64_t){ blame->site });
+	site->weight += weight;
+	site->callee = site->callee ?: blame->callee;
+	c->total += weight;
+}
+
+static const char *plain_name(struct profile *p, const char *symbol)
+{
+	const char *name = demangle(&p->namer, symbol);
+
+	return namer_keep(&p->namer, format("%.*s", (int)strcspn(name, "@"), name));
+}
+
+struct culprit culprits_finish(struct culprits *c, struct profile *p)
+{
+	double *weights = zalloc(p->functions.count, sizeof(*weights));
+	const struct blamed_site *site, *best = NULL;
+	struct frame frames[MAX_INLINED];
+	struct culprit culprit = {};
+	uint32_t function = 0;
+
+	for (size_t i = 0; i < c->sites.count; i++) {
+		uint32_t here;
+
+		site = pt_hash_at(&c->sites, i);
+		here = site_at(p, site->key)->function;
+		weights[here] += site->weight;
+		if (weights[here] > weights[function])
+			function = here;
+	}
+	for (size_t i = 0; i < c->sites.count; i++) {
+		site = pt_hash_at(&c->sites, i);
+		if (site_at(p, site->key)->function == function &&
+		    (!best || site->weight > best->weight))
+			best = site;
+	}
+	if (best && c->total > 0)
+		culprit = (struct culprit){
+			.function = function_name(p, function),
+			.source = name_line(&p->namer,
+					    own_frame(frames, site_frames(p, best->key, frames))),
+			.callee = best->callee ? plain_name(p, best->callee) : NULL,
+			.part = weights[function] / c->total,
+		};
+	free(weights);
+	pt_hash_free(&c->sites);
+	return culprit;
+}
