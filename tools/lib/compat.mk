@@ -3,7 +3,8 @@
 # lib/NAME/build.mk may add rules of its own. If it sets NAME-soname, the folder's C files become
 # another tool's library, built on libpmutab.so, and its include/ holds that tool's headers. They
 # go where they hide nothing: in lib/pmutab/compat, with the pkg-config name pmutab-NAME.
-# Such a build.mk also sets NAME-description, and may set NAME-libs.
+# Such a build.mk also sets NAME-description, and may set NAME-libs, and NAME-generated-headers
+# for those that it makes in $(O)/generated/NAME.
 
 compat := $(O)/lib/pmutab/compat
 layers := $(patsubst lib/%/build.mk,%,$(wildcard lib/*/build.mk))
@@ -37,6 +38,7 @@ $(O)/lib/pkgconfig/pmutab-$(1).pc: $(O)/generated/pmutab-$(1).pc.in Makefile
 	$$(call say,GEN)
 	@mkdir -p $$(@D)
 	$$(Q)sed -e 's|@LIBDIR@|$(O)/lib|; s|@VERSION@|$(VERSION)|' \
+		$(if $($(1)-generated-headers),-e 's|^Cflags:.*|& -I$(O)/generated/$(1)|') \
 		-e 's|@INCLUDEDIR@/pmutab/compat|$(srctree)/tools/lib/$(1)/include|' $$< >$$@
 endef
 

@@ -21,7 +21,8 @@ program-names := $(patsubst tools/pmutab/%/build.mk,%,$(wildcard tools/pmutab/*/
 manuals := $(patsubst Documentation/%.rst,$(O)/%,$(wildcard Documentation/man/*.rst))
 manual-dir = $(datadir)/man/man$(subst .,,$(suffix $(1)))
 # Other tools' interfaces; see tools/lib/compat.mk.
-layer-soname = $(shell sed -n 's/^$(1)-soname := //p' tools/lib/$(1)/build.mk)
+layer-setting = $(shell sed -n 's/^$(1)-$(2) := //p' tools/lib/$(1)/build.mk)
+layer-soname = $(call layer-setting,$(1),soname)
 layer-link = $(firstword $(subst ., ,$(call layer-soname,$(1)))).so
 layer-headers = $(shell find tools/lib/$(1)/include -type f -printf '%P\n')
 layers = $(foreach name,$(patsubst tools/lib/%/build.mk,%,$(wildcard tools/lib/*/build.mk)),\
@@ -52,7 +53,9 @@ $(call $(1),data,$(O)/lib/$(file),$(LIBDIR)/$(file))
 $(call $(1),link,$(notdir $(file)),$(LIBDIR)/$(compat)/$(call layer-link,$(name))))
 $(call $(1),template,$(O)/generated/pmutab-$(name).pc.in,$(LIBDIR)/pkgconfig/pmutab-$(name).pc)
 $(foreach file,$(call layer-headers,$(name)),
-$(call $(1),data,tools/lib/$(name)/include/$(file),$(PREFIX)/include/$(compat)/$(file))))
+$(call $(1),data,tools/lib/$(name)/include/$(file),$(PREFIX)/include/$(compat)/$(file)))
+$(foreach file,$(call layer-setting,$(name),generated-headers),
+$(call $(1),data,$(O)/generated/$(name)/$(file),$(PREFIX)/include/$(compat)/$(file))))
 $(foreach file,$(manuals),
 $(call $(1),data,$(file),$(call manual-dir,$(file))/$(notdir $(file))))
 $(foreach page,$(filter %.3,$(notdir $(manuals))),$(foreach alias,$(call aliases,$(page)),

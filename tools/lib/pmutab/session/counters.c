@@ -54,6 +54,8 @@ static int open_event(const struct pt_counters *counters, const struct pt_group 
 	union pt_attr attr;
 
 	pt_member_attr(evsel ? &evsel->event : &pt_dummy_event, member->encoding, leader, &attr);
+	if (evsel && counters->interrupts)
+		attr.attr.sample_period = counters->interrupts[member->event].period;
 	attr.attr.inherit = follows_task && pt_counters_have(counters, PMUTAB_SESSION_INHERIT);
 	attr.attr.enable_on_exec =
 		follows_task && leader && pt_counters_have(counters, PMUTAB_SESSION_ON_EXEC);

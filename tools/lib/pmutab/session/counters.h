@@ -37,11 +37,18 @@ struct pt_group {
 	const char *gap, *gap_since_mark; /* why some of its time is missing, or NULL */
 };
 
+/* An overflow every @period counts, on behalf of the caller's event number @event. */
+struct pt_interrupt {
+	uint64_t period;
+	int event;
+};
+
 struct pt_counters {
 	const struct pmutab_plan *plan;
 	struct pt_target target;
 	struct pt_group *groups;
 	int nr_groups;
+	const struct pt_interrupt *interrupts; /* one for each event, or NULL; set before opening */
 	bool cpu_went_offline;
 	const char *detached; /* why the kernel stopped counting some thread, or NULL */
 

@@ -75,6 +75,7 @@ void pmutab_session_close(struct pmutab_session *session)
 	pt_counters_close(session->counters);
 	session->watch = NULL;
 	session->words = NULL;
+	session->shortcut = NULL;
 	session->reader = (struct pt_reader){};
 	session->counters = NULL;
 	session->on = false;
@@ -92,6 +93,7 @@ void pmutab_session_free(struct pmutab_session *session)
 	if (!session)
 		return;
 	forget_passes(session);
+	pmutab_rows_free(session->rows);
 	free(session->tids);
 	pt_arena_free(&session->arena);
 	free(session);
@@ -133,8 +135,10 @@ static int open_counters(struct pmutab_session *session, int pass)
 	if (ret < 0)
 		return ret;
 	session->counters = counters;
+	counters->interrupts = session->interrupts;
 	ret = session->reserve ? session->reserve(ret) : 0;
 	ret = ret ?: pt_counters_open(counters) ?: prepare_user_reads(session);
+	ret = ret ?: pt_session_request_signals(session);
 	if (ret) {
 		pmutab_session_close(session);
 		pt_counters_free(counters);

@@ -37,6 +37,16 @@ struct pmutab_session {
 	uint64_t *words;
 	pid_t reader_tid;
 	bool in_user_space; /* the last read took no system call */
+
+	/* For pmutab_session_read_counts(), from its first call. */
+	struct pt_shortcut *shortcut; /* of the open pass */
+	struct pmutab_rows *rows;
+	bool reading;
+	unsigned int reading_flags;
+
+	struct pt_interrupt *interrupts; /* one for each event, or NULL */
+	int signal;
+	pid_t signal_tid;
 };
 
 /* target.c: finds the CPUs and threads that @opts names. */
@@ -50,6 +60,9 @@ static inline uint64_t pt_nanoseconds(const struct timeval *time)
 /* Sets @incomplete if the target has gained a thread, or else a CPU, that is not counted. */
 void pt_session_check_threads(struct pmutab_session *session);
 void pt_session_check_cpus(struct pmutab_session *session);
+
+/* interrupt.c: for counters that have just been opened. */
+int pt_session_request_signals(const struct pmutab_session *session);
 
 /* Fails in a forked child. */
 int pt_session_check_owner(const struct pmutab_session *session);

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: LGPL-2.1-only
+#include "counters.h"
+
+static uint64_t request_flags(const struct target *target)
+{
+	uint64_t flags = target->multiplex ? 0 : PMUTAB_REQUEST_ONE_GROUP;
+
+	if (!(target->domain & PAPI_DOM_KERNEL))
+		flags |= PMUTAB_REQUEST_USER;
+	if (!(target->domain & PAPI_DOM_USER))
+		flags |= PMUTAB_REQUEST_KERNEL;
+	if (!target->tid && target->cpu < 0 && !target->inherit)
+		flags |= PMUTAB_REQUEST_USER_READS;
+	return flags;
+}
+
+/* pmutab gives a state to what it cannot count exactly, where PAPI refuses to count it. */
+static int check_plan(const struct pmutab_plan_info *plan, const struct target *target)
+{
+	for (int i = 0; i < plan->nr_events; i++)
+		if (plan->events[i]->unsupported)
+			return explain(PAPI_ENOEVNT, plan->events[i]->unsupported);
+	for (int i = 0; i < plan->nr_events; i++) {
+		if (plan->events[i]->uncore && target->cpu < 0)
+			return explain(PAPI_ECOMBO, "an uncore event needs PAPI_CPU_ATTACH");
+		if (plan->events[i]->split && !target->multiplex)
+			return explain(PAPI_ECNFLCT, "PAPI_set_multiplex() lets them take turns");
+	}
+	return PAPI_OK;
+}
+
+static int build_plan(struct pmutab_catalog *catalog, const char *names,
+		      const struct target *target, struct pmutab_plan **plan)
+{
+	struct pmutab_request *request = NULL;
+	char cpu[16];
+	int err;
+
+	*plan = NULL;
+	if (library.disabled)
+		return PAPI_ECMP_DISABLED;
+	snprintf(cpu, sizeof(cpu), "%d", target->cpu);
+	err = pmutab_request_new(&request);
+	err = err ?: pmutab_request_add(request, PMUTAB_EVENTS, names);
+	err = err ?: pmutab_request_set(request, request_flags(target));
+	if (!err && target->cpu >= 0)
+		err = pmutab_request_add(request, PMUTAB_CPUS, cpu);
+	err = err ?: pmutab_plan_build(catalog, request, plan);
+	pmutab_request_free(request);
+	return err ? from_errno(err) : check_plan(pmutab_plan_info(*plan), target);
+}
+
+int counters_try(struct pmutab_catalog *catalog, const char *names, const struct target *target)
+{
+	struct pmutab_plan *plan;
+	int err = build_plan(catalog, names, target, &plan);
+
+	pmutab_plan_free(plan);
+	return err;
+}
+
+int counters_plan(struct counters *counters, const char *names, const struct target *target)
+{
+	struct pmutab_session_opts opts = {
+		.size = sizeof(opts),
+		.threads = &target->tid,
+		.nr_threads = target->cpu < 0,
+		.flags = target->inherit && target->cpu < 0 ? PMUTAB_SESSION_INHERIT : 0,
+	};
+	struct pmutab_session *session;
+	struct pmutab_plan *plan;
+	int err = counters->catalog ? 0 : pmutab_catalog_open(NULL, &counters->catalog);
+
+	if (err)
+		return from_errno(err);
+	err = build_plan(counters->catalog, names, target, &plan);
+	if (!err) {
+		err = pmutab_session_new(plan, &opts, &session);
+		err = err ? from_errno(err) : PAPI_OK;
+	}
+	if (err) {
+		pmutab_plan_free(plan);
+		return err;
+	}
+	counters_clear(counters);
+	counters->plan = plan;
+	counters->session = session;
+	counters->multiplex = target->multiplex;
+	return PAPI_OK;
+}
+
+void counters_clear(struct counters *counters)
+{
+	pmutab_session_free(counters->session);
+	pmutab_plan_free(counters->plan);
+	*counters = (struct counters){ .catalog = counters->catalog };
+}
+
+void counters_free(struct counters *counters)
+{
+	counters_clear(counters);
+	pmutab_catalog_close(counters->catalog);
+	counters->catalog = NULL;
+}
+
+int counters_start(struct counters *counters)
+{
+	int result = pmutab_session_read_counts(counters->session, NULL, PMUTAB_COUNTS_MARK);
+
+	if (result >= 0)
+		result = pmutab_session_start(counters->session);
+	return result < 0 ? from_errno(result) : PAPI_OK;
+}
+
+/* PAPI has no way to mark a value, so one that is missing must be an error. */
+int counters_trouble(const struct counters *counters, int result)
+{
+	if (result < 0)
+		return from_errno(result);
+	/* As in PAPI, a multiplexed event is 0 until it has had its first turn. */
+	if (result <= PMUTAB_SUSPECT || (counters->multiplex && result != PMUTAB_UNSUPPORTED))
+		return PAPI_OK;
+	return explain(PAPI_ECLOST, pmutab_error());
+}

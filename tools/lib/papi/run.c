@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: LGPL-2.1-only
+/* Starting, reading and stopping an event set. */
+#include <string.h>
+#include <unistd.h>
+
+#include "eventset.h"
+#include "own.h"
+
+static __thread int last_started = PAPI_NULL;
+
+static bool counts_its_starter(const struct eventset *set)
+{
+	return !set->target.tid && !set->cpu_attached;
+}
+
+bool thread_runs_eventset(void)
+{
+	const struct eventset *set;
+
+	lock();
+	set = find_eventset(last_started);
+	return unlock(set && set->running && set->starter == gettid() && counts_its_starter(set));
+}
+
+static int start(struct eventset *set)
+{
+	pid_t tid = gettid();
+	int err = PAPI_OK;
+
+	if (!set->nr_members)
+		return set->has_component ? PAPI_EINVAL : PAPI_ENOCMP;
+	/* Two sets that each fit could still be multiplexed against each other. */
+	if (counts_its_starter(set) && (own.user || thread_runs_eventset()))
+		return explain(PAPI_EISRUN, "the thread is counting with another event set");
+	if (!set->counters.session || set->inherited || (set->starter && set->starter != tid))
+		err = plan_eventset(set);
+	err = err ?: arm_overflows(set);
+	if (err)
+		return err;
+	if (counts_its_starter(set))
+		last_started = set->handle;
+	set->starter = tid;
+	set->running = true;
+	err = counters_start(&set->counters);
+	if (err) {
+		set->running = false;
+		disarm_overflows(set);
+		counters_clear(&set->counters);
+	}
+	return err;
+}
+
+int PAPI_start(int handle)
+{
+	struct eventset *set;
+
+	return report(find_stopped(handle, &set) ?: start(set));
+}
+
+static int read_stopped(const struct eventset *set, long long *values, unsigned int flags)
+{
+	if (!set->has_component)
+		return PAPI_ENOCMP;
+	if (set->inherited)
+		return explain(PAPI_ENOTRUN, "a forked child must start the event set for itself");
+	if (set->counters.session && set->starter)
+		return counters_read(&set->counters, values, flags);
+	if (values)
+		memset(values, 0, set->nr_members * sizeof(*values));
+	return PAPI_OK;
+}
+
+static inline int read_set(int handle, long long *values, unsigned int flags)
+{
+	const struct eventset *set = find_eventset(handle);
+
+	if (unlikely(!set))
+		return PAPI_ENOEVST;
+	if (unlikely(!values && !flags))
+		return PAPI_EINVAL;
+	if (unlikely(!set->running))
+		return read_stopped(set, values, flags);
+	return counters_read(&set->counters, values, flags);
+}
+
+int PAPI_read(int handle, long long *values)
+{
+	return report(read_set(handle, values, 0));
+}
+
+int PAPI_read_ts(int handle, long long *values, long long *cycles)
+{
+	int err = PAPI_read(handle, values);
+
+	if (!err && cycles)
+		*cycles = PAPI_get_real_cyc();
+	return err;
+}
+
+/* Overflows in software are due at counts that a reset makes smaller. */
+static int read_and_reset(int handle, long long *counts)
+{
+	struct eventset *set = find_eventset(handle);
+	int err = read_set(handle, counts, PMUTAB_COUNTS_MARK);
+
+	for (int i = 0; !err && set->has_timer && i < set->nr_members; i++)
+		set->members[i].overflow.due -= counts[i];
+	return err;
+}
+
+int PAPI_reset(int handle)
+{
+	long long counts[MAX_EVENTS];
+	int err = read_and_reset(handle, counts);
+
+	return err == PAPI_ECLOST ? PAPI_OK : report(err);
+}
+
+int PAPI_accum(int handle, long long *values)
+{
+	long long counts[MAX_EVENTS];
+	int err = values ? read_and_reset(handle, counts) : PAPI_EINVAL;
+
+	for (int i = 0; !err && i < eventsets[handle]->nr_members; i++)
+		values[i] += counts[i];
+	return report(err);
+}
+
+int PAPI_stop(int handle, long long *values)
+{
+	struct eventset *set = find_eventset(handle);
+	int err;
+
+	if (!set)
+		return report(PAPI_ENOEVST);
+	if (!set->running)
+		return report(set->has_component ? PAPI_ENOTRUN : PAPI_ENOCMP);
+	err = pmutab_session_stop(set->counters.session);
+	disarm_overflows(set);
+	set->running = false;
+	if (err)
+		return report(from_errno(err));
+	return values ? report(counters_read(&set->counters, values, 0)) : PAPI_OK;
+}
+
+int PAPI_write(int handle, long long *values)
+{
+	if (!find_eventset(handle))
+		return report(PAPI_ENOEVST);
+	return report(explain(PAPI_ENOSUPP, "the kernel cannot set a counter"));
+}
