@@ -122,6 +122,11 @@ int cli_next_option(int argc, char **argv, const char *short_options, const stru
 			explain_bad_option(optind > before ? argv[optind - 1] : "", short_options);
 			return '?';
 		case -1:
+			if (shared->html && shared->output &&
+			    !strcmp(shared->html, shared->output)) {
+				pt_set_error("--html and -o cannot name the same file");
+				return '?';
+			}
 			return cli_protect_input(shared->catalog.event_list, shared->output) ? '?' :
 											       -1;
 		default:

@@ -29,13 +29,27 @@ static int check_writable(const char *path)
 	return access(path, W_OK) ? pt_fail_errno("cannot write %s", path) : 0;
 }
 
+static void add_text(FILE *rows, const char *kind, const char *field, const char *text)
+{
+	const struct pt_column columns[] = { { "kind" }, { field } };
+	const struct pt_cell cells[] = { pt_text(kind), pt_text(text) };
+	struct pt_rows printer;
+
+	pt_rows_init(&printer, rows, PT_FORMAT_JSON, columns, ARRAY_SIZE(columns));
+	pt_rows_add(&printer, cells);
+	pt_rows_finish(&printer);
+}
+
+void html_add_note(FILE *rows, const char *note)
+{
+	add_text(rows, "note", "reason", note);
+}
+
 /* The command line, as the user typed it: the program of "pmutab report" is pmutab-report. */
 static void add_title(FILE *rows)
 {
-	static const struct pt_column columns[] = { { "kind" }, { "text" } };
 	const char *command = strrchr(program_invocation_short_name, '-');
 	struct pt_strbuf words = {}, title = {};
-	struct pt_rows printer;
 
 	pt_buf_printf(&title, "pmutab%s%s", command ? " " : "", command ? command + 1 : "");
 	if (!pt_read_file("/proc/self/cmdline", MAX_COMMAND_LINE, &words)) {
@@ -47,9 +61,7 @@ static void add_title(FILE *rows)
 		}
 		pt_buf_free(&words);
 	}
-	pt_rows_init(&printer, rows, PT_FORMAT_JSON, columns, ARRAY_SIZE(columns));
-	pt_rows_add(&printer, (struct pt_cell[]){ pt_text("title"), pt_text(pt_buf_str(&title)) });
-	pt_rows_finish(&printer);
+	add_text(rows, "title", "text", pt_buf_str(&title));
 	pt_buf_free(&title);
 }
 

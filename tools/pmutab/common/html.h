@@ -18,6 +18,7 @@ struct html_page {
 int html_open(struct html_page *page, const char *path);
 /* Adds the shape of the topdown tree, which the rows of its metrics do not give. */
 void html_add_tree(FILE *rows, const struct pmutab_plan_info *plan);
+void html_add_note(FILE *rows, const char *note);
 /* Writes the page unless @err is set, and gives @err or its own failure. */
 int html_close(struct html_page *page, int err);
 

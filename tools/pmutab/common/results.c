@@ -125,6 +125,8 @@ static void add_footnotes(struct results *results)
 
 void results_note(struct results *results, const char *note)
 {
+	if (results->page.rows)
+		html_add_note(results->page.rows, note);
 	if (results->style == RESULTS_TEXT) {
 		add_footnotes(results);
 		pt_buf_puts(&results->buf, "# ");
@@ -310,6 +312,20 @@ static int print_rows(struct results *results, const struct pmutab_table *table,
 	return 0;
 }
 
+static int add_to_page(struct results *results, const struct pmutab_table *table,
+		       const struct pt_cell *common)
+{
+	struct pt_rows rows;
+
+	if (!results->page_has_rows || !layout_is_interval(table))
+		html_add_tree(results->page.rows, table->plan);
+	results->page_has_rows = true;
+	pt_rows_init(&rows, results->page.rows, PT_FORMAT_JSON, pt_result_columns,
+		     PT_NR_RESULT_COLUMNS);
+	pt_result_rows(table, &rows, common);
+	return pt_rows_finish(&rows);
+}
+
 static int print_layout(struct results *results, const struct pmutab_table *table)
 {
 	int err = survey(results, table->plan);
@@ -348,6 +364,8 @@ int results_print(struct results *results, const struct pmutab_table *table,
 	results->region = common && common[PT_COL_REGION].type ? common[PT_COL_REGION].text : NULL;
 	err = results->style == RESULTS_ROWS ? print_rows(results, table, common) :
 					       print_layout(results, table);
+	if (!err && results->page.rows)
+		err = add_to_page(results, table, common);
 	if (err || !layout_is_interval(table))
 		return err;
 	if (!results->has_headroom)
@@ -367,6 +385,9 @@ int results_finish(struct results *results)
 {
 	int err = results_flush(results);
 
+	if (!results->page_has_rows)
+		html_close(&results->page, -ENODATA);
+	err = html_close(&results->page, err);
 	pt_rows_free(&results->rows);
 	pt_buf_free(&results->buf);
 	pt_buf_free(&results->label);

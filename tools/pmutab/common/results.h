@@ -5,6 +5,7 @@
 
 #include <sys/resource.h>
 
+#include "common/html.h"
 #include "common/metric_style.h"
 #include "base/arena.h"
 #include "base/result_rows.h"
@@ -38,8 +39,10 @@ struct results {
 	bool hide_zeros; /* but not the events that are unsupported */
 	int utilized_decimals; /* the most that CPUs utilized is known to; 0 if it is exact */
 	bool per_core_by_thread; /* percore events are labelled by CPU */
+	struct html_page page; /* if it is open, it gets every row too, and is written at the end */
 
 	/* Private. */
+	bool page_has_rows;
 	struct pt_rows rows;
 	struct pt_strbuf buf;
 	struct pt_arena arena;

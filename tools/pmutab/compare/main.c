@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "common/cli.h"
+#include "common/html.h"
 #include "files.h"
 #include "print.h"
 #include "runner.h"
@@ -31,7 +32,7 @@ static const char help[] =
 	"                           exit with 1 if NAME surely rose by more than that\n"
 	"      --max-runs N         add runs, up to N, until every such limit is decided\n"
 	"      --format FORMAT      text, csv, json or markdown\n"
-	"  -o, --output FILE        write the results to FILE\n" CLI_CATALOG_HELP;
+	"  -o, --output FILE        write the results to FILE\n" CLI_HTML_HELP CLI_CATALOG_HELP;
 
 struct options {
 	struct cli_options shared;
@@ -147,6 +148,7 @@ static int parse_options(int argc, char **argv, struct options *options)
 		{ "format", required_argument, NULL, OPT_OWN_FORMAT },
 		{ "output", required_argument, NULL, 'o' },
 		{ "help", no_argument, NULL, 'h' },
+		CLI_HTML_OPTION,
 		CLI_CATALOG_OPTIONS,
 		{},
 	};
@@ -169,7 +171,8 @@ static int parse_options(int argc, char **argv, struct options *options)
 	return settle_runs(&options->run, &options->limits);
 }
 
-static int print(const struct options *options, struct results *results, FILE *stream)
+static int print(const struct options *options, struct results *results, FILE *stream,
+		 struct html_page *page)
 {
 	struct table table;
 	int err = judge(results, &table) ?: limits_judge(&options->limits, results, &table);
@@ -178,23 +181,28 @@ static int print(const struct options *options, struct results *results, FILE *s
 		err = table_print_markdown(results, &table, stream);
 	else if (!err)
 		err = table_print(results, &table, stream, options->shared.format);
+	if (!err && page->rows)
+		err = html_close(page, table_print(results, &table, page->rows, PT_FORMAT_JSON));
 	return err ?: limits_tell(&options->limits, results, &table);
 }
 
 /* Gives the number of broken limits. */
 static int compare(const struct options *options, struct results *results)
 {
+	struct html_page page;
 	FILE *stream;
 	int ret;
 
 	for (int i = 0; options->files && i < results->nr_commands; i++)
-		if (cli_protect_input(results->commands[i], options->shared.output))
+		if (cli_protect_input(results->commands[i], options->shared.output) ||
+		    cli_protect_input(results->commands[i], options->shared.html))
 			return -EINVAL;
-	ret = cli_open_output(options->shared.output, false, stdout, &stream);
+	ret = html_open(&page, options->shared.html) ?:
+		      cli_open_output(options->shared.output, false, stdout, &stream);
 	if (ret)
 		return ret;
 	ret = options->files ? read_files(results) : run_commands(&options->run, results);
-	ret = ret ?: print(options, results, stream);
+	ret = ret ?: print(options, results, stream, &page);
 	return ret < 0 ? ret : cli_close_output(stream) ?: ret;
 }
 

@@ -27,7 +27,8 @@ static const char help[] =
 	"      --metric-only        print no counts\n"
 	"  -x, --field-separator SEP\n"
 	"  -j, --json-output        print as perf stat -x or -j does\n"
-	"      --no-big-num         do not group thousands\n" CLI_CATALOG_HELP CLI_OUTPUT_HELP;
+	"      --no-big-num         do not group thousands\n" CLI_CATALOG_HELP CLI_OUTPUT_HELP
+		CLI_HTML_HELP;
 
 enum {
 	OPT_METRIC = OPT_FIRST_OWN,
@@ -70,6 +71,7 @@ static const struct option long_options[] = {
 	{ "json-output", no_argument, NULL, 'j' },
 	{ "no-big-num", no_argument, NULL, OPT_NO_BIG_NUM },
 	CLI_CATALOG_OPTIONS,
+	CLI_HTML_OPTION,
 	CLI_OUTPUT_OPTIONS,
 	{ 0 },
 };
@@ -203,16 +205,18 @@ static int parse_arguments(int argc, char **argv, struct report *report, struct 
 
 static int open_output(struct report *report, const struct paths *paths)
 {
-	const char *output = report->options.shared.output;
+	const char *output = report->options.shared.output, *html = report->options.shared.html;
 	const struct report_item *item;
 
 	for (int i = 0; i < paths->nr; i++)
-		if (cli_protect_input(paths->items[i], output))
+		if (cli_protect_input(paths->items[i], output) ||
+		    cli_protect_input(paths->items[i], html))
 			return -EINVAL;
 	pt_for_each(item, report->options.items, report->options.nr_items)
 		if (item->kind == PMUTAB_METRICS_FILE && cli_protect_input(item->text, output))
 			return -EINVAL;
-	return cli_open_output(output, false, stdout, &report->results.stream);
+	return html_open(&report->results.page, html) ?:
+		       cli_open_output(output, false, stdout, &report->results.stream);
 }
 
 /* Each failure is printed as it comes, since a later step may replace the message. */
