@@ -60,12 +60,13 @@ class Text(unittest.TestCase):
             return "".join(change(line) + "\n" for line in TEXT.splitlines())
 
         for text in (COUNTS, COUNTS + FOOTER, TITLE + COUNTS, TEXT.replace("\n", "\r\n"),
-                     "$ perf stat ./a.out\n12 files.txt\n3 of 4 done" + TEXT + "$ echo 5 times\n",
+                     "$ perf stat ./a.out\n12 files.txt\n3 of 4 done" + TEXT + "$ ls\n5 a.out\n",
                      "```\n" + TEXT + "```\n", "\ufeff" + COUNTS, TEXT.replace("\n", "\n\n"),
                      each(lambda line: "> > " + line), each(lambda line: "# " + line),
                      each(lambda line: " * " + line), each(lambda line: " ".join(line.split())),
                      TEXT.replace("  ", "\u00a0 "), TEXT.replace("        ", "\t"),
                      TEXT.replace("20.00%", "\033[31m20.00%\033[m"),
+                     TEXT.replace("cycles per insn", "cycles\nper insn"), TEXT.replace("#", ""),
                      TEXT.replace("(83.33%)", "\n(83.33%)")):
             self.assertEqual(counts(text), EXPECTED, text)
 
@@ -308,11 +309,19 @@ class KeepsWhatWasSaved(unittest.TestCase):
                                   ("report", ["/dev/null"]), ("compare", ["./nosuch", "true"]),
                                   ("list", ["--model", "nosuch"]), ("import", ["./nosuch"]),
                                   ("predict", ["./nosuch"]), ("c2c report", ["-i", "./nosuch"]),
+                                  ("profile", ["./nosuch"]), ("explain", ["./nosuch"]),
                                   ("doctor", ["--sysroot", "./nosuch"])):
                 path.write_text("earlier results\n")
                 done = pmutab(*command.split(), "--format", form, "-o", path, *rest, status=None)
                 self.assertNotEqual(done.status, 0, done)
                 self.assertEqual(path.read_text(), "earlier results\n", done)
+
+    def test_a_recording_of_samples(self):
+        path = scratch() / "earlier"
+        for command in ["c2c", "record", "-o"], ["profile", "--save"]:
+            path.write_text("earlier results\n")
+            self.assertNotEqual(pmutab(*command, path, "./nosuch", status=None).status, 0)
+            self.assertEqual(path.read_text(), "earlier results\n")
 
     def test_a_command_that_succeeds_leaves_none_of_it(self):
         path = scratch() / "earlier"

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """stat: the options of perf 7.3, negations, pinning, and signals between runs."""
 
+import json
 import os
 import re
 import unittest
@@ -68,6 +69,18 @@ class Options(unittest.TestCase):
 
         self.assertCountEqual(pmus(), ["cpu_core", "cpu_atom", "software"])
         self.assertCountEqual(pmus("--pmu-filter", "*atom"), ["cpu_atom", "software"])
+
+    def test_a_threshold_can_go_without_its_events(self):
+        env, folder = {"XDG_DATA_HOME": scratch()}, scratch() / "pmu-events"
+        (folder / "arch/x86/skylake").mkdir(parents=True)
+        (folder / "arch/x86/mapfile.csv").write_text("")
+        (folder / "arch/x86/skylake/metrics.json").write_text(json.dumps(
+            [{"MetricName": "mine", "MetricExpr": "faults", "MetricThreshold": "migrations > 1"}]))
+        pmutab("import", folder, env=env)
+        for options, counted in ([], True), (["--metric-no-threshold"], False):
+            said = pmutab("stat", "-v", "--model", "skylake", "-M", "mine", *options, "true",
+                          env=env)
+            self.assertEqual("migrations" in said.stderr, counted)
 
     def test_a_negation_undoes_its_option(self):
         plain = self.names("-e", "faults")

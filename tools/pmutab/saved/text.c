@@ -189,6 +189,16 @@ static int read_ratios(struct saved_file *file, char *at, char *ratio, struct he
 	return ret == LINE_TAKEN ? hold_line(file, line) : ret;
 }
 
+/* A line that is no count may be the rest of one that was wrapped, which must not pass for exact. */
+static int keep_stray_share(struct saved_file *file, double percent)
+{
+	struct held_row *last = file->nr_held ? &file->held[file->nr_held - 1] : NULL;
+
+	if (last && !file->text.ended && isnan(last->percent) && isnan(last->row.time))
+		last->percent = percent;
+	return LINE_FOREIGN;
+}
+
 static int read_count(struct saved_file *file, char *at, bool is_old_csv)
 {
 	struct held_row line = { empty_row, .percent = NAN, .is_old_csv = is_old_csv };
@@ -211,8 +221,8 @@ static int read_count(struct saved_file *file, char *at, bool is_old_csv)
 	rest = take_count(at, &line);
 	if (rest && is_old_csv && strchr(rest, '%') && take_figure(file, &rest, &spread))
 		line.row.spread = spread.real;
-	if (!rest || (*rest && (ratio || !titled)))
-		return LINE_FOREIGN;
+	if (!rest || (*rest && (ratio || !titled || !(is_digit(*rest) || *rest == '-'))))
+		return keep_stray_share(file, line.percent);
 	if (ratio || *rest)
 		has_trailer |= take_ratio(file, ratio ?: rest, &line.row);
 	line.weak = !titled && !has_trailer && *line.value != '<' && isnan(line.row.time);
@@ -256,12 +266,13 @@ int read_old_csv(struct saved_file *file, const char *line)
 {
 	const char *separator = strpbrk(line, ";|") ?: strchr(line, ',');
 	char *copy = separator && *line != '#' ? clean_line(&file->clean, line) : NULL;
+	const char *last_slash = copy ? strrchr(copy, '/') : NULL;
 	bool in_terms = false, quoted = false;
 
 	for (char *at = copy; at && *at; at++) {
 		in_terms ^= *at == '/' && at > copy && at[-1] != '\t';
 		quoted ^= *at == '"';
-		if ((*at == *separator && !quoted && !(in_terms && strchr(at, '/'))) || *at == '"')
+		if ((*at == *separator && !quoted && !(in_terms && at < last_slash)) || *at == '"')
 			*at = '\t';
 	}
 	return copy ? read_count(file, skip_blanks(copy), true) : LINE_FOREIGN;
@@ -384,8 +395,13 @@ static bool is_new_output(const struct saved_file *file)
 int finish_text(struct saved_file *file, bool drop_weak)
 {
 	struct held_row *held;
+	bool all_weak = true;
 	int nr = 0, err = 0;
 
+	/* After a proper output, a stray "12 files.txt" is no second one. */
+	pt_for_each(held, file->held, file->nr_held)
+		all_weak &= held->weak;
+	drop_weak |= all_weak && file->nr_rows;
 	pt_for_each(held, file->held, file->nr_held) {
 		if (held->weak && drop_weak && !file->text.ended) {
 			skip_line(file, held->line_number);
