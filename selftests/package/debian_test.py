@@ -15,6 +15,7 @@ from vm import Guest, Kernel
 # The guest whose kernel is that of each release.
 GUESTS = {"bookworm": "x86_64", "trixie": "x86_64-6.12"}
 STANDIN = "cpu;format/event=config:0-7,32-35;format/umask=config:8-15"
+PYTHON_PROGRAM = "import pmutab\nwith pmutab.region('solve'): pass\n"
 REGION_PROGRAM = """
 #include <pmutab/region.h>
 int main(void) { return pmutab_region_begin("solve") || pmutab_region_end("solve"); }
@@ -86,8 +87,13 @@ class Packages(Installed):
     def test_the_library_links_and_dkms_builds_a_module_that_loads(self):
         root = developer_root()
         log = root.install(*(self.debs[name] for name in
-                             ("pmutab", "libpmutab1", "libpmutab-dev", "pmutab-dkms")))
+                             ("pmutab", "libpmutab1", "libpmutab-dev", "pmutab-dkms",
+                              "python3-pmutab")))
         self.assert_library_links(root)
+        counted = root.run("PMUTAB_FORMAT=json python3", input=PYTHON_PROGRAM)
+        self.assertEqual({row["region"] for row in counted.rows()}, {"solve"})
+        root.run("cd /tmp; cat >a.f90; gfortran a.f90 $(pkg-config --cflags --libs pmutab-fortran)",
+                 input=(ROOT / "tools/lib/examples/regions.f90").read_text())
         built = list(root.path.glob("usr/lib/modules/*/updates/dkms/pmutab.ko*"))
         self.assertEqual(len(built), 1, log)
         signer = root.run(f"modinfo -F signer /{built[0].relative_to(root.path)}")
