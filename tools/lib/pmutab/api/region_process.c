@@ -72,7 +72,8 @@ int pt_region_refuse(int err)
 			       err == -EBUSY	 ? PT_INTERRUPTED :
 						   PT_NO_MEMORY;
 
-	if (results)
+	/* The exit itself refuses the threads that are still running. */
+	if (results && !__atomic_load_n(&process.finished, __ATOMIC_ACQUIRE))
 		__atomic_add_fetch(&results->refused[kind], 1, __ATOMIC_RELAXED);
 	return err;
 }
@@ -385,7 +386,7 @@ static __attribute__((__destructor__(OUTERMOST))) void unloaded(void)
 	/* After _Fork() or clone(), the results are still the parent's. */
 	if (process.pid != getpid() || lock(&cancellation))
 		return;
-	process.finished = true;
+	__atomic_store_n(&process.finished, true, __ATOMIC_SEQ_CST);
 	write_own(true);
 	pt_workers_collect(write_workers, true);
 	release_everything();
