@@ -218,6 +218,13 @@ class Workers(RegionCase):
         _, [path] = self.files("fork +a touch 100 -a +a kill join")
         self.check(parse_rows(path.read_text()), "a", 100, calls=1, state="suspect")
 
+    def test_a_region_that_is_open_at_the_fork_stays_the_parents(self):
+        done, files = self.files("+a touch 100 fork touch 500 -a +b touch 300 -b join touch 100 -a")
+        self.assertEqual(done.stdout.count("ECHILD"), 1)
+        merged = pmutab("report", "--format", "json", *files).rows("count")
+        self.assertEqual([(row["region"], row["value"] // 100, row["calls"], row["state"])
+                          for row in merged], [("a", 2, 1, "exact"), ("b", 3, 1, "exact")])
+
     def test_a_worker_whose_results_do_not_fit_is_pointed_out(self):
         names = " ".join(f"+{n:04000} ~{n:04000}" for n in range(100))
         done, _ = self.files(f"fork serial 100 {names} join _exit join", PMUTAB_OUTPUT="/dev/null")
@@ -234,6 +241,13 @@ class Flush(RegionCase):
         _, rows = self.act("+a touch 100 -a flush +a touch 100 -a")
         self.check(rows, "a", 200, calls=2)
         self.assertEqual(run(self.program, "+a", "-a", "flush").stderr.count("REGION"), 1)
+
+    def test_report_takes_the_last_flush_on_a_stream(self):
+        done = run(self.program, *"+b -b repeat 3 +a touch 100 -a flush".split(),
+                   env={"PMUTAB_FORMAT": "json", "PMUTAB_EVENTS": "page-faults:u"})
+        rows = pmutab("report", "--format", "json", "-", input=done.stderr).rows("count")
+        self.check(rows, "a", 300, calls=3)
+        self.check(rows, "b", 0, calls=1)
 
     def test_other_threads_lose_no_call(self):
         _, rows = self.act("threads 4 repeat 50 +a -a +a -a +a -a flush")
@@ -399,6 +413,10 @@ class Stat(RegionCase):
         rows = parse_rows(self.stat("--format", "json", "sh", "-c", script, status=7))
         self.assertEqual({row.get("region") for row in rows}, {None, "a", "b"})
 
+    def test_the_table_merges_the_processes(self):
+        text = self.stat(self.program, *"fork +a touch 100 -a _exit join +a touch 300 -a".split())
+        self.assertRegex(text, r"(?s)\na +2 +2 .*page-faults:u +4\d\d +1\d\d +2\d\d +3\d\d ")
+
     def test_rows_keep_each_process_and_thread(self):
         rows = parse_rows(self.stat("--format", "json", self.program, "threads", "2", "+a", "-a"))
         self.assertEqual([(bool(row["thread"]), row["host"]) for row in rows if "region" in row],
@@ -466,6 +484,15 @@ class Stat(RegionCase):
             self.assertEqual((found["half"]["value"], found["half"]["unit"]),
                              (found["twice"]["value"] * 25, "%"))
 
+    def test_names_and_states_pass_through_whole(self):
+        name = ' "a",\r\n=b '
+        rows = parse_rows(self.stat("--format", "json", "-e", "task-clock:u,duration_time",
+                                    self.program, f"+{name}", f"-{name}", f"+{name}"), "count")
+        faults, clock, duration = (row for row in rows if "region" in row)
+        self.assertEqual((faults["region"], faults["state"]), (name, "suspect"))
+        self.assertAlmostEqual(clock["value"], clock["raw"] / 1e6)
+        self.assertEqual(duration["value"], duration["elapsed"])
+
     def test_hooks_are_not_the_command(self):
         self.assertIn("reported no regions",
                       self.stat("--pre", f"{self.program} +b -b 2>/dev/null", "true"))
@@ -503,6 +530,20 @@ class Report(unittest.TestCase):
             row = done.row("count", name="cycles", region="write")
             self.assertEqual([row[key] for key in keys], [5, 5, 5, 5, 1, 2, 0])
 
+    def test_rates_are_by_wall_time(self):
+        def wall(*times, hosts="hhh", calls=1):
+            """Each process has a start, an end and the time that it spent in the region."""
+            texts = [json.dumps({**json.loads(saved(None, "a", 100, None, busy)), "pid": start,
+                                 "start": start, "end": end, "host": host, "calls": calls})
+                     for (start, end, busy), host in zip(times, hosts)]
+            row = self.report(texts).row("count")
+            return row["elapsed"], "assumes" in row.get("note", "")
+
+        self.assertEqual(wall((100, 200, 100), (150, 300, 150), (160, 170, 10)), (200, False))
+        self.assertEqual(wall((100, 200, 50), (300, 400, 20), calls=2), (70, False))
+        self.assertEqual(wall((100, 900, 400), (101, 900, 420), calls=9), (420, True))
+        self.assertEqual(wall((100, 200, 100), (5000, 5150, 150), hosts="ab"), (150, True))
+
     def test_the_table_shows_the_same(self):
         table = self.report(self.RANKS, format="text").stdout
         self.assertRegex(table, r"solve +6 +3 +1 +elapsed +6000.000 +1000.000 +2000.000 +4000.000")
@@ -528,6 +569,10 @@ class Report(unittest.TestCase):
             again = self.report([lines.replace("\n", line_end)]).rows("metric")
             self.assertEqual([(row["region"], row["value"]) for row in again],
                              [("solve", 2.25), ("write", 1)])
+
+    def test_sorted_rows_give_the_same(self):
+        lines = sorted("".join(self.RANKS).splitlines(True))
+        self.assertCountEqual(self.report(["".join(lines)]).rows(), self.report(self.RANKS).rows())
 
     def test_threads_can_be_kept_apart(self):
         done = self.report(self.RANKS, "--per-thread")

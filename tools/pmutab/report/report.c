@@ -396,7 +396,7 @@ int report_finish(struct report *report, bool failed)
 		tell_notes(report);
 	evaluation_free(&report->evaluation);
 	counts_free(&report->counts);
-	ranks_free(&report->ranks);
+	region_set_free(&report->regions);
 	pt_pool_free(&report->notes);
 	pt_pool_free(&report->differences);
 	pt_arena_free(&report->arena);

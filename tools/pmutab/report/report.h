@@ -4,9 +4,8 @@
 #define PMUTAB_REPORT_H
 
 #include "common/cli.h"
-#include "common/results.h"
+#include "common/regions.h"
 #include "counts.h"
-#include "ranks.h"
 
 struct report_item {
 	enum pmutab_item kind;
@@ -70,7 +69,7 @@ struct report {
 	struct counts counts;
 	struct evaluation evaluation;
 	struct frame frame;
-	struct ranks ranks;
+	struct region_set regions;
 	struct pt_pool notes, differences;
 	struct pt_arena arena;
 	int nr_notes_told;
@@ -96,6 +95,10 @@ int report_evaluate(struct report *report, uint64_t elapsed, bool time_is_rough)
 void evaluation_free(struct evaluation *evaluation);
 /* Whether the counts are of whole CPUs rather than of tasks, as far as can be told. */
 bool counts_whole_cpus(const struct report *report);
+
+/* ranks.c. Keeps a region's row, and gives 1 or an error. They are printed after the last file. */
+int ranks_take(struct report *report, struct saved_file *file, const struct saved_row *row);
+int ranks_print(struct report *report);
 
 /* printed.c. Leaves a note for each ratio that perf printed otherwise. */
 int check_printed_ratios(struct report *report);

@@ -35,7 +35,7 @@ int stat_close_views(struct stat_job *job, int err);
 /* Prints a view's rows, with the number of the run if there are several. */
 int stat_print(const struct stat_job *job, struct view *view);
 int stat_print_totals(struct stat_job *job, const struct results_times *times);
-int stat_print_regions(struct stat_job *job);
+int stat_print_regions(struct stat_job *job, struct pmutab_catalog *catalog);
 /* A line for the person watching, unless it would land among rows. */
 __printf(2, 3) void stat_tell(const struct stat_job *job, const char *fmt, ...);
 

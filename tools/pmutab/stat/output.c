@@ -172,13 +172,13 @@ int stat_print_totals(struct stat_job *job, const struct results_times *times)
 	return err;
 }
 
-int stat_print_regions(struct stat_job *job)
+int stat_print_regions(struct stat_job *job, struct pmutab_catalog *catalog)
 {
 	int err = 0;
 
 	/* The recording comes first, since it cannot be had again. */
 	for (int i = job->nr_views - 1; !err && i >= 0; i--)
-		err = regions_print(&job->regions, &job->views[i].results,
+		err = regions_print(&job->regions, catalog, &job->views[i].results,
 				    is_recording(job, &job->views[i]));
 	return err;
 }

@@ -1,53 +1,118 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Passing on what the command's processes wrote: as it is, or through "pmutab report". */
+/*
+ * Gathers the rows that the command's processes wrote, for the merger. They come as CSV, which
+ * needs no library to read, and which a program linked with any release of libpmutab.a can write.
+ */
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/escape.h"
 #include "base/sysroot.h"
-#include "common/workload.h"
+#include "base/text.h"
 #include "stat/regions.h"
 
-/* The program, its input and its output, a style, two flags and the NULL. */
-#define OWN_ARGUMENTS 9
+#define MAX_FILE_SIZE ((size_t)1 << 31)
 
-/* @run, unless 0, becomes a field of each JSON row. */
-static int append_file(const char *path, FILE *stream, bool skip_header, int run)
+struct line {
+	char *fields[PT_MAX_COLUMNS];
+	int nr;
+};
+
+struct reader {
+	struct line header, line;
+};
+
+/* Cuts a line off *@rest, and unquotes its fields in place. Gives false if it is not whole. */
+static bool next_line(char **rest, struct line *line)
 {
-	FILE *file = fopen(path, "re");
-	char *line = NULL;
-	size_t size = 0;
-	int err = 0;
-	ssize_t len;
+	char *from = *rest, *to = from;
+	bool quoted = false;
 
-	if (!file)
-		return pt_fail_errno("cannot read %s", path);
-	for (; !err && (len = getline(&line, &size, file)) > 0; skip_header = false) {
-		const int end = (int)len - (int)strlen("}\n");
-		int written = 0;
+	line->nr = 0;
+	for (char *field = to; *from; from++) {
+		char c = *from;
 
-		if (run && end > 0 && !strcmp(line + end, "}\n"))
-			written = fprintf(stream, "%.*s,\"run\":%d}\n", end, line, run);
-		else if (!skip_header)
-			written = fputs(line, stream);
-		if (written < 0)
-			err = pt_fail_errno("cannot write the regions");
+		if (c == '"' && !(quoted && from[1] == '"')) {
+			quoted = !quoted;
+		} else if (quoted || (c != ',' && c != '\n' && c != '\r')) {
+			from += c == '"';
+			*to++ = c;
+		} else if (c != '\r') {
+			*to++ = '\0';
+			if (line->nr < PT_MAX_COLUMNS)
+				line->fields[line->nr++] = field;
+			field = to;
+			*rest = from + 1;
+			if (c == '\n')
+				return true;
+		}
 	}
-	if (!err && !feof(file))
-		err = pt_fail_errno("cannot read %s", path);
-	free(line);
-	fclose(file);
-	return err;
+	return false;
 }
 
-static int take_file(const struct regions *regions, const char *name, FILE *gathered, int run)
+static const char *field(void *data, const char *column)
 {
-	char path[PATH_MAX];
+	const struct reader *reader = data;
+
+	for (int i = 0; i < reader->header.nr && i < reader->line.nr; i++)
+		if (!strcmp(reader->header.fields[i], column))
+			return pt_unguard_csv(reader->line.fields[i]);
+	return "";
+}
+
+static uint64_t whole_in(struct reader *reader, const char *column)
+{
+	return strtoull(field(reader, column), NULL, 10);
+}
+
+static int add_row(struct regions *regions, struct reader *reader, int run)
+{
+	struct region_row row = {
+		.name = field(reader, "name"),
+		.unit = field(reader, "unit"),
+		.scope = field(reader, "scope"),
+		.region = field(reader, "region"),
+		.note = field(reader, "note"),
+		.elapsed = whole_in(reader, "elapsed"),
+		.calls = whole_in(reader, "calls"),
+		.run = run,
+		.output = regions->nr_files,
+		.field = field,
+		.reader = reader,
+	};
+	const struct pmutab_reading reading = { whole_in(reader, "raw"),
+						whole_in(reader, "enabled"),
+						whole_in(reader, "running") };
+
+	row.count = pt_count_of(&reading);
+	row.count.value = pt_strtod(field(reader, "value"), NULL);
+	if (!*row.unit)
+		row.count.whole = whole_in(reader, "value");
+	row.count.reason = field(reader, "reason");
+	row.count.state = PMUTAB_EXACT;
+	while (row.count.state < PMUTAB_UNDEFINED &&
+	       strcmp(pmutab_state_name(row.count.state), field(reader, "state")) != 0)
+		row.count.state++;
+	return region_set_add(&regions->set, &row);
+}
+
+static int take_file(struct regions *regions, const char *name, int run)
+{
+	char path[PATH_MAX], *text, *rest;
+	struct reader reader;
 	int err;
 
 	snprintf(path, sizeof(path), "%s/%s", regions->inbox, name);
-	err = append_file(path, gathered, regions->format == PT_FORMAT_CSV, run);
-	if (regions->format == PT_FORMAT_TEXT)
-		fputc('\n', gathered);
+	err = pt_read_text_file(path, MAX_FILE_SIZE, &text);
+	if (err)
+		return err;
+	rest = text;
+	next_line(&rest, &reader.header);
+	while (!err && next_line(&rest, &reader.line))
+		if (!strcmp(field(&reader, "kind"), "count"))
+			err = add_row(regions, &reader, run);
+	regions->nr_files++;
+	free(text);
 	return err || !unlink(path) ? err : pt_fail_errno("cannot remove %s", path);
 }
 
@@ -56,101 +121,51 @@ static int by_rank(const void *a, const void *b)
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static int take_files(struct regions *regions, const char **names, int nr, int run)
-{
-	FILE *gathered;
-	int err = cli_open_output(regions->gathered, true, NULL, &gathered);
-
-	if (err)
-		return err;
-	qsort(names, nr, sizeof(*names), by_rank);
-	for (int i = 0; !err && i < nr; i++) {
-		/* Rows name their process, and a table does not. The file is RANK.HOST.PID. */
-		if (nr > 1 && regions->format == PT_FORMAT_TEXT)
-			fprintf(gathered, "# process %ld\n",
-				strtol((strrchr(names[i], '.') ?: ".") + 1, NULL, 10));
-		err = take_file(regions, names[i], gathered, regions->options->runs == 1 ? 0 : run);
-	}
-	regions->any_gathered |= ftello(gathered) > 0;
-	if (!err)
-		return cli_close_output(gathered);
-	fclose(gathered);
-	return err;
-}
-
 int regions_gather(struct regions *regions, int run)
 {
 	struct pt_arena arena = { 0 };
 	const char **names;
-	int ret = pt_sys_list(NULL, &arena, &names, "%s", regions->inbox);
+	int nr = pt_sys_list(NULL, &arena, &names, "%s", regions->inbox), err = nr < 0 ? nr : 0;
 
-	if (ret > 0)
-		ret = take_files(regions, names, ret, run);
+	if (nr > 0)
+		qsort(names, nr, sizeof(*names), by_rank);
+	for (int i = 0; !err && i < nr; i++)
+		if (*names[i] != '.')
+			err = take_file(regions, names[i], regions->options->runs == 1 ? 0 : run);
 	pt_arena_free(&arena);
-	return ret;
+	return err;
 }
 
-static const char **add_style(const struct results *results, const char **argv)
+static unsigned int flags_for(const struct regions *regions, const struct results *results,
+			      bool is_recording)
 {
-	if (results->style == RESULTS_PERF_CSV) {
-		*argv++ = "-x";
-		*argv++ = results->separator;
-	} else if (results->style == RESULTS_PERF_JSON) {
-		*argv++ = "-j";
-	} else if (results->style == RESULTS_ROWS) {
-		*argv++ = results->format == PT_FORMAT_CSV ? "--format=csv" : "--format=json";
-	}
-	if (results->metric_only)
-		*argv++ = "--metric-only";
-	if (results->aggregation == PMUTAB_AGGR_THREAD)
-		*argv++ = "--per-thread";
-	return argv;
+	bool one_run = regions->options->runs == 1;
+
+	if (is_recording || (one_run && results->style == RESULTS_ROWS))
+		return REGIONS_APART | REGIONS_THREADS;
+	if (regions->options->aggregation == PMUTAB_AGGR_THREAD)
+		return REGIONS_APART | REGIONS_THREADS | REGIONS_RANGES;
+	return one_run ? 0 : REGIONS_RANGES;
 }
 
-/* Its notes would land among the rows. */
-static void silence_report(void)
+int regions_print(struct regions *regions, struct pmutab_catalog *catalog, struct results *results,
+		  bool is_recording)
 {
-	cli_silence(STDERR_FILENO);
-}
+	struct pmutab_request *request;
+	int err;
 
-static int print_by_report(struct regions *regions, struct results *results)
-{
-	const char *output = pt_sprintf(&regions->arena, "%s/report", regions->folder);
-	bool among_rows = results->style != RESULTS_TEXT && results->stream == stderr;
-	char program[PATH_MAX];
-	const char *argv[OWN_ARGUMENTS + 2 * NR_SETTINGS] = { program, regions->gathered, "-o",
-							      output };
-	struct workload report;
-	int err = output ? cli_command_path("report", program) : -ENOMEM;
-
-	add_style(results, regions_add_options(regions, argv + 4));
-	err = err ?: workload_run(&report, (char *const *)argv, among_rows ? silence_report : NULL);
-	if (err)
-		return err;
-	if (report.status)
-		return pt_fail(-EIO, "'pmutab report' could not print the regions");
-	return append_file(output, results->stream,
-			   results->style == RESULTS_ROWS && results->format == PT_FORMAT_CSV, 0);
-}
-
-static bool is_as_written(const struct regions *regions, const struct results *results)
-{
-	return regions->options->runs == 1 && regions->options->metric_only != TOGGLE_ON &&
-	       (results->style == RESULTS_TEXT || results->style == RESULTS_ROWS) &&
-	       results->format == regions->format;
-}
-
-int regions_print(struct regions *regions, struct results *results, bool is_recording)
-{
-	if (!regions->any_gathered && is_recording)
-		return 0;
-	if (!regions->any_gathered) {
-		results_note(
-			results,
-			"the command reported no regions; it must call pmutab_region_begin(), and end by exit()");
+	if (!regions->set.nr_shares) {
+		if (!is_recording)
+			results_note(
+				results,
+				"the command reported no regions; it must call pmutab_region_begin(), and then exit() or pmutab_region_flush()");
 		return results_flush(results);
 	}
-	if (is_recording || is_as_written(regions, results))
-		return append_file(regions->gathered, results->stream, false, 0);
-	return print_by_report(regions, results);
+	err = pmutab_request_new(&request);
+	err = err ?: regions_add_metrics(regions, request);
+	err = err   ?:
+		      region_set_print(&regions->set, catalog, request, results,
+				       flags_for(regions, results, is_recording));
+	pmutab_request_free(request);
+	return err;
 }

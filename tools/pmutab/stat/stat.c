@@ -93,7 +93,7 @@ static int run_job(struct stat_job *job)
 	err = err ?: set_up(job, catalog);
 	err = err ?: stat_run_series(job);
 	if (!err && job->options.regions)
-		err = stat_print_regions(job);
+		err = stat_print_regions(job, catalog);
 	regions_free(&job->regions);
 	if (err)
 		cli_fail(err);

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/strbuf.h"
 #include "base/sysroot.h"
+#include "plan/definition.h"
 #include "plan/probe.h"
 #include "plan/request.h"
 
@@ -159,6 +161,34 @@ static struct pmutab_plan_metric describe_metric(const struct pt_metric *metric)
 	};
 }
 
+/* The list has the last first. */
+static void write_definitions(struct pt_strbuf *text, const struct pt_user_metric *user)
+{
+	const struct pt_imported_metric *metric = &user->definition.metric;
+
+	if (user->next)
+		write_definitions(text, user->next);
+	pt_buf_puts(text, metric->name);
+	if (metric->scale_unit)
+		pt_buf_printf(text, " [%s]", metric->scale_unit);
+	pt_buf_puts(text, " = ");
+	for (const char *c = metric->formula; *c; c++)
+		pt_buf_putc(text, (char)(*c == '\n' || *c == '\r' ? ' ' : *c));
+	pt_buf_putc(text, '\n');
+}
+
+static int describe_definitions(struct pmutab_plan *plan)
+{
+	struct pt_strbuf text = { 0 };
+
+	if (!plan->formulas || !plan->formulas->user_metrics)
+		return 0;
+	write_definitions(&text, plan->formulas->user_metrics);
+	plan->info.definitions = text.failed ? NULL : pt_strdup(&plan->arena, pt_buf_str(&text));
+	pt_buf_free(&text);
+	return plan->info.definitions ? 0 : pt_nomem();
+}
+
 int pt_plan_freeze(struct pmutab_plan *plan)
 {
 	struct pt_arena *arena = &plan->arena;
@@ -189,7 +219,7 @@ int pt_plan_freeze(struct pmutab_plan *plan)
 		.nr_notes = plan->nr_notes,
 		.nr_passes = plan->info.nr_passes ?: 1,
 	};
-	return 0;
+	return describe_definitions(plan);
 }
 
 int pmutab_plan_build(struct pmutab_catalog *catalog, const struct pmutab_request *request,
