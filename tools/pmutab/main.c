@@ -20,7 +20,7 @@ static const struct command {
 	{ "compare", NULL, "tell whether one command is faster than another" },
 	{ "c2c", NULL, "find the cache lines that threads fight over" },
 	{ "predict", NULL, "predict, and measure, how a loop uses the pipeline" },
-	{ "import", NULL, "read descriptions, uncore events and metrics from Linux's source" },
+	{ "import", NULL, "read event descriptions and vendor metrics from Linux's source" },
 	{ "export", NULL, "serve counts to Prometheus" },
 	{ "doctor", cmd_doctor, "find out why counters do not work" },
 };
