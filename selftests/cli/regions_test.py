@@ -4,6 +4,7 @@
 import csv
 import json
 import os
+import re
 import resource
 import socket
 import unittest
@@ -450,6 +451,11 @@ class Stat(RegionCase):
         total, region = map(json.loads, self.stat("-j", *script).splitlines())
         self.assertEqual((list(region), region["region"]), ([*total, "region"], "a,b"))
 
+    def test_spaces_keep_regions_apart_in_perfs_csv(self):
+        text = self.stat("-x,", self.program, "+a", "-a", "+a ", "-a ", "+ a", "- a")
+        rows = pmutab("report", "--format", "json", "-", input=text).rows("region")
+        self.assertEqual([row["region"] for row in rows], ["a", "a\\x20", " a"])
+
     def test_a_recording_keeps_each_run(self):
         path = scratch() / "rows"
         self.assertRegex(self.stat("record", "-r", "2", "-o", path, self.program, "+a", "-a"),
@@ -569,6 +575,14 @@ class Report(unittest.TestCase):
             again = self.report([lines.replace("\n", line_end)]).rows("metric")
             self.assertEqual([(row["region"], row["value"]) for row in again],
                              [("solve", 2.25), ("write", 1)])
+
+    def test_whole_numbers_may_have_a_point(self):
+        texts = [re.sub(r'("rank": \d+|"pid": \d+)', r'\1.0', text) for text in self.RANKS]
+        self.assertEqual(self.report(texts).rows(), self.report(self.RANKS).rows())
+
+    def test_rows_of_threads_alone_are_not_passed_over_in_silence(self):
+        done = pmutab("report", "-", input=saved(0, "a", 1, 1, 1, scope="t-7"), status=1)
+        self.assertIn("--per-thread", done.stderr)
 
     def test_sorted_rows_give_the_same(self):
         lines = sorted("".join(self.RANKS).splitlines(True))

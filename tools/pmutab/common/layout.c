@@ -277,6 +277,11 @@ void layout_line_end(struct results *results)
 			pt_buf_printf(buf, "%s\"region\" : ",
 				      buf->len && buf->data[buf->len - 1] == '{' ? "" : ", ");
 		layout_text(results, results->region);
+		/* Readers trim a line, which would join this region and another. */
+		if (!json && !buf->failed && buf->data[buf->len - 1] == ' ') {
+			buf->len--;
+			pt_buf_puts(buf, "\\x20");
+		}
 	}
 	if (json)
 		pt_buf_putc(buf, '}');

@@ -7,6 +7,8 @@
 
 /* 4,096 ranks with 1,024 regions of 4 events. */
 #define MAX_COUNTS (1 << 24)
+/* Of a time of day that is good to the microsecond, as in 1.234567890123456e+18. */
+#define TIME_DIGITS 20
 
 struct region_event {
 	struct pmutab_saved_event saved;
@@ -48,12 +50,12 @@ static int64_t number_in(const struct region_row *row, const char *column, int64
 		return otherwise;
 	if (pt_parse_u64(text, &whole) && whole <= (uint64_t)limit)
 		return (int64_t)whole;
-	/* A spreadsheet rounds a time of day to 1.79E+18, which leaves it unknown. */
-	if (limit == INT64_MAX)
-		return pt_parse_double(text, &real) && strlen(text) > 20 && real > 0 &&
-				       real < 0x1p63 ?
-			       (int64_t)real :
-			       otherwise;
+	/* pandas writes 12.0. A spreadsheet may round a time to 1.79E+18, which leaves it unknown. */
+	if (pt_parse_double(text, &real) && real >= 0 && real < (double)limit &&
+	    (real < 0x1p53 || strlen(text) >= TIME_DIGITS))
+		return (int64_t)real;
+	if (strcmp(column, "rank") != 0)
+		return otherwise;
 	*err = *err ?: pt_fail(-EINVAL, "'%.64s' is not a valid %s", text, column);
 	return otherwise;
 }

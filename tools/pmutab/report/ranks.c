@@ -29,6 +29,7 @@ int ranks_take(struct report *report, struct saved_file *file, const struct save
 		.reader = file,
 	};
 
+	report->has_region_rows |= !row->is_metric;
 	/* A thread's counts are in its process's too. */
 	if (row->is_metric || (strcmp(row->scope, "all") != 0 && !by_thread(report)))
 		return 1;
@@ -41,8 +42,10 @@ int ranks_print(struct report *report)
 	struct pmutab_request *request = NULL;
 	int err;
 
-	if (!report->regions.nr_shares)
+	if (!report->has_region_rows)
 		return 0;
+	if (!report->regions.nr_shares)
+		return pt_fail(-EINVAL, "the regions have rows only for threads; add --per-thread");
 	err = report_request(report, &request);
 	err = err   ?:
 		      region_set_print(&report->regions, report->catalog, request, &report->results,

@@ -70,6 +70,7 @@ struct report {
 	struct evaluation evaluation;
 	struct frame frame;
 	struct region_set regions;
+	bool has_region_rows;
 	struct pt_pool notes, differences;
 	struct pt_arena arena;
 	int nr_notes_told;
