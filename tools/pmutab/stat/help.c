@@ -65,6 +65,7 @@ static const char help[] =
 	"  -j, --json-output        perf's JSON\n"
 	CLI_OUTPUT_HELP
 	"      --append             add to that file\n"
+	CLI_HTML_HELP
 	"      --log-fd N           write to this descriptor\n"
 	"      --metric-only        only the ratios\n"
 	"      --hide-zero-events   leave out the counts that are zero\n"

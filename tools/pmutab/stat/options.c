@@ -60,6 +60,7 @@ enum {
 static const char short_options[] = "+aABb:C:D:de:G:ghI:ijM:no:p:r:St:Tvx:";
 
 static const struct option long_options[] = {
+	CLI_HTML_OPTION,
 	CLI_OUTPUT_OPTIONS,
 	CLI_CATALOG_OPTIONS,
 	{ "all-cpus", no_argument, NULL, 'a' },

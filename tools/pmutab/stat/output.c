@@ -10,6 +10,9 @@ static int open_stream(const struct stat_options *options, FILE **stream)
 {
 	const char *path = options->record ? NULL : options->shared.output;
 
+	/* Only a page is wanted. */
+	if (options->quiet)
+		return cli_open_output("/dev/null", true, NULL, stream);
 	if (options->log_fd) {
 		*stream = options->log_fd == STDERR_FILENO ? stderr : fdopen(options->log_fd, "w");
 		return *stream ? 0 : pt_fail_errno("--log-fd %d", options->log_fd);
@@ -61,7 +64,9 @@ static int add_printed_view(struct stat_job *job)
 		.hide_zeros = options->hide_zeros,
 		.per_core_by_thread = options->per_core_by_thread,
 	};
-	int err = open_stream(options, &results.stream) ?: add_view(job, &results);
+	int err = html_open(&results.page, options->shared.html) ?:
+			  open_stream(options, &results.stream)	 ?:
+								   add_view(job, &results);
 	time_t now;
 
 	if (err || results.style == RESULTS_ROWS || results.stream == stderr || options->log_fd)
@@ -87,7 +92,7 @@ static int add_recorded_view(struct stat_job *job)
 
 int stat_open_views(struct stat_job *job)
 {
-	int err = job->options.quiet ? 0 : add_printed_view(job);
+	int err = job->options.quiet && !job->options.shared.html ? 0 : add_printed_view(job);
 
 	return err || !job->options.record ? err : add_recorded_view(job);
 }
@@ -135,7 +140,7 @@ int stat_print(const struct stat_job *job, struct view *view)
 
 static bool is_recording(const struct stat_job *job, const struct view *view)
 {
-	return view != job->views || job->options.quiet;
+	return view != job->views || (job->options.quiet && !job->options.shared.html);
 }
 
 static void print_notes(const struct stat_job *job, struct results *results)
