@@ -5,51 +5,10 @@ import csv
 import functools
 import io
 import random
-import re
 import unittest
 
-from support import compile_c, main, pmutab, require, run, scratch, shared_data
-from support.perfdata import Recording
-
-FIELDS = ("identifier", "ip", "tid", "time", "period", "callchain")
-BASE = 0x555500000000
-USER_CONTEXT = 2**64 - 512
-PID = 2**31 - 7
-
-
-class Profile(Recording):
-    """One process that runs `program`, with an event for each name."""
-
-    def __init__(self, program, *names, order="<"):
-        names = names or ("cycles",)
-        super().__init__(*[FIELDS] * len(names), order=order)
-        self.features[12] = self.pack("II", len(names), 0) + b"".join(
-            self.pack("I", 0) + self.string(name) for name in names)
-        self.symbols = symbols(program)
-        self.comm(PID, PID, "demo")
-        self.mmap(PID, BASE, 1 << 20, str(program), code=True)
-
-    def add(self, count, *stack, period=1000, event=0):
-        """The stack is innermost first, of functions or addresses."""
-        ips = [BASE + self.symbols[at] + 1 if isinstance(at, str) else at for at in stack]
-        chain = [USER_CONTEXT, *ips] if len(ips) > 1 else []
-        self.time += 1000
-        body = self.pack(f"QQIIQQQ{len(chain)}Q", event + 1, ips[0], PID, PID, self.time, period,
-                         len(chain), *chain)
-        self.records += [self.frame(9, body, 2)] * count
-        return self
-
-    def report(self, *options, **more):
-        return pmutab("profile", "-i", self.save(), *options, **more)
-
-    def json(self, *options):
-        return self.report("--format", "json", *options)
-
-
-@functools.cache
-def symbols(program):
-    listing = run(require("nm"), "--defined-only", program).stdout
-    return {name: int(address, 16) for address, name in re.findall(r"(\w+) . (.+)", listing)}
+from support import compile_c, main, pmutab, run, scratch, shared_data
+from support.profile import BASE, PID, Profile
 
 
 @functools.cache
