@@ -76,6 +76,13 @@ class Promises:
             self.assertEqual((row["state"], row["calls"]), ("exact", 1))
             self.assertIn(row["value"], range(pages, pages + 30))
 
+    def test_stat_reads_the_regions_of_a_program_with_the_static_library(self):
+        program = compile_c(self.tree / "selftests/fixtures/library/regions.c",
+                            "-I", self.tree / HEADERS, self.tree / "build/lib/libpmutab.a")
+        row = run(PMUTAB, "stat", "--regions", "--format", "json", "-e", "page-faults:u", program,
+                  *"+a touch 100 -a".split()).row("count", region="a")
+        self.assertEqual((row["value"] // 100, row["state"]), (1, "exact"))
+
     def test_built_programs_use_sets_on_todays_library(self):
         done = self.on_library(BUILD, self.link("tools/lib/examples/set.c"))
         self.assertRegex(done.stdout, r"page-faults\S* +[1-9]\d*\.00 exact")
