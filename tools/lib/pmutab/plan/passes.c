@@ -35,7 +35,7 @@ static void find_lots(struct dealer *dealer, int *last)
 		int group = plan->evsels[i].event.group;
 
 		dealer->next[i] = NONE;
-		if (!pt_needs_counter(&plan->evsels[i]))
+		if (!pt_needs_counter(&plan->evsels[i]) || plan->evsels[i].pass == PT_EVERY_PASS)
 			continue;
 		if (group && last[group] != NONE)
 			dealer->next[last[group]] = i;
@@ -65,7 +65,7 @@ static int propose(const struct dealer *dealer, int lot)
 }
 
 /* The first lot goes in whether it fits or not, and then each of the others that does. */
-static int fill_pass(struct dealer *dealer, int pass, const struct pt_evsel *witness)
+static int fill_pass(struct dealer *dealer, int pass)
 {
 	int nr_left = 0;
 	bool open = true;
@@ -75,9 +75,6 @@ static int fill_pass(struct dealer *dealer, int pass, const struct pt_evsel *wit
 		bool fits;
 
 		if (open && propose(dealer, lot))
-			return -ENOMEM;
-		if (!i && pt_needs_counter(witness) &&
-		    pt_trial_propose(dealer->trial, &witness->event))
 			return -ENOMEM;
 		fits = open && pt_trial_judge(dealer->trial) == PT_FITS;
 		if (!i) {
@@ -116,25 +113,23 @@ static int add_witness(struct pmutab_plan *plan, struct pt_prober *prober)
 	return index;
 }
 
-static int deal(struct dealer *dealer)
+int pt_prepare_passes(struct pmutab_plan *plan, struct pt_trial *trial)
 {
-	int witness, nr_passes = 0;
+	const struct pt_evsel *evsel;
+	int witness;
 
-	if (dealer->nr_lots < 2)
-		return 1;
-	pt_trial_clear(dealer->trial);
-	for (int i = 0; i < dealer->nr_lots; i++)
-		if (propose(dealer, dealer->lots[i]))
+	pt_trial_clear(trial);
+	pt_for_each(evsel, plan->evsels, plan->nr_evsels)
+		if (pt_needs_counter(evsel) && pt_trial_propose(trial, &evsel->event))
 			return -ENOMEM;
-	if (pt_trial_judge(dealer->trial) == PT_FITS)
-		return 1;
-	witness = add_witness(dealer->plan, dealer->trial->prober);
+	if (pt_trial_judge(trial) == PT_FITS)
+		return 0;
+	witness = add_witness(plan, trial->prober);
 	if (witness < 0)
 		return witness;
-	while (dealer->nr_lots)
-		if (fill_pass(dealer, nr_passes++, &dealer->plan->evsels[witness]))
-			return -ENOMEM;
-	return nr_passes;
+	if (pt_needs_counter(&plan->evsels[witness]))
+		trial->companion = plan->evsels[witness].event;
+	return 1;
 }
 
 int pt_deal_passes(struct pmutab_plan *plan, struct pt_trial *trial)
@@ -142,13 +137,15 @@ int pt_deal_passes(struct pmutab_plan *plan, struct pt_trial *trial)
 	size_t nr = plan->nr_evsels;
 	int *room = calloc(2 * nr + plan->nr_groups + 1, sizeof(*room));
 	struct dealer dealer = { plan, trial, room };
-	int ret;
+	int err = 0, nr_passes = 0;
 
 	if (!room)
 		return pt_nomem();
 	dealer.next = room + nr;
 	find_lots(&dealer, room + 2 * nr);
-	ret = deal(&dealer);
+	pt_trial_clear(trial);
+	while (!err && dealer.nr_lots)
+		err = fill_pass(&dealer, nr_passes++);
 	free(room);
-	return ret;
+	return err ?: nr_passes;
 }

@@ -28,10 +28,8 @@ bool pt_is_on_all_cores(const struct pmutab_plan *plan, const struct pt_event *e
 
 static bool has_slots(const struct pt_encoding *encoding)
 {
-	struct pt_alias alias;
-
 	return encoding->core && encoding->pmu && encoding->type == encoding->pmu->type &&
-	       !pt_pmu_alias(encoding->pmu, "slots", &alias);
+	       pt_pmu_has_event(encoding->pmu, "slots");
 }
 
 bool pt_is_slots(const struct pt_encoding *encoding)

@@ -100,7 +100,7 @@ static int split_unless_it_fits(struct pmutab_plan *plan, struct pt_trial *trial
 
 static int check_written_groups(struct pmutab_plan *plan, struct pt_trial *trial)
 {
-	int err = group_under_slots(plan);
+	int err = 0;
 
 	for (int group = 1; !err && group <= plan->nr_groups; group++)
 		err = split_unless_it_fits(plan, trial, group);
@@ -110,7 +110,7 @@ static int check_written_groups(struct pmutab_plan *plan, struct pt_trial *trial
 static int form_groups(struct pmutab_plan *plan, struct pt_trial *trial, uint64_t flags)
 {
 	struct pt_evsel *evsel;
-	int err, nr_hardware = 0;
+	int err, nr_hardware = 0, needs_passes = 0;
 
 	if (flags & PMUTAB_REQUEST_ONE_GROUP)
 		plan->nr_groups++;
@@ -121,12 +121,17 @@ static int form_groups(struct pmutab_plan *plan, struct pt_trial *trial, uint64_
 	}
 	if (!nr_hardware)
 		return 1;
+	err = group_under_slots(plan);
+	if (!err && flags & PMUTAB_REQUEST_PASSES)
+		needs_passes = pt_prepare_passes(plan, trial);
+	if (err || needs_passes < 0)
+		return err ?: needs_passes;
 	err = check_written_groups(plan, trial);
 	if (!err && !(flags & PMUTAB_REQUEST_NO_RATIO_GROUPS))
 		err = pt_group_ratios(plan, trial, !(flags & PMUTAB_REQUEST_NO_SHARING));
 	if (err)
 		return err;
-	return flags & PMUTAB_REQUEST_PASSES ? pt_deal_passes(plan, trial) : 1;
+	return needs_passes ? pt_deal_passes(plan, trial) : 1;
 }
 
 int pt_schedule(struct pmutab_plan *plan, const struct pt_target *target, uint64_t flags)

@@ -26,7 +26,11 @@ int pt_settle_events(struct pmutab_plan *plan, struct pt_prober *prober);
 /* ratio_groups.c. Without @share, each formula gets counters of its own. */
 int pt_group_ratios(struct pmutab_plan *plan, struct pt_trial *trial, bool share);
 
-/* passes.c. Gives the number of passes. */
+/*
+ * passes.c. The first gives 1 if the events need more than one pass, and then makes the trial leave
+ * room for the event that every pass has. The second gives the number of passes.
+ */
+int pt_prepare_passes(struct pmutab_plan *plan, struct pt_trial *trial);
 int pt_deal_passes(struct pmutab_plan *plan, struct pt_trial *trial);
 
 #endif /* PT_SCHEDULER_H */

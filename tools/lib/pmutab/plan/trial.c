@@ -5,6 +5,7 @@
  * can be multiplexed, and if there is still no room for it, it reads as end of file.
  */
 #include <limits.h>
+#include <pmutab/names.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -87,7 +88,7 @@ static int add_member(struct pt_trial *trial, struct pt_trial_group *group,
 	return 0;
 }
 
-int pt_trial_propose(struct pt_trial *trial, const struct pt_event *event)
+static int add_event(struct pt_trial *trial, const struct pt_event *event)
 {
 	const struct pt_encoding *encoding;
 	bool placed = false;
@@ -103,6 +104,17 @@ int pt_trial_propose(struct pt_trial *trial, const struct pt_event *event)
 		placed = true;
 	}
 	return 0;
+}
+
+int pt_trial_propose(struct pt_trial *trial, const struct pt_event *event)
+{
+	bool empty = true;
+
+	for (int i = 0; i < trial->nr_groups; i++)
+		empty &= !trial->groups[i].nr;
+	if (empty && add_event(trial, &trial->companion))
+		return -ENOMEM;
+	return add_event(trial, event);
 }
 
 static void close_down_to(struct pt_trial_group *group, int nr)
@@ -175,7 +187,7 @@ static enum pt_fit judge_group(const struct pt_trial *trial, struct pt_trial_gro
 {
 	enum pt_fit fit;
 
-	if (group->nr > PT_MAX_COUNTERS || !group->patience)
+	if (group->nr > PMUTAB_MANY_COUNTERS || !group->patience)
 		return PT_REFUSED;
 	if (group->nr == 1 && !trial->tries_one)
 		return PT_FITS;

@@ -5,9 +5,6 @@
 
 #include "plan/prober.h"
 
-/* No PMU has more counters. */
-#define PT_MAX_COUNTERS 64
-
 enum pt_fit {
 	PT_FITS,
 	PT_REFUSED, /* the PMU is too small */
@@ -21,6 +18,7 @@ enum pt_fit {
 struct pt_trial {
 	struct pt_prober *prober;
 	bool tries_one; /* without this, one event on a PMU is taken to fit */
+	struct pt_event companion; /* if it has encodings, every set has it too */
 
 	/* Private. */
 	struct pt_trial_group *groups;

@@ -238,6 +238,19 @@ static bool may_stop_unseen(const struct layout *layout, const struct shape *sha
 	       (tid || pt_counters_have(layout->counters, PMUTAB_SESSION_INHERIT));
 }
 
+/*
+ * Linux 6.1 stops the enabled time of a child's counter when the child leaves its kind of core for
+ * the last time. What the counter missed after that shows only on a clock that runs everywhere.
+ */
+static bool may_lose_time(const struct layout *layout, const struct shape *shape)
+{
+	const struct pt_core *cores;
+
+	return shape->encoding->core &&
+	       pt_counters_have(layout->counters, PMUTAB_SESSION_INHERIT) &&
+	       pt_catalog_cores(layout->counters->plan->catalog, &cores) > 1;
+}
+
 static int lay_out_place(struct layout *layout, int place, pid_t tid, int cpu)
 {
 	struct pt_counters *counters = layout->counters;
@@ -251,7 +264,7 @@ static int lay_out_place(struct layout *layout, int place, pid_t tid, int cpu)
 		if (pt_is_system_wide(shape->encoding) ||
 		    (cpu >= 0 && !pt_counts_on(shape->encoding, cpu)))
 			continue;
-		if (clocked && clock < 0) {
+		if (clock < 0 && (clocked || (timed && may_lose_time(layout, shape)))) {
 			clock = counters->nr_groups;
 			err = add_group(layout, &layout->clock, place, tid, cpu);
 		}

@@ -145,7 +145,13 @@ static bool is_joined(const struct view *view, const struct pt_group *group,
 	       pt_is_on_all_cores(view->counters->plan, event);
 }
 
-static bool add_group(const struct view *view, const struct pt_group *group)
+static bool is_task_clock(const struct pt_group *group)
+{
+	return group->tid >= 0 && group->cpu < 0 && group->members->encoding == &pt_dummy_encoding;
+}
+
+/* @task_time is all the time that the group's thread and its children ran, or 0 if unknown. */
+static bool add_group(const struct view *view, const struct pt_group *group, uint64_t task_time)
 {
 	const struct pt_evsel *evsels = view->counters->plan->evsels;
 	bool joined = false;
@@ -156,6 +162,9 @@ static bool add_group(const struct view *view, const struct pt_group *group)
 
 		if (index < 0)
 			continue;
+		if (group->members[i].encoding->core && reading.enabled < task_time &&
+		    (group->clocks || is_joined(view, group, &evsels[index].event)))
+			reading.enabled = task_time;
 		if (evsels[index].event.snapshot)
 			reading.raw = group->now[i].raw;
 		if (is_joined(view, group, &evsels[index].event) && !group->refusals[i] &&
@@ -216,14 +225,18 @@ void pt_counters_add_to(const struct pt_counters *counters, const int *scope_of,
 			struct pmutab_table *table)
 {
 	const struct view view = { counters, scope_of, since_mark, table };
-	const struct pt_group *group, *joining = NULL;
+	const struct pt_group *group, *joining = NULL, *clock = NULL;
 
 	pt_for_each(group, counters->groups, counters->nr_groups) {
 		if (joining && joining->place != group->place) {
 			add_joined(&view, joining);
 			joining = NULL;
 		}
-		if (add_group(&view, group))
+		if (is_task_clock(group))
+			clock = group;
+		else if (clock && clock->place != group->place)
+			clock = NULL;
+		if (add_group(&view, group, clock ? reading_of(&view, clock, 0).running : 0))
 			joining = group;
 	}
 	if (joining)
