@@ -111,7 +111,7 @@ static void check_paranoid(struct doctor *doctor, const struct rights *rights)
 	} else if (is_privileged(rights) || rights->paranoid <= 0) {
 		status = STATUS_OK;
 		effect = rights->paranoid <= 0 ? "anyone may count whole CPUs" :
-						 "your capabilities lift it";
+						 "your capabilities let you count everything";
 		fix = NULL;
 	} else if (rights->paranoid == 1) {
 		effect = "you may count your own processes, and no whole CPUs";
@@ -129,12 +129,12 @@ static void check_capabilities(struct doctor *doctor, const struct rights *right
 	else if (rights->perfmon || rights->sys_admin)
 		report(doctor, name, STATUS_NOTE,
 		       "run the container without a user namespace: --userns=host",
-		       "yours hold only in a user namespace, which perf ignores");
+		       "your capabilities hold only in a user namespace, where perf_event_open ignores them");
 	else if (rights->has_paranoid && rights->paranoid <= 0)
-		report(doctor, name, STATUS_OK, NULL, "none, and none needed");
+		report(doctor, name, STATUS_OK, NULL, "you have none, and need none");
 	else
 		report(doctor, name, STATUS_NOTE, SHELL_WITH_PERFMON,
-		       "no CAP_PERFMON, which lifts paranoid levels up to 2; a shell can have it");
+		       "you lack CAP_PERFMON, which overrides perf_event_paranoid up to 2");
 }
 
 static void check_syscall(struct doctor *doctor, const struct rights *rights)
@@ -157,7 +157,8 @@ static void check_syscall(struct doctor *doctor, const struct rights *rights)
 		report(doctor, name, STATUS_FAIL, "boot a kernel with CONFIG_PERF_EVENTS",
 		       "this kernel has no perf_event_open");
 	else if (paranoid_forbids_all(rights))
-		report(doctor, name, STATUS_SKIP, NULL, "no filter; perf_event_paranoid denies it");
+		report(doctor, name, STATUS_SKIP, NULL,
+		       "no filter blocks it, but perf_event_paranoid does");
 	else
 		report(doctor, name, STATUS_FAIL, "sudo dmesg | grep -i denied names the policy",
 		       "%s", pt_perf_denial(-EACCES, 0));
@@ -172,11 +173,11 @@ void check_access(struct doctor *doctor)
 	check_capabilities(doctor, &rights);
 	check_syscall(doctor, &rights);
 	if (doctor->root)
-		doctor->no_probes = "needs the machine itself";
-	else if (!doctor->cores->pmu)
-		doctor->no_probes = "needs a core PMU";
+		doctor->no_probes = "this check cannot be made on a captured machine";
+	else if (!doctor->cores->has_pmu)
+		doctor->no_probes = "this check needs a core PMU";
 	else if (rights.call != CALL_WORKS)
-		doctor->no_probes = "needs perf_event_open";
+		doctor->no_probes = "this check needs perf_event_open";
 }
 
 /* Only the hard limit matters, as the commands raise the soft one themselves. */
@@ -190,8 +191,7 @@ void check_descriptors(struct doctor *doctor)
 	read_field(doctor, "/proc/self/limits", "Max open files", text, sizeof(text));
 	strtoull(text, &hard, 10);
 	limit = strtoull(hard, NULL, 10);
-	if (!limit || pt_cpulist_online(&doctor->catalog->arena, doctor->root, &online) ||
-	    !online.nr) {
+	if (!limit || pt_cpulist_online(&doctor->arena, doctor->root, &online) || !online.nr) {
 		report(doctor, "descriptors", STATUS_SKIP, NULL,
 		       "the limit or the number of CPUs is unknown");
 		return;

@@ -121,19 +121,36 @@ static void run_checks(struct doctor *doctor, bool validate)
 	check_module(doctor);
 }
 
+static int find_cores(struct doctor *doctor)
+{
+	struct pmutab_core first = { sizeof(first) };
+	int nr = pmutab_core_lookup(doctor->catalog, 0, &first);
+
+	if (nr < 0)
+		return nr;
+	doctor->cores = pt_alloc(&doctor->arena, nr, sizeof(first));
+	if (!doctor->cores)
+		return -ENOMEM;
+	for (; doctor->nr_cores < nr; doctor->nr_cores++) {
+		doctor->cores[doctor->nr_cores].size = sizeof(first);
+		pmutab_core_lookup(doctor->catalog, doctor->nr_cores,
+				   &doctor->cores[doctor->nr_cores]);
+	}
+	return 0;
+}
+
 static int examine(struct doctor *doctor, const struct options *options)
 {
 	int ret;
 
-	doctor->root = doctor->catalog->root;
+	doctor->root = options->shared.catalog.sysroot;
 	if (options->capture) {
 		ret = capture_machine(doctor->root, options->capture);
 		if (ret >= 0)
 			report(doctor, "capture", STATUS_OK, NULL, "saved %d files in %s", ret,
 			       options->capture);
 	} else {
-		ret = pt_catalog_cores(doctor->catalog, &doctor->cores);
-		doctor->nr_cores = ret;
+		ret = find_cores(doctor);
 		if (ret >= 0)
 			run_checks(doctor, options->validate);
 	}
@@ -187,6 +204,7 @@ int cmd_doctor(int argc, char **argv)
 	if (!ret)
 		ret = write_report(&doctor, &options);
 	pmutab_catalog_close(doctor.catalog);
+	pt_arena_free(&doctor.arena);
 	if (ret)
 		return cli_fail(EXIT_FAILURE);
 	return doctor.nr_failed ? EXIT_FAILURE : EXIT_SUCCESS;

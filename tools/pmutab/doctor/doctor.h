@@ -3,8 +3,10 @@
 #ifndef PMUTAB_DOCTOR_H
 #define PMUTAB_DOCTOR_H
 
+#include <pmutab/names.h>
+
+#include "base/cpulist.h"
 #include "base/rows.h"
-#include "catalog/catalog.h"
 
 enum status {
 	STATUS_OK,
@@ -16,7 +18,8 @@ enum status {
 struct doctor {
 	struct pmutab_catalog *catalog;
 	const char *root; /* NULL for this machine */
-	const struct pt_core *cores;
+	struct pt_arena arena;
+	struct pmutab_core *cores;
 	int nr_cores;
 	const char *no_probes; /* why no hardware counter can be tried, or NULL */
 	struct pt_rows rows;
@@ -50,7 +53,7 @@ void check_free_counters(struct doctor *doctor);
 void check_user_reads(struct doctor *doctor);
 /* Moves to each kind of core in turn. @suffix tells them apart in the names of checks. */
 void on_each_core(struct doctor *doctor, const char *name,
-		  void (*check)(struct doctor *doctor, const struct pt_core *core,
+		  void (*check)(struct doctor *doctor, const struct pmutab_core *core,
 				const char *suffix));
 
 /* module.c */

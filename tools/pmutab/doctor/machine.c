@@ -49,25 +49,27 @@ static const struct {
 
 static bool has_pmu(const struct doctor *doctor)
 {
-	return doctor->cores->pmu;
+	return doctor->cores->has_pmu;
 }
 
 void check_cpu(struct doctor *doctor)
 {
 	struct pt_strbuf text = { 0 };
 	bool all_known = true;
-	const struct pt_core *core;
+	const struct pmutab_core *core;
 
 	pt_for_each(core, doctor->cores, doctor->nr_cores) {
-		if (core == doctor->cores || core->model != core[-1].model)
+		if (core == doctor->cores || strcmp(core->model ?: "", core[-1].model ?: "") != 0)
 			pt_buf_printf(&text, "%s%s: %s", text.len ? "; " : "",
 				      core->cpuid ?: (core->model ? "as given" : "unidentified"),
-				      core->model ? pt_model_name(core->model) : "in no table");
-		if (core->table)
-			pt_buf_printf(&text, ", %d %s%sevents", pt_table_size(core->table),
-				      pt_table_pmu(core->table) ?: "",
-				      pt_table_pmu(core->table) ? " " : "");
-		all_known &= !!core->table;
+				      core->model ?: "in no table");
+		if (core->nr_table_events)
+			pt_buf_printf(&text, ", %d %s%sevents", core->nr_table_events,
+				      doctor->nr_cores > 1 ? core->pmu : "",
+				      doctor->nr_cores > 1 ? " " : "");
+		if (core->note)
+			pt_buf_printf(&text, " (%s)", core->note);
+		all_known &= !!core->nr_table_events;
 	}
 	if (all_known)
 		report(doctor, "cpu", STATUS_OK, NULL, "%s", pt_buf_str(&text));
@@ -103,7 +105,7 @@ void check_pmu(struct doctor *doctor)
 	if (pt_sys_read(doctor->root, release, sizeof(release), "/proc/sys/kernel/osrelease") <= 0)
 		snprintf(release, sizeof(release), "of unknown release");
 	for (int i = 0; i < doctor->nr_cores; i++)
-		pt_buf_printf(&names, "%s%s", i ? ", " : "", doctor->cores[i].name);
+		pt_buf_printf(&names, "%s%s", i ? ", " : "", doctor->cores[i].pmu);
 	if (has_pmu(doctor))
 		report(doctor, "pmu", STATUS_OK, NULL, "Linux %s drives %s", release,
 		       pt_buf_str(&names));
@@ -137,7 +139,7 @@ void check_hypervisor(struct doctor *doctor)
 /* POWER's watchdog runs on the decrementer. */
 static bool watchdog_may_count(const struct doctor *doctor)
 {
-	const char *arch = doctor->cores->model ? pt_model_arch(doctor->cores->model) : NULL;
+	const char *arch = doctor->cores->arch;
 
 	return has_pmu(doctor) && (!arch || strcmp(arch, "powerpc") != 0);
 }
@@ -157,7 +159,7 @@ void check_watchdog(struct doctor *doctor)
 
 static const char *precise_facility(const struct doctor *doctor)
 {
-	const char *root = doctor->root, *core = doctor->cores->name;
+	const char *root = doctor->root, *core = doctor->cores->pmu;
 	int64_t level;
 
 	if (pt_sys_exists(root, PT_PMU_DIR "/ibs_op"))
@@ -178,7 +180,7 @@ void check_precise(struct doctor *doctor)
 
 	if (find_hypervisor(doctor) != BARE_METAL)
 		fix = "record on the host or a bare-metal machine";
-	else if (pt_starts_with(doctor->cores->name, "armv"))
+	else if (pt_starts_with(doctor->cores->pmu, "armv"))
 		fix = "sudo modprobe arm_spe_pmu";
 	if (facility)
 		report(doctor, "precise", STATUS_OK, NULL, "precise sampling by %s", facility);

@@ -1,31 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The checks that open counters to see what the PMU has to spare. */
+#include <limits.h>
 #include <sched.h>
-#include <stdlib.h>
 
 #include "base/sysroot.h"
 #include "doctor.h"
-#include "plan/trial.h"
-
-/* An event that any general counter can take. On x86, instructions have a counter of their own. */
-#if defined(__x86_64__) || defined(__i386__)
-#define FILLER "branch-misses:u"
-#else
-#define FILLER "instructions:u"
-#endif
 
 /* The size of the kernel's CPU mask is unknown, and may be above that of a cpu_set_t. */
 struct cpu_mask {
 	cpu_set_t sets[PT_MAX_CPUS / CPU_SETSIZE];
 };
 
-static bool move_to(const struct pt_core *core, const struct cpu_mask *allowed)
+static bool move_to(struct doctor *doctor, const struct pmutab_core *core,
+		    const struct cpu_mask *allowed)
 {
+	struct pt_cpulist own;
+	char path[PATH_MAX];
+	bool has_own;
+
+	snprintf(path, sizeof(path), PT_PMU_DIR "/%s/cpus", core->pmu);
+	has_own = !pt_cpulist_read(&doctor->arena, NULL, path, &own);
 	for (int cpu = 0; cpu < PT_MAX_CPUS; cpu++) {
 		struct cpu_mask one = { 0 };
 
 		if (!CPU_ISSET_S(cpu, sizeof(*allowed), allowed->sets) ||
-		    (core->pmu->cpus && !pt_cpulist_has(core->pmu->cpus, cpu)))
+		    (has_own && !pt_cpulist_has(&own, cpu)))
 			continue;
 		CPU_SET_S(cpu, sizeof(one), one.sets);
 		return !sched_setaffinity(0, sizeof(one), one.sets);
@@ -34,11 +33,11 @@ static bool move_to(const struct pt_core *core, const struct cpu_mask *allowed)
 }
 
 void on_each_core(struct doctor *doctor, const char *name,
-		  void (*check)(struct doctor *doctor, const struct pt_core *core,
+		  void (*check)(struct doctor *doctor, const struct pmutab_core *core,
 				const char *suffix))
 {
 	struct cpu_mask allowed = { 0 };
-	const struct pt_core *core;
+	const struct pmutab_core *core;
 
 	if (doctor->no_probes) {
 		report(doctor, name, STATUS_SKIP, NULL, "%s", doctor->no_probes);
@@ -49,81 +48,35 @@ void on_each_core(struct doctor *doctor, const char *name,
 		char suffix[80] = "";
 
 		if (doctor->nr_cores > 1)
-			snprintf(suffix, sizeof(suffix), "/%s", core->name);
-		if (move_to(core, &allowed) || doctor->nr_cores == 1)
+			snprintf(suffix, sizeof(suffix), "/%s", core->pmu);
+		if (move_to(doctor, core, &allowed) || doctor->nr_cores == 1)
 			check(doctor, core, suffix);
 		else
 			report(doctor, name, STATUS_SKIP, NULL, "you may not run on the CPUs of %s",
-			       core->name);
+			       core->pmu);
 	}
 	sched_setaffinity(0, sizeof(allowed), allowed.sets);
 }
 
-/* Gives the filler as it is encoded for @core alone, or false. */
-static bool find_filler(struct doctor *doctor, const struct pt_core *core, struct pt_event *filler)
-{
-	struct pt_events events = { 0 };
-	struct pt_encoding *encoding;
-	bool found = false;
-
-	if (pt_events_parse(doctor->catalog, &doctor->catalog->arena, FILLER, &events))
-		return false;
-	*filler = *events.items;
-	filler->nr_encodings = 1;
-	pt_for_each(encoding, events.items->encodings, events.items->nr_encodings) {
-		if (encoding->core == core && !encoding->unsupported) {
-			filler->encodings = encoding;
-			found = true;
-		}
-	}
-	free(events.items);
-	return found;
-}
-
-/* How large a group the PMU takes, and how large a one runs beside what others have pinned. */
-static void count_counters(struct pt_event *filler, int *total, int *available)
-{
-	const struct pt_target self = { .nr_tids = 1 };
-	struct pt_prober prober = { &self };
-	struct pt_trial trial = { &prober, .tries_one = true };
-	bool more = !pt_prober_open(&prober, filler, filler->encodings);
-
-	while (more) {
-		enum pt_fit fit;
-
-		/* Those that fit are still in the trial. */
-		for (int i = *available; more && i <= *total; i++)
-			more = !pt_trial_propose(&trial, filler);
-		fit = pt_trial_judge(&trial);
-		more = more && fit != PT_REFUSED;
-		*total += more;
-		if (more && fit == PT_FITS)
-			*available = *total;
-	}
-	pt_trial_free(&trial);
-	pt_prober_close(&prober);
-}
-
-static void count_free(struct doctor *doctor, const struct pt_core *core, const char *suffix)
+static void count_free(struct doctor *doctor, const struct pmutab_core *core, const char *suffix)
 {
 	const char *fix = "sudo sysctl kernel.nmi_watchdog=0, and stop other profilers";
-	int total = 0, available = 0;
-	struct pt_event filler;
+	int available;
+	int total = pmutab_core_counters(doctor->catalog, (int)(core - doctor->cores), &available);
 	char name[96];
 
 	snprintf(name, sizeof(name), "counters%s", suffix);
-	if (find_filler(doctor, core, &filler))
-		count_counters(&filler, &total, &available);
-	if (!total)
-		report(doctor, name, STATUS_SKIP, NULL, FILLER " does not open");
-	else if (total == PT_MAX_COUNTERS && available)
+	if (total < 0)
+		report(doctor, name, STATUS_SKIP, NULL, "%s", pmutab_error());
+	else if (total == PMUTAB_MANY_COUNTERS && available)
 		report(doctor, name, STATUS_OK, NULL,
 		       "%d ran at once; the driver does not say how many there are", available);
 	else if (available == total)
 		report(doctor, name, STATUS_OK, NULL, "%d of %d are free", available, total);
 	else
 		report(doctor, name, available ? STATUS_NOTE : STATUS_FAIL, fix,
-		       "%d of %d are free; the rest are pinned", available, total);
+		       "%d of %d are free; the watchdog or another program has pinned the rest",
+		       available, total);
 }
 
 void check_free_counters(struct doctor *doctor)
@@ -151,12 +104,12 @@ static bool reads_in_user_space(struct doctor *doctor)
 
 void check_user_reads(struct doctor *doctor)
 {
-	const char *name = "user_reads", *core = doctor->cores->name;
+	const char *name = "user_reads", *core = doctor->cores->pmu;
 	char fix[160] = "sudo sysctl kernel.perf_user_access=1";
 	int64_t allowed;
 
-	if (!doctor->cores->pmu) {
-		report(doctor, name, STATUS_SKIP, NULL, "needs a core PMU");
+	if (!doctor->cores->has_pmu) {
+		report(doctor, name, STATUS_SKIP, NULL, "this check needs a core PMU");
 		return;
 	}
 	if (!pt_sys_read_int(doctor->root, &allowed, PT_PMU_DIR "/%s/rdpmc", core)) {

@@ -172,7 +172,7 @@ static void judge(struct doctor *doctor, const struct subject *subject, struct v
 	pmutab_set_close(set);
 }
 
-static void count_basics(struct doctor *doctor, const struct pt_core *core, const char *suffix)
+static void count_basics(struct doctor *doctor, const struct pmutab_core *core, const char *suffix)
 {
 	struct verdict cycles, instructions;
 	char name[96];
@@ -195,7 +195,7 @@ void check_counting(struct doctor *doctor)
 	on_each_core(doctor, "counting", count_basics);
 }
 
-static void validate_core(struct doctor *doctor, const struct pt_core *core, const char *suffix)
+static void validate_core(struct doctor *doctor, const struct pmutab_core *core, const char *suffix)
 {
 	int tally[STATUS_SKIP + 1] = { 0 };
 	const struct subject *subject;
@@ -221,7 +221,7 @@ static void validate_core(struct doctor *doctor, const struct pt_core *core, con
 void validate_events(struct doctor *doctor)
 {
 	if (doctor->no_probes)
-		report(doctor, "validation", STATUS_FAIL, "mend what failed above", "%s",
+		report(doctor, "validation", STATUS_FAIL, "fix the checks that failed above", "%s",
 		       doctor->no_probes);
 	else
 		on_each_core(doctor, "validation", validate_core);

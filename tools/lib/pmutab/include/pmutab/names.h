@@ -25,6 +25,15 @@ struct pmutab_core {
 PMUTAB_API int pmutab_core_lookup(struct pmutab_catalog *catalog, int index,
 				  struct pmutab_core *core);
 
+#define PMUTAB_MANY_COUNTERS 64
+
+/*
+ * Gives the number of general counters of the kind of core at @index, and in @nr_free how many of
+ * them nobody has pinned. Gives PMUTAB_MANY_COUNTERS if the driver sets no limit. To learn
+ * @nr_free, the caller must run on that kind of core or have the right to count whole CPUs.
+ */
+PMUTAB_API int pmutab_core_counters(struct pmutab_catalog *catalog, int index, int *nr_free);
+
 /* A built-in table. Its strings are never freed. */
 struct pmutab_model {
 	size_t size; /* sizeof(struct pmutab_model) */
