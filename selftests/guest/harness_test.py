@@ -49,9 +49,15 @@ class CommandLine(unittest.TestCase):
 
     def test_the_demo_counts_names_that_the_module_added(self):
         done = run(SELFTESTS / "vm" / "demo", timeout=2000)
-        self.assertIn("pm_inst_cmpl:event=0x", done.stdout)
-        for cpu in ("cpu0", "cpu1"):
-            self.assertRegex(done.stderr, rf"(?i){cpu}.*insn.per.cycle")
+        _, *tours = done.stdout.split("\n== ")
+        self.assertEqual([tour.partition(" ==")[0] for tour in tours], ["Sapphire Rapids", "Zen 4"])
+        for tour in tours:
+            before, after = tour.split("$ insmod")
+            self.assertIn("event syntax error", before)
+            self.assertRegex(after, r"\n +\d+ +fp_\w+\.\w+")
+            for cpu in ("CPU0", "CPU1"):
+                self.assertRegex(after, rf"{cpu} .* 0\.50 +insn per cycle")
+            self.assertRegex(after, r"Backend Bound +40\.0%")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The command lines of run, kbuild and demo in this folder."""
+"""The command lines of run and kbuild in this folder."""
 
 import argparse
 import signal
@@ -17,18 +17,6 @@ from .pmu import MODELS
 from .spec import SPECS, find
 
 OWN_FAILURE = 125
-EVENTS = "/sys/bus/event_source/devices/cpu/events"
-DEMO = (
-    ("The kernel names a few of this CPU's events:", f"ls {EVENTS} | wc -l"),
-    ("Load the module:", "insmod /pmutab.ko && dmesg | tail -n 1"),
-    ("Now sysfs has them all:", f"ls {EVENTS} | wc -l"),
-    ("Each is a file that perf and other tools read. These two are new:",
-     f"cd {EVENTS} && grep . pm_cyc pm_inst_cmpl"),
-    ("Browse them:", "pmutab list 'pm_inst_c*'"),
-    ("Count them by name on each CPU, with ratios. An emulated CPU's IPC is low:",
-     "pmutab stat -a -A -e pm_cyc,pm_inst_cmpl "
-     "sh -c 'sha512sum /bin/perf & md5sum /bin/perf; wait' >/dev/null"),
-)
 
 
 def run() -> int:
@@ -66,19 +54,6 @@ def kbuild() -> int:
     module = Kernel(options.guest).build_module(*options.flags, source=options.source.absolute())
     print(module.log, end="", file=sys.stderr)
     print(module.path)
-    return 0
-
-
-def demo() -> int:
-    """The main job, in a guest where the events that count have names only from the module."""
-    print("Building pmutab and its module for POWER9, and booting Debian's kernel under QEMU.",
-          flush=True)
-    with Guest("ppc64el") as guest:
-        for story, command in DEMO:
-            print(f"\n{story}\n$ {command}", flush=True)
-            if status := guest.run(command, status=None, echo=True).status:
-                return status
-    print("\nTo try your own commands: selftests/vm/run ppc64el --core -- 'pmutab list'")
     return 0
 
 

@@ -75,8 +75,10 @@ class Guest:
             files[f"data/{source.absolute().name}"] = source
         initramfs = self._join([*self.userland.layers(packages), self._own_layer(files)])
 
+        # With a thread for each CPU, QEMU can run stale x86 code while the kernel patches it.
+        accelerator = "tcg,thread=single" if self.spec.arch == "x86" else "tcg"
         self._boot([
-            *machine, "-accel", "tcg", "-cpu", cpu or self.spec.cpu,
+            *machine, "-accel", accelerator, "-cpu", cpu or self.spec.cpu,
             "-smp", str(cpus), "-m", str(memory + 256 * (initramfs.stat().st_size >> 26)),
             "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
             "-kernel", str(image), "-initrd", str(initramfs), "-append",
