@@ -83,7 +83,7 @@ class Described(Case):
 
     def test_capabilities(self):
         perfmon = described(HEALTHY, "proc/self/status = CapEff: 0000004000000000")
-        self.expect(perfmon["paranoid"], "ok", "lift")
+        self.expect(perfmon["paranoid"], "ok", "count everything")
         rootless = described(HEALTHY, "proc/self/uid_map = 0 1000 1")
         self.expect(rootless["capabilities"], "note", "user namespace")
         self.expect(rootless["paranoid"], "note", "user space only")
@@ -129,7 +129,7 @@ class Live(Case):
         tool = shutil.copy(PMUTAB, scratch())
         identity = {"user": 65534, "group": 65534, "extra_groups": []} if not os.geteuid() else {}
         found = doctor(before=[tool], **identity)
-        self.assertRegex(found["capabilities"]["detail"], "^no")
+        self.assertRegex(found["capabilities"]["detail"], "^you lack")
         with open("/proc/sys/kernel/perf_event_paranoid") as file:
             level = int(file.read())
         self.assertRegex(found["paranoid"]["detail"], f"^{level}: ")
