@@ -152,3 +152,15 @@ char *pt_next_line(char **rest)
 	*end = '\0';
 	return line;
 }
+
+bool pt_is_listed(const char *list, char separator, const char *item)
+{
+	size_t len = strlen(item);
+
+	for (const char *at = list; len && at; at = strchr(at, separator)) {
+		at += *at == separator;
+		if (!pt_ncasecmp(at, item, len) && (!at[len] || at[len] == separator))
+			return true;
+	}
+	return false;
+}

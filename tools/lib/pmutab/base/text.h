@@ -53,4 +53,7 @@ int pt_take_text(struct pt_strbuf *buf, const char *path, char **text);
 /* Cuts the next line off *@rest, at LF, CRLF or CR. Gives NULL at the end. */
 char *pt_next_line(char **rest);
 
+/* Whether @item is in @list, which may be NULL, in any letter case. */
+bool pt_is_listed(const char *list, char separator, const char *item);
+
 #endif /* PT_TEXT_H */

@@ -8,18 +8,6 @@
 #include "plan/definition.h"
 #include "plan/topdown.h"
 
-bool pt_is_listed(const char *list, char separator, const char *item)
-{
-	size_t len = strlen(item);
-
-	for (const char *at = list; len && at; at = strchr(at, separator)) {
-		at += *at == separator;
-		if (!pt_ncasecmp(at, item, len) && (!at[len] || at[len] == separator))
-			return true;
-	}
-	return false;
-}
-
 const struct pt_definition *pt_find_user_metric(const struct pmutab_plan *plan, const char *name)
 {
 	const struct pt_user_metric *user = plan->formulas ? plan->formulas->user_metrics : NULL;

@@ -54,7 +54,4 @@ struct pt_user_metric {
 
 const struct pt_definition *pt_find_user_metric(const struct pmutab_plan *plan, const char *name);
 
-/* Whether @item is in @list, which may be NULL, in any letter case. */
-bool pt_is_listed(const char *list, char separator, const char *item);
-
 #endif /* PT_DEFINITION_H */
