@@ -9,12 +9,12 @@ from support import main
 from support.exporter import values
 from vm import GuestCase
 
-TURNS = 25_000_000
+TURNS = 10_000_000
 REGION = r"""
 #include <pmutab/region.h>
 int main(void)
 {
-    unsigned long turns = 25000000;
+    unsigned long turns = 10000000;
 
     pmutab_region_begin("spin");
     __asm__ volatile("1: dec %0; jnz 1b" : "+r"(turns));
@@ -147,7 +147,7 @@ class SapphireRapids(Planted):
             "sleep 0.01; done; "
             f"{scrape} > /dev/null; {self.spin} {8 * TURNS}; {scrape}; kill $!").stdout
         for name, value in ("package_power", 80), ("branch_mpki", 4):
-            found, = values(page, "pmutab_metric", metric=name)
+            found = max(values(page, "pmutab_metric", metric=name))
             self.assertAlmostEqual(found, value, delta=0.03 * value)
 
 

@@ -208,7 +208,7 @@ TEST_F(formula, limits_are_refused)
 	EXPECT_EQ(-E2BIG, run(self, repeat(&buf, "-", PT_FORMULA_MAX_NESTING, "")));
 	EXPECT_EQ(-E2BIG, run(self, repeat(&buf, "1 if cs else ", PT_FORMULA_MAX_NESTING, "")));
 	EXPECT_EQ(-E2BIG, run(self, repeat(&buf, " ", PT_FORMULA_MAX, "")));
-	EXPECT_EQ(-E2BIG, run(self, repeat(&buf, "cs+", PT_MAX_STEPS / 2, "")));
+	EXPECT_EQ(-E2BIG, run(self, repeat(&buf, "cs+", PT_MAX_STEPS, "")));
 	ASSERT_EQ(0, run(self, repeat(&buf, "cs+", PT_MAX_STEPS / 2 - 1, "")));
 	EXPECT_TRUE(self->value.value == 3 * PT_MAX_STEPS);
 	pt_buf_free(&buf);

@@ -40,7 +40,8 @@ static const char *find_fault(struct walk *walk, const struct pmutab_plan *plan)
 	fault = pt_metric_missing(metric);
 	pt_for_each(step, metric->program->steps, metric->program->nr_steps) {
 		if (!fault && step->in_value && step->op == PT_OP_NAME)
-			fault = probe_event(walk, &plan->evsels[metric->operands[*step->args]].event);
+			fault = probe_event(walk,
+					    &plan->evsels[metric->operands[*step->args]].event);
 	}
 	return fault;
 }

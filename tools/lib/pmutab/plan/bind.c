@@ -183,8 +183,12 @@ static int bind_event(struct pt_binding *binding, const char *text, struct pt_op
 	}
 	if (!binding->lenient || index == -ENOMEM || index == -E2BIG)
 		return index;
+	if (index != -ENOENT)
+		return set_missing(plan, text, pmutab_error(), operand);
 	return set_missing(plan, text,
-			   index == -ENOENT ? "no such event is known here" : pmutab_error(),
+			   strchr(text, '/') ?
+				   "the kernel has no such event here, or no driver for it" :
+				   "no such event is known here",
 			   operand);
 }
 

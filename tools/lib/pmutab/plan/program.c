@@ -11,6 +11,7 @@
 #include "plan/program.h"
 
 #define MAX_NODES (16 * PT_MAX_STEPS)
+#define MAX_SHARED_NAMES 64
 
 enum liveness {
 	DEAD,
@@ -30,7 +31,8 @@ struct compiler {
 	struct pt_node *nodes;
 	struct merged *merged;
 	int *operands;
-	int nr_nodes, nr_merged, nr_operands, depth;
+	int named[MAX_SHARED_NAMES]; /* the nodes of the first events */
+	int nr_nodes, nr_merged, nr_operands, nr_named, depth;
 };
 
 static int add_node(struct compiler *c, const struct pt_node *node)
@@ -119,6 +121,20 @@ static bool is_open(const struct compiler *c, const char *formula)
 	return false;
 }
 
+/* Binding a name reads sysfs, and a topdown formula names each of its events many times. */
+static int add_event(struct compiler *c, const struct pt_node *node)
+{
+	int index;
+
+	for (int i = 0; i < c->nr_named; i++)
+		if (!strcmp(c->nodes[c->named[i]].text, node->text))
+			return c->named[i];
+	index = add_node(c, node);
+	if (index >= 0 && c->nr_named < MAX_SHARED_NAMES)
+		c->named[c->nr_named++] = index;
+	return index;
+}
+
 static int add_leaf(struct compiler *c, struct pt_node *node)
 {
 	const struct pt_names *names = c->names;
@@ -138,7 +154,7 @@ static int add_leaf(struct compiler *c, struct pt_node *node)
 		if (err)
 			return err;
 	}
-	return add_node(c, node);
+	return node->op == PT_OP_NAME ? add_event(c, node) : add_node(c, node);
 }
 
 static int lay_out(struct compiler *c, const char *text)

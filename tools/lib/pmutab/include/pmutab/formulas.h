@@ -14,7 +14,7 @@ struct pmutab_formula {
 	size_t size;
 	const char *name;
 	const char *formula; /* NULL for a preset that this CPU cannot count */
-	const char *source; /* a preset's is "table" or "generic", a metric's "built-in" or "imported" */
+	const char *source; /* "table" or "generic"; of a metric, "built-in" or "imported" */
 	const char *pmu; /* the kind of core that a metric is for */
 	const char *groups; /* parted by semicolons */
 	const char *description;
