@@ -60,6 +60,12 @@ class Linux(unittest.TestCase):
         self.assertNotIn("another way", census.stdout)
         self.assertGreater(int(re.search(r"(\d+) resolve", census.stdout)[1]), 5000)
 
+    def test_the_listing_fits_80_columns(self):
+        for model in "alderlake", "graniterapids", "power10", "neoverse-v3":
+            lines = pmutab("list", "--metrics", "-v", "--model", model, env=self.env).stdout
+            self.assertGreater(lines.count("\n"), 300)
+            self.assertLessEqual(max(map(len, lines.splitlines())), 80, model)
+
     def test_built_in_topdown_agrees_with_the_vendors_files(self):
         chance = random.Random(1)
         for machine, group, prefix in (

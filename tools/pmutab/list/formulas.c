@@ -69,12 +69,10 @@ static int add_metric(const struct pmutab_formula *metric, void *data)
 	struct pt_cell cells[LIST_NR_COLUMNS] = {
 		[LIST_KIND] = pt_text("metric"),
 		[LIST_PMU] = pt_text(metric->pmu),
+		[LIST_SOURCE] = pt_text(metric->source),
 		[LIST_GROUPS] = pt_list(metric->groups),
 	};
 
-	/* A vendor's names leave no room for it on a line of text. */
-	if (listing->list->options.format != PT_FORMAT_TEXT)
-		cells[LIST_SOURCE] = pt_text(metric->source);
 	listing->has_import |= !strcmp(metric->source, "imported");
 	return add_row(listing->list, metric, cells);
 }

@@ -77,6 +77,11 @@ static const char *text_of(const struct pt_cell *cell)
 	return cell->type == PT_CELL_TEXT || cell->type == PT_CELL_LIST ? cell->text : "";
 }
 
+static bool is_kind(const struct pt_cell *cells, const char *kind)
+{
+	return !strcmp(cells[LIST_KIND].text, kind);
+}
+
 /* A word that is too long for a line, as in a formula, breaks where it has to. */
 static size_t word_length(const char *text, int room)
 {
@@ -135,8 +140,9 @@ static void add_prose(struct list *list, const struct pt_cell *cells)
 	text.len = 0;
 	for (const char *c = text_of(&cells[LIST_GROUPS]); *c; c++)
 		pt_buf_add(&text, *c == ';' ? ", " : c, *c == ';' ? 2 : 1);
+	add_paragraph(output, "PMU: ", is_kind(cells, "metric") ? text_of(&cells[LIST_PMU]) : "");
 	add_paragraph(output, "groups: ", pt_buf_str(&text));
-	if (list->verbose || !strcmp(cells[LIST_KIND].text, "preset")) {
+	if (list->verbose || is_kind(cells, "preset")) {
 		add_paragraph(output, "= ", text_of(&cells[LIST_FORMULA]));
 		add_paragraph(output, "", repeats ? "" : details);
 		add_paragraph(output, "differs: ", text_of(&cells[LIST_UNLIKE_PAPI]));
@@ -164,6 +170,7 @@ static void count_reason(struct list *list, const char *text)
 void list_add(struct list *list, const struct pt_cell *cells)
 {
 	struct list_output *output = list->output;
+	struct pt_cell row[LIST_NR_COLUMNS];
 
 	if (!list_finds(list, cells))
 		return;
@@ -173,7 +180,13 @@ void list_add(struct list *list, const struct pt_cell *cells)
 		pt_buf_putc(&output->names, '\n');
 		return;
 	}
-	pt_rows_add(&output->rows, cells);
+	memcpy(row, cells, sizeof(row));
+	/* A vendor's names for metrics leave no room for these on a line of text. */
+	if (output->table_stream && is_kind(cells, "metric")) {
+		row[LIST_PMU] = (struct pt_cell){ 0 };
+		row[LIST_SOURCE] = (struct pt_cell){ 0 };
+	}
+	pt_rows_add(&output->rows, row);
 	if (!output->table_stream)
 		return;
 	add_prose(list, cells);
