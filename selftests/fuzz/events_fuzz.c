@@ -12,7 +12,7 @@ static void lay_out(struct pmutab_plan *plan)
 	struct pt_counters counters;
 
 	for (int i = 0; i < plan->nr_evsels; i++)
-		if (!plan->evsels[i].nr_encodings && !plan->evsels[i].formula)
+		if (!plan->evsels[i].event.nr_encodings && !plan->evsels[i].formula)
 			abort();
 	if (pt_plan_add_ratios(plan) || pt_counters_init(&counters, plan, &target, 0) < 0)
 		abort();
