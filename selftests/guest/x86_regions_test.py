@@ -35,7 +35,8 @@ class SapphireRapids(RegionCase):
     OPTIONS = {"pmu": "spr", "module": False}
 
     def test_stat_gives_the_regions_the_librarys_own_metrics(self):
-        script = f"taskset -c 0 {self.program} +a {SPIN} -a"
+        """The region is long enough to get its turns at the one counter of topdown's slots."""
+        script = f"taskset -c 0 {self.program} +a spin 30000000 -a"
         for options, setting, name in (("--topdown", "METRICS=TopdownL1", "tma_retiring"),
                                        ("-e PAPI_BR_INS", "EVENTS=PAPI_BR_INS", "PAPI_BR_INS")):
             own = self.named(f"PMUTAB_{setting} PMUTAB_FORMAT=json {script}")

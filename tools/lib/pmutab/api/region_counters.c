@@ -10,7 +10,7 @@ static struct {
 	pthread_mutex_t lock;
 	struct pt_region_counters counters;
 	bool is_parents;
-	int *offsets; /* for each of its groups, the place in a snapshot; in the session's arena */
+	int *offsets; /* for each of its groups, the place in a snapshot, or -1 */
 	int nr_words;
 } team;
 
@@ -111,6 +111,12 @@ static bool is_same_group(const struct pt_group *a, const struct pt_group *b)
 	       a->members->encoding == b->members->encoding && a->nr_members == b->nr_members;
 }
 
+/* On a hybrid CPU, inherited counters have one, because their own enabled time can stop early. */
+static bool is_task_clock(const struct pt_group *group)
+{
+	return group->members->event < 0 && group->nr_members == 1 && group->cpu < 0;
+}
+
 /* Every thread's copy of a group adds to the same words. */
 static int place_groups(struct pmutab_session *session)
 {
@@ -129,8 +135,8 @@ static int place_groups(struct pmutab_session *session)
 		while (same < layout.nr_groups &&
 		       !is_same_group(&counters->groups[i], &layout.groups[same]))
 			same++;
-		team.offsets[i] = offset_of_group(&layout, same);
-		if (same == layout.nr_groups)
+		team.offsets[i] = same < layout.nr_groups ? offset_of_group(&layout, same) : -1;
+		if (team.offsets[i] < 0 && !is_task_clock(&counters->groups[i]))
 			err = pt_fail(-EINVAL, "these events cannot be counted for a team");
 	}
 	pt_counters_free(&layout);
@@ -165,12 +171,22 @@ bool pt_team_open(const struct pmutab_plan *plan)
 
 static void add_groups(const struct pt_counters *counters, uint64_t *snapshot)
 {
+	const struct pt_group *clock = NULL;
+
 	memset(snapshot, 0, team.nr_words * sizeof(*snapshot));
 	for (int i = 0; i < counters->nr_groups; i++) {
 		const struct pt_group *group = &counters->groups[i];
-		uint64_t *words = snapshot + team.offsets[i];
+		uint64_t enabled = group->now->enabled, *words;
 
-		words[PT_READ_ENABLED] += group->now->enabled;
+		if (is_task_clock(group))
+			clock = group;
+		if (team.offsets[i] < 0)
+			continue;
+		if (clock && clock->place == group->place && group->members->encoding->core &&
+		    enabled < clock->now->running)
+			enabled = clock->now->running;
+		words = snapshot + team.offsets[i];
+		words[PT_READ_ENABLED] += enabled;
 		words[PT_READ_RUNNING] += group->now->running;
 		for (int member = 0; member < group->nr_members; member++)
 			words[PT_READ_COUNTS + member] += group->now[member].raw;
