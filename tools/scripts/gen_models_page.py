@@ -11,7 +11,8 @@ from gen_linux_lists import NOTICE
 PAGE = event_list.ROOT / "Documentation" / "models.rst"
 VERIFIED = event_list.ROOT / "selftests" / "fixtures" / "tables" / "verified.tsv"
 MARK = ".. Generated from here on by tools/scripts/gen_models_page.py.\n"
-RUNS = {"emulation": "counted in emulation", "stand-in": "stand-in PMU", "-": "encodings only"}
+RUNS = {"driver": "every name, emulated", "emulation": "counted in emulation",
+        "stand-in": "stand-in PMU", "-": "encodings only"}
 
 
 def read_tsv(path: Path) -> list[dict[str, str]]:
