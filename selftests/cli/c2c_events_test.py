@@ -14,6 +14,9 @@ INTEL = {"format/event": "config:0-7", "format/umask": "config:8-15",
 GOLDEN_COVE = INTEL | {"events/mem-stores": "event=0xcd,umask=0x2",
                        "events/mem-loads-aux": "event=0x03,umask=0x82"}
 IBS = {"format/cnt_ctl": "config:19"}
+SPE = {"cpumask": "0-3", "format/ts_enable": "config:0", "format/pa_enable": "config:1",
+       "format/jitter": "config:16", "format/load_filter": "config:33",
+       "format/store_filter": "config:34", "format/min_latency": "config2:0-11"}
 
 
 def pmu(name, number, files):
@@ -57,10 +60,28 @@ class Events(unittest.TestCase):
         self.assertIn("ldlat", chosen(pmu("ibs_op", 11, IBS), "-l", "128", status=125).stderr)
         newer = pmu("ibs_op", 11, IBS | {"format/swfilt": "config2:0",
                                          "format/ldlat": "config1:0-11"})
-        chosen(newer, "-u", "-l", "128").row(name="ibs_op//", config1="0x80", config2="0x1")
-        chosen(newer, "-l", "2048").row(name="ibs_op//", config1="0x800")
+        chosen(newer, "-u", "-l", "128").row(type=11, config1="0x80", config2="0x1")
+        chosen(newer, "-l", "2048").row(type=11, config1="0x800")
         for latency in "30", "127", "2049", "5000":
             self.assertIn("128 to 2048", chosen(newer, "-l", latency, status=125).stderr)
+
+    def test_ibs_says_what_an_older_driver_cannot_do(self):
+        self.assertIn("without -u", chosen(pmu("ibs_op", 11, IBS), "-u", status=125).stderr)
+        # The breakpoint PMU stands in. It refuses the event as invalid, as that driver does.
+        for release, told in ("6.1.0-18-amd64", True), ("6.12.0", False):
+            root = make_sysroot(CPUS + pmu("ibs_op", 5, IBS) +
+                                f"proc/sys/kernel/osrelease = {release}\n")
+            done = pmutab("c2c", "record", "--precise", "-o", "/dev/null", "--sysroot", root, "true",
+                          status=125)
+            if "Invalid argument" not in done.stderr and "IBS" not in done.stderr:
+                self.skipTest("the kernel refuses the event for another reason")
+            self.assertEqual("only whole CPUs" in done.stderr, told)
+
+    def test_arm_spe(self):
+        machine = pmu("arm_spe_0", 9, SPE)
+        self.assertEqual(attrs(machine), [(9, "0x600010003", "0x0", 0, None)])
+        chosen(machine, "-u", "-l", "40").row(type=9, config="0x600010001", config2="0x28")
+        self.assertIn("4095", chosen(machine, "-l", "5000", status=125).stderr)
 
     def test_power10(self):
         machine = pmu("cpu", 4, {"format/event": "config:0-59",

@@ -100,11 +100,11 @@ class Refusals(unittest.TestCase):
         self.assertRegex(done.stderr, "has 3 samples, but no memory samples.*c2c record")
         self.assertEqual(done.stdout, "")
 
-    def test_undecoded_spe(self):
+    def test_an_empty_spe_trace(self):
         recording = Recording()
         recording.records += [recording.frame(70, recording.pack("II", 4, 0)),
                               recording.frame(71, recording.pack("Q32x", 64)), bytes(64)]
-        self.assertIn("perf inject --itrace=M -i", report(recording.as_file(), status=1).stderr)
+        self.assertIn("no memory samples", report(recording.as_file(), status=1).stderr)
 
     def test_truncated_gives_what_can_be_read(self):
         recording = contended()

@@ -125,6 +125,69 @@ class Verdicts(unittest.TestCase):
         self.assertEqual(verdicts(recording), [(LINE, "false")])
 
 
+class Timing(unittest.TestCase):
+    """Two threads on a timer. A place is an offset from LINE, as a function of tick and thread."""
+
+    def sampled(self, place, ticks=2000, tids=(1, 2), is_running=lambda tick, tid: True):
+        recording = Recording([*USUAL, "period", "raw"])
+        recording.type, recording.config = 1, 0
+        for tick in range(ticks):
+            for n, tid in enumerate(tids):
+                if is_running(tick, n):
+                    recording.sample(tid, LINE + place(tick, n), STORE, size=8, period=250_000,
+                                     time=10**9 + tick * 250_000 + n * 60_000)
+        return report(recording.save())
+
+    def test_threads_at_once(self):
+        done = self.sampled(lambda tick, n: 8 * n)
+        done.row("summary", sharing="false", state="exact", reason=None)
+        done.row("line", sharing="false", share=100)
+        self.sampled(lambda tick, n: 0).row("line", sharing="true", fix=None)
+        self.sampled(lambda tick, n: 64 * n).row("summary", sharing="none", state="exact")
+
+    def test_tasks_that_swap_threads(self):
+        def task(tick, n):
+            return (tick // 5 + n) % 2
+
+        private = self.sampled(lambda tick, n: 64 * task(tick, n))
+        self.assertEqual(private.rows("line"), [])
+        private.row("summary", sharing="none")
+        self.sampled(lambda tick, n: 8 * task(tick, n)).row("line", sharing="false")
+
+    def test_thin_evidence_gives_no_verdict(self):
+        for reason, options in [("one CPU", {"tids": (1, 9)}), ("one thread", {"tids": (1,)}),
+                                ("never ran at once",
+                                 {"is_running": lambda tick, n: (tick // 3 + n) % 2}),
+                                ("too few samples", {"ticks": 3})]:
+            with self.subTest(reason):
+                done = self.sampled(lambda tick, n: 8 * n, **options)
+                summary = done.row("summary", sharing="unknown", state="undefined")
+                self.assertIn(reason, summary["reason"])
+                self.assertLessEqual({(row["sharing"], row["fix"]) for row in done.rows("line")},
+                                     {("unknown", None)})
+
+    def test_sharing_over_many_lines_is_one_finding(self):
+        rng = random.Random(1)
+        for apart, expected in (8, "false"), (0, "true"):
+            done = self.sampled(lambda tick, n: 64 * rng.randrange(2000) + apart * n, ticks=6000)
+            line = done.row("line", sharing=expected)
+            self.assertGreater(line["lines"], 1000)
+            self.assertEqual(len(done.rows("line")), 1)
+
+    def test_chunks_that_threads_take_in_turn_are_not(self):
+        done = self.sampled(lambda tick, n: 64 * ((tick + 1000 * n) % 2000), ticks=8000)
+        self.assertEqual([row for row in done.rows("line") if row["sharing"] != "unknown"], [])
+
+    def test_findings_are_ranked_by_latency(self):
+        recording = Recording()
+        for offset, count, weight in (0, 30, 10), (64, 10, 270):
+            recording.sample(1, LINE + offset, STORE)
+            recording.sample(2, LINE + offset + 8, HITM, count, weight=weight)
+        self.assertEqual([(row["address"], row["share"])
+                          for row in report(recording.save()).rows("line")],
+                         [(hex(LINE + 64), 90), (hex(LINE), 10)])
+
+
 class Lines(unittest.TestCase):
     def test_line_size_is_the_recordings(self):
         accesses = (1, 0, STORE, 9), (2, 64, STORE, 9)
@@ -148,6 +211,13 @@ class Lines(unittest.TestCase):
     def test_a_remote_hitm_is_counted_once(self):
         report(recorded((1, 0, REMOTE_HITM, 1)).save()).row(
             "summary", loads=1, remote_hitm=1, remote_dram=0)
+
+    def test_a_hitm_before_zen_4_is_local(self):
+        l3, one_hop, hit, snoop_hitm = 0x40 << 5, 0x400 << 5, 2 << 5, 1 << 23
+        any_cache, same_node = 11 << 33, 1 << 43
+        for newer_driver in 0, any_cache | same_node:
+            source = 2 | l3 | one_hop | hit | snoop_hitm | newer_driver
+            report(recorded((1, 0, source, 1)).save()).row("summary", local_hitm=1, remote_hitm=0)
 
     def test_coalescing(self):
         recording = Recording()

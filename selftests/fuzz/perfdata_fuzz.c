@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "c2c/report/report.h"
+#include "c2c/spe/spe.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -51,6 +52,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!reader_open_fd(&reader, fd) && !analyse(&report.analysis, &reader, &options))
 		print(&report);
 	analysis_free(&report.analysis);
+	if (reader.has_spe_trace)
+		spe_reopen(&reader);
 	reader_close(&reader);
 	close(fd);
 	return 0;

@@ -82,13 +82,14 @@ class Recording:
 
     def sample(self, tid: int, addr: int, source: int, count: int = 1, pid: int = 100,
                ip: int = 0x401000, weight: int = 0, event: int = 0, time: int | None = None,
-               chain: Sequence[int] = (), size: int = 0) -> None:
+               chain: Sequence[int] = (), size: int = 0, period: int = 1) -> None:
         filler = self._words(2**64 - 7)
         for _ in range(count):
             parts = self._identity(event, pid, tid, time) | {
                 "ip": self._words(ip), "addr": self._words(addr), "data_src": self._words(source),
                 "weight": self._words(weight), "weight_struct": self._words(9 << 32 | weight),
                 "phys_addr": self._words(addr & 0xFFFFFF),
+                "period": self._words(period),
                 "read": self._words(2) + filler * 8,
                 "callchain": self._words(len(chain) + 1, 2**64 - 512, *chain),
                 "raw": self.pack("II", 12, size) + filler,

@@ -22,8 +22,10 @@ static uint32_t classify_remote_cache(uint64_t src)
 {
 	unsigned int level = src >> PERF_MEM_LVLNUM_SHIFT & 0xf;
 	bool memory = LEVEL(src, REM_RAM1) || LEVEL(src, REM_RAM2) || level == PERF_MEM_LVLNUM_RAM;
+	/* Before Zen 4, IBS marks every cache of this node as both the L3 and one hop away. */
+	bool one_hop = LEVEL(src, REM_CCE1) && !LEVEL(src, L3);
 
-	if (!LEVEL(src, REM_CCE1) && !LEVEL(src, REM_CCE2) && !is_remote(src))
+	if (!one_hop && !LEVEL(src, REM_CCE2) && !is_remote(src))
 		return 0;
 	if (HAS(src, SNOOP, HIT))
 		return when(!memory, REMOTE_HIT);

@@ -143,14 +143,14 @@ static int print_events(const struct sampling *s, enum pt_format format)
 	return pt_rows_finish(&rows);
 }
 
-static int dry_run(struct pmutab_catalog *catalog, const struct arguments *a)
+static int dry_run(struct pmus *pmus, const struct arguments *a)
 {
 	const struct request *request = &a->request;
 	struct sampling sampling;
 	int err = -ENOENT;
 
 	if (request->method != METHOD_TIMER)
-		err = choose_precise(catalog, &request->options, &sampling);
+		err = choose_precise(pmus, &request->options, &sampling);
 	if (err == -ENOENT && request->method != METHOD_PRECISE)
 		err = choose_timer(&request->options, &sampling);
 	if (!err)
@@ -160,18 +160,21 @@ static int dry_run(struct pmutab_catalog *catalog, const struct arguments *a)
 
 int c2c_record(int argc, char **argv)
 {
-	struct pmutab_catalog *catalog = NULL;
 	struct arguments a = {};
-	int status;
+	struct pmus pmus = {};
+	int status, err;
 
 	out_of_memory_status = EXIT_OWN_FAILURE;
-	if (parse_arguments(argc, argv, &a) || pmutab_catalog_open(&a.cli.catalog, &catalog))
+	err = parse_arguments(argc, argv, &a) ?: pmutab_catalog_open(&a.cli.catalog, &pmus.catalog);
+	pmus.root = a.cli.catalog.sysroot;
+	if (err)
 		status = cli_fail(EXIT_OWN_FAILURE);
 	else if (a.help)
 		status = cli_help(help);
 	else
-		status = a.dry_run ? dry_run(catalog, &a) : record(catalog, &a.request);
-	pmutab_catalog_close(catalog);
+		status = a.dry_run ? dry_run(&pmus, &a) : record(&pmus, &a.request);
+	pmutab_catalog_close(pmus.catalog);
+	pt_arena_free(&pmus.arena);
 	free(a.request.options.pids);
 	return status;
 }

@@ -3,12 +3,20 @@
 #ifndef C2C_RECORD_RECORD_H
 #define C2C_RECORD_RECORD_H
 
-#include "catalog/catalog.h"
 #include "sampler/sampler.h"
 
+/* The machine that events are chosen for. */
+struct pmus {
+	struct pmutab_catalog *catalog;
+	const char *root; /* of a captured machine, or NULL */
+	struct pt_arena arena; /* holds the events' names and CPUs */
+};
+
 /* Gives -ENOENT if the machine has no precise memory sampling. */
-int choose_precise(struct pmutab_catalog *catalog, const struct record_options *o,
-		   struct sampling *s);
+int choose_precise(struct pmus *pmus, const struct record_options *o, struct sampling *s);
+/* Says more about why the kernel refused the precise events, if the cause is a known one. */
+void explain_refusal(const struct pmus *pmus, const struct record_options *o, int err);
+bool is_spe(const struct written_event *event);
 int choose_timer(const struct record_options *o, struct sampling *s);
 
 struct resolution {

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/sysroot.h"
 #include "c2c/record/heap.h"
 #include "c2c/record/recorder.h"
+#include "c2c/spe/spe.h"
 #include "common/cli.h"
 #include "perfdata/reader.h"
 #include "sampler/output.h"
@@ -12,6 +15,7 @@
 struct run {
 	struct recorder recorder; /* first, so that its callback can find the rest */
 	struct heap_watch heap;
+	void **traces; /* Arm SPE's buffers, one a CPU */
 };
 
 /* Samples and allocations must be timed by one clock. */
@@ -24,43 +28,108 @@ static int open_sampling(struct recorder *r)
 	return recorder_open(r);
 }
 
+static bool has_spe_on(const struct sampling *s, int cpu)
+{
+	for (size_t i = 0; i < s->count; i++)
+		if (is_spe(&s->events[i]) &&
+		    (!s->samplers[i].cpus || pt_cpulist_has(s->samplers[i].cpus, cpu)))
+			return true;
+	return false;
+}
+
+static void unmap_traces(struct run *run)
+{
+	const struct rings *rings = &run->recorder.rings;
+
+	for (int i = 0; run->traces && i < rings->cpus.nr; i++)
+		if (run->traces[i])
+			munmap(run->traces[i], rings->rings[i]->aux_size);
+	free(run->traces);
+	run->traces = NULL;
+}
+
+/* SPE's event is the first on its CPU, so the ring is its own. */
+static int map_traces(struct run *run)
+{
+	struct recorder *r = &run->recorder;
+	struct rings *rings = &r->rings;
+
+	run->traces = zalloc(rings->cpus.nr, sizeof(void *));
+	for (int i = 0; i < rings->cpus.nr; i++) {
+		if (!rings->rings[i] || !has_spe_on(&r->sampling, rings->cpus.cpus[i]))
+			continue;
+		run->traces[i] =
+			spe_map_buffer(rings->polled[i + 1].fd, rings->rings[i], rings->ring_size);
+		if (!run->traces[i]) {
+			unmap_traces(run);
+			rings_close(rings);
+			sampling_free(&r->sampling);
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+static void drain_traces(struct run *run, bool last)
+{
+	struct recorder *r = &run->recorder;
+	bool any = false;
+
+	for (int i = 0; i < r->rings.cpus.nr; i++)
+		if (run->traces[i])
+			any |= spe_drain(r->rings.rings[i], run->traces[i], r->rings.cpus.cpus[i],
+					 &r->writer);
+	/* The kernel disables an event whose buffer has filled up. */
+	if (any && !last)
+		rings_enable(&r->rings);
+	if (last)
+		spe_describe_clock(&r->writer, LOG_CLOCK);
+}
+
 static void after_drain(struct recorder *r, bool last)
 {
 	struct run *run = (struct run *)r;
 
 	heap_watch_tick(&run->heap);
+	if (run->traces)
+		drain_traces(run, last);
 	if (last)
 		r->writer.allocations = heap_watch_feature(&run->heap);
 }
 
-static int try_precise(struct recorder *r, struct pmutab_catalog *catalog,
-		       const struct record_options *options)
+static int try_precise(struct recorder *r, struct pmus *pmus, const struct record_options *options)
 {
-	return choose_precise(catalog, options, &r->sampling) ?: open_sampling(r);
+	int err = choose_precise(pmus, options, &r->sampling) ?: open_sampling(r);
+
+	if (err)
+		explain_refusal(pmus, options, err);
+	else if (is_spe(r->sampling.events))
+		err = map_traces((struct run *)r);
+	return err;
 }
 
-static int open_precise(struct recorder *r, struct pmutab_catalog *catalog)
+static int open_precise(struct recorder *r, struct pmus *pmus)
 {
 	struct record_options options = *r->options;
-	int err = try_precise(r, catalog, &options);
+	int err = try_precise(r, pmus, &options);
 
 	if (err != -EACCES || options.user_only || options.kernel_only)
 		return err;
 	options.user_only = true;
-	err = try_precise(r, catalog, &options);
+	err = try_precise(r, pmus, &options);
 	if (!err)
 		cli_message("sampling user code only, for lack of privilege");
 	return err;
 }
 
-static int open_events(struct recorder *r, struct pmutab_catalog *catalog,
+static int open_events(struct recorder *r, struct pmus *pmus,
 		       const struct request *request)
 {
 	char *why = NULL;
 	int err;
 
 	if (request->method != METHOD_TIMER) {
-		err = open_precise(r, catalog);
+		err = open_precise(r, pmus);
 		/* The timer would fail in the same way. */
 		if (!err || request->method == METHOD_PRECISE || err == -ERANGE || err == -ESRCH)
 			return err;
@@ -77,18 +146,35 @@ static int open_events(struct recorder *r, struct pmutab_catalog *catalog,
 	return err;
 }
 
+static int decode_trace(struct recorder *r, int from, int to)
+{
+	struct reader reader;
+	int64_t midr = 0;
+	int err = reader_open_fd(&reader, from);
+
+	pt_sys_read_int(NULL, &midr, "/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1",
+			r->rings.cpus.cpus[0]);
+	if (!err)
+		err = spe_convert(&reader, to, midr, r->writer.allocations, &r->rings.samples);
+	reader_close(&reader);
+	return err;
+}
+
+/* Timer samples and traces are decoded afterwards, into ordinary memory samples. */
 static int write_recording(struct recorder *r, int fd, struct resolution *result)
 {
 	int scratch, err;
 
-	if (!r->sampling.timer)
+	if (!r->sampling.timer && !is_spe(r->sampling.events))
 		return recorder_run(r, fd);
 	scratch = open_scratch_file();
 	if (scratch < 0)
 		return scratch;
-	err = recorder_run(r, scratch) ?:
-		      resolve_timer_samples(scratch, fd, &r->sampling, r->writer.allocations,
-					    result);
+	err = recorder_run(r, scratch);
+	if (!err && r->sampling.timer)
+		err = resolve_timer_samples(scratch, fd, &r->sampling, r->writer.allocations, result);
+	else if (!err)
+		err = decode_trace(r, scratch, fd);
 	close(scratch);
 	return err;
 }
@@ -107,7 +193,7 @@ static void tell_result(const struct recorder *r, const char *path, const struct
 		cli_message("%" PRIu64 " samples were lost; try a lower -F", lost);
 }
 
-static int record_to_file(struct recorder *r, struct pmutab_catalog *catalog,
+static int record_to_file(struct recorder *r, struct pmus *pmus,
 			  const struct request *request)
 {
 	struct resolution result = {};
@@ -116,7 +202,7 @@ static int record_to_file(struct recorder *r, struct pmutab_catalog *catalog,
 
 	if (err)
 		return err;
-	err = open_events(r, catalog, request) ?: write_recording(r, out.fd, &result);
+	err = open_events(r, pmus, request) ?: write_recording(r, out.fd, &result);
 	if (err) {
 		output_discard(&out);
 		return err;
@@ -127,7 +213,7 @@ static int record_to_file(struct recorder *r, struct pmutab_catalog *catalog,
 	return err;
 }
 
-int record(struct pmutab_catalog *catalog, const struct request *request)
+int record(struct pmus *pmus, const struct request *request)
 {
 	struct run run = { { &request->options, request->command, .drained = after_drain } };
 	const struct record_options *o = &request->options;
@@ -140,7 +226,8 @@ int record(struct pmutab_catalog *catalog, const struct request *request)
 	if (!err)
 		err = recorder_prepare(&run.recorder, NULL);
 	if (!err)
-		err = record_to_file(&run.recorder, catalog, request);
+		err = record_to_file(&run.recorder, pmus, request);
+	unmap_traces(&run);
 	heap_watch_free(&run.heap);
 	return recorder_finish(&run.recorder, err);
 }

@@ -20,6 +20,6 @@ struct request {
 };
 
 /* Returns the exit status. */
-int record(struct pmutab_catalog *catalog, const struct request *request);
+int record(struct pmus *pmus, const struct request *request);
 
 #endif

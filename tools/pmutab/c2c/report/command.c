@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/escape.h"
 #include "base/text.h"
 #include "c2c/commands.h"
 #include "c2c/report/report.h"
+#include "c2c/spe/spe.h"
 #include "common/cli.h"
 
 static const char help[] =
@@ -160,19 +160,11 @@ static bool has_memory_samples(const struct analysis *a)
 static void explain_no_samples(const struct report *r)
 {
 	uint64_t samples = r->analysis.total.of[SAMPLES];
-	struct pt_strbuf word = {};
 
-	pt_escape_shell(&word, r->path);
-	if (r->analysis.reader->has_spe_trace)
-		cli_message(
-			"%s holds an Arm SPE trace; decode it first with: perf inject --itrace=M -i %s -o decoded.data",
-			r->path, pt_buf_str(&word));
-	else
-		cli_message(
-			"%s has %" PRIu64
-			" sample%s, but no memory samples; record them with 'pmutab c2c record -- COMMAND' or 'perf c2c record'",
-			r->path, samples, samples == 1 ? "" : "s");
-	pt_buf_free(&word);
+	cli_message(
+		"%s has %" PRIu64
+		" sample%s, but no memory samples; record them with 'pmutab c2c record -- COMMAND' or 'perf c2c record'",
+		r->path, samples, samples == 1 ? "" : "s");
 }
 
 static int present(struct report *r, const struct options *o)
@@ -247,6 +239,11 @@ int c2c_report(int argc, char **argv)
 	report.list_cpus = o.list_cpus;
 
 	err = reader_open(&reader, o.input) ?: analyse(&report.analysis, &reader, &o.analysis);
+	if (!err && reader.has_spe_trace && !has_memory_samples(&report.analysis)) {
+		analysis_free(&report.analysis);
+		report.analysis = (struct analysis){};
+		err = spe_reopen(&reader) ?: analyse(&report.analysis, &reader, &o.analysis);
+	}
 	if (err)
 		cli_message("%s: %s", report.path, pmutab_error());
 	status = err ? EXIT_FAILURE : report_analysis(&report, &o);
