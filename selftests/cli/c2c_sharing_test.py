@@ -3,10 +3,11 @@
 
 import csv
 import io
+import os
 import random
 import unittest
 
-from support import main, pmutab
+from support import PMUTAB, main, pmutab, run
 from support.perfdata import (HITM, LOAD, LOCKED, PEER, REMOTE_HITM, STORE, USUAL, Recording,
                               planted)
 
@@ -50,6 +51,12 @@ class Planted(unittest.TestCase):
 
     def test_intel(self):
         self.check("local_hitm", "remote_hitm")
+
+    def test_threads_that_share_the_reading_agree_with_one(self):
+        path, _ = planted("--samples", "120000", "--lines", "5000")
+        alone = run("taskset", "-c", str(min(os.sched_getaffinity(0))), PMUTAB, "c2c", "report",
+                    "-i", path, "--format", "json")
+        self.assertEqual(report(path).rows(), alone.rows())
 
     def test_peer(self):
         self.check("local_peer", "remote_peer", "--peer")

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Timer samples decoded on arm64. QEMU runs the CPUs in turn, so a verdict may be unknown."""
+"""c2c record on arm64's timer, and on Intel's driver.
+
+QEMU runs the CPUs in turn, so a verdict may be unknown.
+"""
 
 from support import main
 from vm import GuestCase
@@ -48,6 +51,41 @@ class OrdinaryUser(GuestCase):
         self.guest.run("echo 2 >/proc/sys/kernel/perf_event_paranoid")
         done = self.guest.run("cd /tmp && pmutab c2c record -g -- true", user=True)
         self.assertIn("wrote", done.stderr)
+
+
+class Intel:
+    """The emulated PEBS gives no addresses, so this shows only that the driver takes the events."""
+
+    NAME = "x86_64-6.12"
+
+    def test_the_driver_takes_the_events_and_samples(self):
+        program = self.guest.compile("x86/spin.c", "-nostdlib", "-static")
+        planned = self.guest.run("pmutab c2c record --precise --dry-run --format json")
+        self.assertEqual([row["name"] for row in planned.rows("event")], [*self.EVENTS, "dummy"])
+        self.guest.run("echo 2 >/proc/sys/kernel/perf_event_paranoid")
+        for user in False, True:
+            done = self.guest.run(f"cd /tmp && pmutab c2c record --precise -o {user}.data {program} "
+                                  f"20000000 && pmutab c2c report -i {user}.data --format json; :",
+                                  user=user)
+            summary = done.row("summary", method="hardware", truncated=False)
+            self.assertGreater(summary["loads"], 0)
+            self.assertGreater(summary["stores"], 0)
+
+
+class Skylake(Intel, GuestCase):
+    OPTIONS = {"programs": ["c2c"], "module": False, "pmu": "skx"}
+    EVENTS = "cpu/mem-loads,ldlat=30/", "cpu/mem-stores/"
+
+
+class SapphireRapids(Intel, GuestCase):
+    OPTIONS = {"programs": ["c2c"], "module": False, "pmu": "spr"}
+    EVENTS = "cpu/mem-loads-aux/", *Skylake.EVENTS
+
+
+class AlderLake(Intel, GuestCase):
+    OPTIONS = {"programs": ["c2c"], "module": False, "pmu": "adl"}
+    EVENTS = (*(name.replace("cpu", "cpu_atom") for name in Skylake.EVENTS),
+              *(name.replace("cpu", "cpu_core") for name in SapphireRapids.EVENTS))
 
 
 if __name__ == "__main__":

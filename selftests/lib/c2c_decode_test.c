@@ -358,7 +358,7 @@ TEST(a_global_pointer_is_believed_while_other_samples_agree_on_it)
 		EXPECT_EQ(seen[i].drop, recover_access(&f, &after, &access));
 		EXPECT_TRUE(seen[i].drop || access.addr == seen[i].pointer + 8);
 	}
-	table_free(&constants.wanted);
+	pt_hash_free(&constants.wanted);
 	function_free(&f);
 	decoder_close(&decoder);
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 c2c-folders := util perfdata sampler symbols
 c2c-packages := libdw libelf libzstd zlib capstone ncursesw
-c2c-libs := -liberty
+c2c-libs := -liberty -pthread
 
 # Preloaded into recorded programs. With an unwinder of its own, it loads no other library.
 c2c-shim := $(O)/libexec/pmutab/pmutab-c2c-shim.so

@@ -66,7 +66,7 @@ struct stat_recording {
 	size_t nr_events;
 	const char **threads;
 	size_t nr_threads;
-	struct table counters;
+	struct pt_hash counters;
 	uint64_t aggregation, last_time;
 	bool keeps_scopes, has_ended;
 	char cpuid[128];
@@ -114,7 +114,7 @@ int recording_start(struct saved_file *file)
 	int err;
 
 	file->recording = recording;
-	recording->counters = TABLE_OF(struct counter);
+	recording->counters = PT_HASH_OF(struct counter);
 	recording->aggregation = AGGREGATION_GLOBAL;
 	err = lseek(file->fd, 0, SEEK_SET) ? open_copy(file, &recording->reader) :
 					     reader_open_fd(&recording->reader, file->fd);
@@ -129,7 +129,7 @@ void recording_free(struct stat_recording *recording)
 	if (!recording)
 		return;
 	reader_close(&recording->reader);
-	table_free(&recording->counters);
+	pt_hash_free(&recording->counters);
 	free(recording->events);
 	free(recording->threads);
 	free(recording);
@@ -161,7 +161,7 @@ static void describe_new_events(struct stat_recording *recording)
 
 static struct described_event *event_with(struct stat_recording *recording, uint64_t id)
 {
-	if (!table_find(&recording->reader.ids, &id))
+	if (!pt_hash_find(&recording->reader.ids, &id))
 		return NULL;
 	return &recording->events[reader_event_index(&recording->reader, id)];
 }
@@ -242,7 +242,7 @@ static int64_t find_scope(struct saved_file *file, const struct counter *counter
 	return counter->key.cpu;
 }
 
-static int add_counter(struct saved_file *file, struct table *sums, struct counter *counter,
+static int add_counter(struct saved_file *file, struct pt_hash *sums, struct counter *counter,
 		       struct saved_row row)
 {
 	const struct described_event *event = &file->recording->events[counter->key.event];
@@ -293,7 +293,7 @@ static int end_round(struct saved_file *file, struct cursor *body)
 {
 	struct stat_recording *recording = file->recording;
 	bool is_interval = take_u64(body) == ROUND_INTERVAL;
-	struct table sums = TABLE_OF(struct sum);
+	struct pt_hash sums = PT_HASH_OF(struct sum);
 	struct saved_row row = empty_row;
 	uint64_t time = take_u64(body);
 	int err = 0;
@@ -308,8 +308,8 @@ static int end_round(struct saved_file *file, struct cursor *body)
 	row.elapsed = time > recording->last_time ? time - recording->last_time : 0;
 	recording->last_time = is_interval ? time : 0;
 	for (size_t i = 0; i < recording->counters.count && !err; i++)
-		err = add_counter(file, &sums, table_at(&recording->counters, i), row);
-	table_free(&sums);
+		err = add_counter(file, &sums, pt_hash_at(&recording->counters, i), row);
+	pt_hash_free(&sums);
 	file->releasing = true;
 	return err ?: hold_unread_events(file, row) ?: LINE_TAKEN;
 }

@@ -34,19 +34,4 @@ static inline void *table_get(struct pt_hash *table, const void *key)
 /* Gives the pool's one copy of the bytes, which a NUL follows. */
 const void *pool_add(struct pt_pool *pool, const void *bytes, size_t size);
 
-/* The names that c2c still uses. */
-#define table pt_hash
-#define TABLE_OF PT_HASH_OF
-#define table_at pt_hash_at
-#define table_index pt_hash_index
-#define table_find pt_hash_find
-#define table_prefetch pt_hash_prefetch
-#define table_free pt_hash_free
-#define hash_bytes pt_hash_bytes
-#define GOLDEN_RATIO PT_GOLDEN_RATIO
-#define PREFETCH_BATCH PT_PREFETCH_BATCH
-#define pool pt_pool
-#define pool_init(p) (*(p) = (struct pt_pool){})
-#define pool_free pt_pool_free
-
 #endif

@@ -5,8 +5,10 @@
  * of the lines that may be shown.
  */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "c2c/analysis/detail.h"
+#include "c2c/analysis/tally.h"
 
 /* A line with under one part in this many of the ranked events needs --show-all. */
 #define SHOWN_PART 1000
@@ -15,139 +17,31 @@
 #define MAX_MINOR_LINES 16384
 /* The timing of so many samples is looked at. Where the hardware saw lines move, few will do. */
 #define MAX_TIMED (1 << 20)
-#define MAX_TIMED_WITH_TRANSFERS (1 << 16)
-#define SOURCE_CACHE_BITS 8
+#define MAX_TIMED_WITH_TRANSFERS (1 << 15)
 #define SIEVE_SIZE 4096
-#define SHARED_MEMORY (1ULL << 63)
-
-/* A line of one address space, or of one piece of shared memory. */
-struct line_key {
-	uint64_t position;
-	uint64_t space;
-};
-
-struct tally {
-	struct line_key key;
-	uint32_t thread;
-	uint32_t samples, local_hitm, remote_hitm, peer;
-	bool written, several_threads;
-};
-
-/* A sample that waits for its line's tally to be fetched. */
-struct waiting {
-	struct line_key key;
-	uint32_t thread, set;
-};
+#define MAX_RUNS 4096
 
 struct candidate {
 	struct line_key key;
 };
 
-/* A recording has few distinct data sources, so each is decoded once. */
-struct cached_source {
-	uint64_t data_src, samples;
-	uint32_t set;
+/* Samples that differ only in their times and latencies. Adding detail is slow, so it is rare. */
+struct run_of_samples {
+	struct {
+		uint64_t addr, ip, data_src, phys_addr;
+		uint32_t line, pid, tid, cpu;
+	} key;
+	struct repeats repeats;
 };
 
-static inline struct line_key key_of(struct analysis *a, const struct sample *s)
-{
-	struct image *image = tasks_image(&a->tasks, s->pid, s->addr, s->time);
-	uint64_t mask = -(uint64_t)a->line_size;
-
-	if (s->addr >= image->shared_start && s->addr < image->shared_end) {
-		const struct mapping *map = image_mapping(image, s->addr, s->time);
-
-		if (map && map->shared)
-			return (struct line_key){ (s->addr - map->start + map->offset) & mask,
-						  map->space | SHARED_MEMORY };
-	}
-	return (struct line_key){ s->addr & mask, image->space };
-}
-
-static uint32_t count_sample(struct analysis *a, struct cached_source *cache,
-			     const struct sample *s)
-{
-	struct cached_source *source;
-
-	if (!s->addr) {
-		uint32_t set = classify(s->data_src, false);
-
-		counts_add(&a->total, set, 1);
-		return set;
-	}
-	source = &cache[s->data_src * GOLDEN_RATIO >> (64 - SOURCE_CACHE_BITS)];
-	if (source->data_src != s->data_src || !source->set) {
-		counts_add(&a->total, source->set, source->samples);
-		*source = (struct cached_source){ s->data_src, 0, classify(s->data_src, true) };
-	}
-	source->samples++;
-	return source->set;
-}
-
-static void count_dropped(struct analysis *a, struct cursor raw)
-{
-	uint32_t reason = raw.left ? take_u32(&raw) >> TIMER_DROP_SHIFT : DROP_NONE;
-
-	if (reason < NR_DROPS)
-		a->dropped[reason]++;
-}
-
-static void tally_sample(struct tally *tally, uint32_t thread, uint32_t set)
-{
-	if (!tally->samples++)
-		tally->thread = thread;
-	tally->several_threads |= thread != tally->thread;
-	tally->written |= !!(set & WRITES);
-	tally->local_hitm += !!(set & COUNT(LOCAL_HITM));
-	tally->remote_hitm += !!(set & COUNT(REMOTE_HITM));
-	tally->peer += !!(set & PEERS);
-}
-
-static void tally_batch(struct table *tallies, const struct waiting *batch, size_t count)
-{
-	table_prefetch(tallies, batch, count, sizeof(*batch));
-	for (size_t i = 0; i < count; i++)
-		tally_sample(table_get(tallies, &batch[i].key), batch[i].thread, batch[i].set);
-}
-
-static inline void note_variety(struct analysis *a, const struct sample *s,
-				const struct sample *first)
-{
-	a->several_threads |= s->tid != first->tid || !s->tid;
-	a->several_cpus |= s->cpu != first->cpu || s->cpu == UNKNOWN_CPU;
-}
-
-static int tally_lines(struct analysis *a, struct table *tallies)
-{
-	struct cached_source cache[1 << SOURCE_CACHE_BITS] = {};
-	struct waiting batch[PREFETCH_BATCH];
-	size_t waiting = 0;
-	struct sample s, first = {};
-	int ret;
-
-	reader_rewind(a->reader);
-	reader_next_sample(a->reader, &first);
-	reader_rewind(a->reader);
-	while ((ret = reader_next_sample(a->reader, &s)) > 0) {
-		uint32_t set = count_sample(a, cache, &s);
-
-		note_variety(a, &s, &first);
-		a->cycles += s.weight;
-		if (!(set & UNUSABLE))
-			batch[waiting++] =
-				(struct waiting){ key_of(a, &s), sample_thread(a, &s), set };
-		else if (a->reader->timer)
-			count_dropped(a, s.raw);
-		if (waiting == PREFETCH_BATCH) {
-			tally_batch(tallies, batch, waiting);
-			waiting = 0;
-		}
-	}
-	tally_batch(tallies, batch, waiting);
-	for (size_t i = 0; i < 1 << SOURCE_CACHE_BITS; i++)
-		counts_add(&a->total, cache[i].set, cache[i].samples);
-	return ret;
-}
+struct gathering {
+	struct analysis *analysis;
+	const struct pt_hash *candidates;
+	bool sieve[SIEVE_SIZE];
+	struct detail detail;
+	struct moments moments;
+	struct pt_hash runs[MAX_SLICES];
+};
 
 static enum ranking choose_ranking(const struct analysis *a)
 {
@@ -206,14 +100,15 @@ static bool is_minor(const struct analysis *a, const struct tally *tally, uint64
 }
 
 /* One in how many minor lines to look at, or 0 for none. */
-static uint64_t choose_stride(const struct analysis *a, const struct table *tallies, uint64_t total)
+static uint64_t choose_stride(const struct analysis *a, const struct pt_hash *tallies,
+			      uint64_t total)
 {
 	uint64_t count = 0, rank = 0;
 
 	if (a->options.show_all)
 		return 1;
 	for (size_t i = 0; i < tallies->count; i++) {
-		const struct tally *tally = table_at(tallies, i);
+		const struct tally *tally = pt_hash_at(tallies, i);
 
 		if (may_be_shared(a, tally) && is_minor(a, tally, total)) {
 			count++;
@@ -223,14 +118,14 @@ static uint64_t choose_stride(const struct analysis *a, const struct table *tall
 	return rank * SUMMED_PART < total ? 0 : count / MAX_MINOR_LINES + 1;
 }
 
-static void choose_candidates(struct analysis *a, const struct table *tallies,
-			      struct table *candidates)
+static void choose_candidates(struct analysis *a, const struct pt_hash *tallies,
+			      struct pt_hash *candidates)
 {
 	uint64_t total = counts_sum(&a->total, analysis_ranked_counts(a)), nr_minor = 0;
 
 	a->minor_stride = choose_stride(a, tallies, total);
 	for (size_t i = 0; i < tallies->count; i++) {
-		const struct tally *tally = table_at(tallies, i);
+		const struct tally *tally = pt_hash_at(tallies, i);
 		bool minor = is_minor(a, tally, total);
 
 		if (!may_be_shared(a, tally) ||
@@ -252,10 +147,10 @@ static size_t sieve_index(const struct analysis *a, uint64_t addr)
 }
 
 /* Marks the addresses that candidates may have. Shared memory keeps only its place in a page. */
-static void fill_sieve(const struct analysis *a, const struct table *candidates, bool *sieve)
+static void fill_sieve(const struct analysis *a, const struct pt_hash *candidates, bool *sieve)
 {
 	for (size_t i = 0; i < candidates->count; i++) {
-		const struct line_key *key = table_at(candidates, i);
+		const struct line_key *key = pt_hash_at(candidates, i);
 		size_t pages =
 			key->space & SHARED_MEMORY ? SIEVE_SIZE * a->line_size / SMALLEST_PAGE : 1;
 
@@ -264,16 +159,64 @@ static void fill_sieve(const struct analysis *a, const struct table *candidates,
 	}
 }
 
-static uint32_t line_of(struct analysis *a, const struct table *candidates, const struct sample *s)
+static uint32_t line_of(const struct gathering *g, struct slice *slice, const struct sample *s)
 {
 	const struct candidate *candidate;
 	struct line_key key;
 
-	if (!s->addr || !(s->data_src & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE)))
+	if (!g->sieve[sieve_index(g->analysis, s->addr)] || !s->addr ||
+	    !(s->data_src & (PERF_MEM_OP_LOAD | PERF_MEM_OP_STORE)))
 		return NO_LINE;
-	key = key_of(a, s);
-	candidate = table_find(candidates, &key);
-	return candidate ? table_index(candidates, candidate) : NO_LINE;
+	key = line_key_of(slice, s, -(uint64_t)g->analysis->line_size);
+	candidate = pt_hash_find(g->candidates, &key);
+	return candidate ? pt_hash_index(g->candidates, candidate) : NO_LINE;
+}
+
+static void add_runs(struct detail *detail, struct pt_hash *runs)
+{
+	for (size_t i = 0; i < runs->count; i++) {
+		const struct run_of_samples *run = pt_hash_at(runs, i);
+		struct sample s = {
+			.ip = run->key.ip,
+			.time = run->repeats.first,
+			.addr = run->key.addr,
+			.data_src = run->key.data_src,
+			.phys_addr = run->key.phys_addr,
+			.pid = run->key.pid,
+			.tid = run->key.tid,
+			.cpu = run->key.cpu,
+		};
+
+		detail_add(detail, run->key.line, &s, &run->repeats);
+	}
+	pt_hash_free(runs);
+}
+
+static void add_to_line(struct gathering *g, struct slice *slice, uint32_t line,
+			const struct sample *s)
+{
+	struct run_of_samples wanted = { { s->addr, s->ip, s->data_src, s->phys_addr, line, s->pid,
+					   s->tid, s->cpu },
+					 { 1, s->weight, s->time, s->time } };
+	struct pt_hash *runs = &g->runs[slice->index];
+	bool is_plain = !s->chain.left && !g->analysis->reader->timer;
+
+	if (is_plain) {
+		struct repeats *repeats =
+			&((struct run_of_samples *)table_get(runs, &wanted.key))->repeats;
+
+		repeats->first = repeats->samples++ ? MIN(repeats->first, s->time) : s->time;
+		repeats->last = MAX(repeats->last, s->time);
+		repeats->cycles += s->weight;
+		if (runs->count < MAX_RUNS)
+			return;
+	}
+	pthread_mutex_lock(&slice->all->lock);
+	if (is_plain)
+		add_runs(&g->detail, runs);
+	else
+		detail_add(&g->detail, line, s, &wanted.repeats);
+	pthread_mutex_unlock(&slice->all->lock);
 }
 
 /* Without CPUs in the samples, each thread is taken to have one of its own. */
@@ -297,61 +240,73 @@ static void finish_moments(struct analysis *a, struct moments *moments)
 	free(overlaps);
 }
 
-static int gather_detail(struct analysis *a, const struct table *candidates)
+static int gather_slice(struct slice *slice, void *data)
 {
-	bool sieve[SIEVE_SIZE] = {};
-	struct moments moments;
-	struct detail detail;
+	struct gathering *g = data;
 	struct sample s;
 	int ret;
 
-	fill_sieve(a, candidates, sieve);
-	moments_init(&moments, a->total.of[SAMPLES],
-		     a->options.ranking == RANK_SAMPLES ? MAX_TIMED : MAX_TIMED_WITH_TRANSFERS);
-	detail_start(&detail, a);
-	reader_rewind(a->reader);
-	while ((ret = reader_next_sample(a->reader, &s)) > 0) {
-		uint32_t line =
-			sieve[sieve_index(a, s.addr)] ? line_of(a, candidates, &s) : NO_LINE;
+	g->runs[slice->index] = PT_HASH_OF(struct run_of_samples);
+	while ((ret = slice_next_sample(slice, &s)) > 0) {
+		uint32_t line = line_of(g, slice, &s);
 
 		if (line != NO_LINE)
-			detail_add(&detail, line, &s);
-		if (moments_want(&moments, s.time))
-			add_moment(a, &moments, line, &s);
+			add_to_line(g, slice, line, &s);
+		if (moments_want(&g->moments, s.time)) {
+			pthread_mutex_lock(&slice->all->lock);
+			add_moment(g->analysis, &g->moments, line, &s);
+			pthread_mutex_unlock(&slice->all->lock);
+		}
 	}
-	detail_finish(&detail);
-	finish_moments(a, &moments);
 	return ret;
+}
+
+static int gather_detail(struct analysis *a, struct slices *slices,
+			 const struct pt_hash *candidates)
+{
+	struct gathering g = { a, candidates };
+	int err;
+
+	fill_sieve(a, candidates, g.sieve);
+	moments_init(&g.moments, a->total.of[SAMPLES],
+		     a->options.ranking == RANK_SAMPLES ? MAX_TIMED : MAX_TIMED_WITH_TRANSFERS);
+	detail_start(&g.detail, a);
+	err = slices_run(slices, gather_slice, &g);
+	for (size_t i = 0; i < slices->count; i++)
+		add_runs(&g.detail, &g.runs[i]);
+	detail_finish(&g.detail);
+	finish_moments(a, &g.moments);
+	return err;
 }
 
 int analyse(struct analysis *a, struct reader *reader, const struct analysis_options *options)
 {
-	struct table tallies = TABLE_OF(struct tally), candidates = TABLE_OF(struct candidate);
+	struct pt_hash tallies, candidates = PT_HASH_OF(struct candidate);
+	struct slices slices;
 	int err;
 
 	*a = (struct analysis){
 		.reader = reader,
 		.options = *options,
-		.accesses = TABLE_OF(struct access),
-		.touches = TABLE_OF(struct touch),
-		.goroutines = TABLE_OF(struct goroutine),
+		.accesses = PT_HASH_OF(struct access),
+		.touches = PT_HASH_OF(struct touch),
+		.goroutines = PT_HASH_OF(struct goroutine),
 	};
-	pool_init(&a->chains);
-	err = tasks_read(&a->tasks, reader);
+	err = slices_open(&slices, reader, &a->tasks);
 	if (err)
 		return err;
 	a->line_size = machine_line_size(&reader->machine) << options->double_lines;
 
-	err = tally_lines(a, &tallies);
+	err = tally_lines(a, &slices, &tallies);
 	a->by_cycles = a->cycles && options->ranking == RANK_DEFAULT;
 	a->options.ranking = choose_ranking(a);
 	if (!err)
 		choose_candidates(a, &tallies, &candidates);
-	table_free(&tallies);
+	pt_hash_free(&tallies);
 
 	if (!err)
-		err = gather_detail(a, &candidates);
-	table_free(&candidates);
+		err = gather_detail(a, &slices, &candidates);
+	pt_hash_free(&candidates);
 	return err;
 }
 
@@ -360,15 +315,15 @@ void analysis_free(struct analysis *a)
 	for (size_t i = 0; i < a->nr_lines; i++)
 		line_free(&a->lines[i]);
 	for (size_t i = 0; i < a->accesses.count; i++) {
-		struct access *access = table_at(&a->accesses, i);
+		struct access *access = pt_hash_at(&a->accesses, i);
 
 		placement_free(&access->placement);
 		free(access->chains);
 	}
 	free(a->lines);
-	table_free(&a->accesses);
-	table_free(&a->touches);
-	table_free(&a->goroutines);
-	pool_free(&a->chains);
+	pt_hash_free(&a->accesses);
+	pt_hash_free(&a->touches);
+	pt_hash_free(&a->goroutines);
+	pt_pool_free(&a->chains);
 	tasks_free(&a->tasks);
 }

@@ -133,8 +133,8 @@ struct analysis {
 	enum doubt doubt;
 	struct line *lines; /* the costliest first */
 	size_t nr_lines;
-	struct table accesses, touches, goroutines;
-	struct pool chains;
+	struct pt_hash accesses, touches, goroutines;
+	struct pt_pool chains;
 };
 
 /* Gathers the lines for conclude(). Call analysis_free() whatever the result. */

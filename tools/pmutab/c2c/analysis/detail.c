@@ -41,12 +41,12 @@ uint32_t goroutine_number(struct analysis *a, const struct sample *s)
 
 	if (!wanted.key[0])
 		return 0;
-	return GOROUTINE | (table_index(&a->goroutines, table_get(&a->goroutines, &wanted)) + 1);
+	return GOROUTINE | (pt_hash_index(&a->goroutines, table_get(&a->goroutines, &wanted)) + 1);
 }
 
 void detail_start(struct detail *d, struct analysis *a)
 {
-	*d = (struct detail){ a, TABLE_OF(struct fact) };
+	*d = (struct detail){ a, PT_HASH_OF(struct fact) };
 }
 
 static struct fact *add_fact(struct detail *d, uint32_t access, enum fact_kind kind, uint64_t value)
@@ -94,7 +94,7 @@ static void keep_path(struct analysis *a, struct access *access, const struct sa
 	access->path_length = length;
 }
 
-static void add_latency(struct access *access, uint32_t set, uint64_t cycles)
+static void add_latency(struct access *access, uint32_t set, const struct repeats *repeats)
 {
 	static const enum count counted_as[NR_LATENCIES] = {
 		[LATENCY_REMOTE_HITM] = REMOTE_HITM, [LATENCY_LOCAL_HITM] = LOCAL_HITM,
@@ -104,8 +104,8 @@ static void add_latency(struct access *access, uint32_t set, uint64_t cycles)
 
 	for (int i = 0; i < NR_LATENCIES; i++) {
 		if (set & COUNT(counted_as[i])) {
-			access->latency[i].cycles += cycles;
-			access->latency[i].loads++;
+			access->latency[i].cycles += repeats->cycles;
+			access->latency[i].loads += repeats->samples;
 			return;
 		}
 	}
@@ -157,7 +157,7 @@ static struct access *find_access(struct analysis *a, uint32_t line, const struc
 }
 
 static void add_touch(struct analysis *a, uint32_t line, const struct sample *s,
-		      const struct origin *origin, uint32_t set)
+		      const struct origin *origin, uint32_t set, const struct repeats *repeats)
 {
 	uint32_t offset = s->addr & (a->line_size - 1);
 	struct timer_extras extras = timer_extras(a->reader, s);
@@ -169,30 +169,32 @@ static void add_touch(struct analysis *a, uint32_t line, const struct sample *s,
 	};
 	struct touch *touch = table_get(&a->touches, &key);
 
-	if (!touch->samples++) {
+	if (!touch->samples) {
 		touch->first = s->time;
 		touch->in_libc = is_libc(object_of(a, origin));
 	}
+	touch->samples += repeats->samples;
 	touch->exchanges |= extras.exchanges;
-	touch->writes += !!(set & WRITES);
-	touch->transfers += !!(set & (HITMS | PEERS));
+	touch->writes += set & WRITES ? repeats->samples : 0;
+	touch->transfers += set & (HITMS | PEERS) ? repeats->samples : 0;
 	touch->first = MIN(touch->first, s->time);
-	touch->last = MAX(touch->last, s->time);
+	touch->last = MAX(touch->last, repeats->last);
 }
 
-void detail_add(struct detail *d, uint32_t line, const struct sample *s)
+void detail_add(struct detail *d, uint32_t line, const struct sample *s,
+		const struct repeats *repeats)
 {
 	struct origin origin = { s->pid, s->tid, s->ip, s->addr, s->time };
 	struct analysis *a = d->analysis;
 	struct access *access = find_access(a, line, &origin);
-	uint32_t set = classify(s->data_src, true), index = table_index(&a->accesses, access);
+	uint32_t set = classify(s->data_src, true), index = pt_hash_index(&a->accesses, access);
 
 	if (!access->path)
 		keep_path(a, access, s);
-	a->lines[line].cycles += s->weight;
-	counts_add(&access->counts, set, 1);
-	add_latency(access, set, s->weight);
-	add_touch(a, line, s, &origin, set);
+	a->lines[line].cycles += repeats->cycles;
+	counts_add(&access->counts, set, repeats->samples);
+	add_latency(access, set, repeats);
+	add_touch(a, line, s, &origin, set, repeats);
 	if (s->cpu != UNKNOWN_CPU)
 		add_fact(d, index, FACT_CPU, s->cpu);
 	if (s->phys_addr)
@@ -312,14 +314,14 @@ static int compare_chains(const void *left, const void *right)
 		       memcmp(a->ips, b->ips, (MIN(a->length, b->length) + 1) * sizeof(*a->ips));
 }
 
-static void distribute_facts(struct analysis *a, const struct table *facts)
+static void distribute_facts(struct analysis *a, const struct pt_hash *facts)
 {
 	struct places *of_access = zalloc(a->accesses.count, sizeof(*of_access));
 	struct places *of_line = zalloc(a->nr_lines, sizeof(*of_line));
 	struct access *accesses = a->accesses.entries;
 
 	for (size_t i = 0; i < facts->count; i++) {
-		const struct fact *fact = table_at(facts, i);
+		const struct fact *fact = pt_hash_at(facts, i);
 		struct access *access = &accesses[fact->key.access];
 
 		if (fact->key.kind == FACT_CHAIN) {
@@ -369,12 +371,12 @@ void detail_finish(struct detail *d)
 	struct analysis *a = d->analysis;
 
 	distribute_facts(a, &d->facts);
-	table_free(&d->facts);
+	pt_hash_free(&d->facts);
 
 	/* From here on the two tables are only arrays. */
 	sort(a->accesses.entries, a->accesses.count, sizeof(struct access), compare_accesses);
 	for (size_t i = 0; i < a->accesses.count; i++) {
-		struct access *access = table_at(&a->accesses, i);
+		struct access *access = pt_hash_at(&a->accesses, i);
 		struct line *line = &a->lines[access->key.line];
 
 		if (!line->nr_accesses++) {
@@ -386,7 +388,7 @@ void detail_finish(struct detail *d)
 	}
 	sort(a->touches.entries, a->touches.count, sizeof(struct touch), compare_touches);
 	for (size_t i = 0; i < a->touches.count; i++) {
-		struct touch *touch = table_at(&a->touches, i);
+		struct touch *touch = pt_hash_at(&a->touches, i);
 		struct line *line = &a->lines[touch->key.line];
 
 		if (!line->nr_touches++)

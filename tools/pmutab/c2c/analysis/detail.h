@@ -9,9 +9,15 @@ struct goroutine {
 	uint64_t key[2]; /* its address and its process */
 };
 
+/* How often a sample was seen, its latency in all, and its first and last time. */
+struct repeats {
+	uint64_t samples, cycles;
+	uint64_t first, last;
+};
+
 struct detail {
 	struct analysis *analysis;
-	struct table facts;
+	struct pt_hash facts;
 };
 
 uint32_t goroutine_number(struct analysis *a, const struct sample *s);
@@ -24,7 +30,8 @@ static inline uint32_t sample_thread(struct analysis *a, const struct sample *s)
 }
 
 void detail_start(struct detail *d, struct analysis *a);
-void detail_add(struct detail *d, uint32_t line, const struct sample *s);
+void detail_add(struct detail *d, uint32_t line, const struct sample *s,
+		const struct repeats *repeats);
 /* Hands each line its share of what was gathered. */
 void detail_finish(struct detail *d);
 void placement_free(struct placement *placement);

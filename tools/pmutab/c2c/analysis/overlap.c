@@ -57,7 +57,7 @@ static int compare_moments(const void *left, const void *right)
 	return COMPARE(a->time, b->time) ?: COMPARE(a->cpu, b->cpu);
 }
 
-static struct cpu_state *cpu_of(struct table *cpus, const struct moment *moment)
+static struct cpu_state *cpu_of(struct pt_hash *cpus, const struct moment *moment)
 {
 	uint64_t key = moment->cpu;
 
@@ -70,7 +70,7 @@ static struct cpu_state *cpu_of(struct table *cpus, const struct moment *moment)
  */
 static void keep_concurrent(struct moments *m)
 {
-	struct table cpus = TABLE_OF(struct cpu_state);
+	struct pt_hash cpus = PT_HASH_OF(struct cpu_state);
 	size_t kept = 0, at_work = 0;
 
 	for (struct moment *moment = m->list; moment < m->list + m->count; moment++) {
@@ -92,10 +92,10 @@ static void keep_concurrent(struct moments *m)
 		at_work += moment.goes_on;
 	}
 	m->count = kept;
-	table_free(&cpus);
+	pt_hash_free(&cpus);
 }
 
-static uint64_t *count_of(struct table *counts, uint32_t line, uint32_t thread)
+static uint64_t *count_of(struct pt_hash *counts, uint32_t line, uint32_t thread)
 {
 	uint64_t key = (uint64_t)line << 32 | thread;
 
@@ -108,7 +108,7 @@ static bool are_apart(const struct moment *a, const struct moment *b)
 }
 
 /* The share of the other threads' samples that are at this moment's line. */
-static double others_share(const struct moments *m, struct table *counts,
+static double others_share(const struct moments *m, struct pt_hash *counts,
 			   const struct overlap *line, const struct moment *moment)
 {
 	uint64_t all = m->count - *count_of(counts, NO_LINE, moment->thread);
@@ -131,13 +131,13 @@ static void add_pair(struct overlap *line, struct recent *recent, const struct m
 	*recent = (struct recent){ moment, other };
 }
 
-static uint64_t sweep(const struct moments *m, struct table *counts, struct overlap *lines,
+static uint64_t sweep(const struct moments *m, struct pt_hash *counts, struct overlap *lines,
 		      struct recent *recent)
 {
 	uint64_t near = m->period ? MIN(m->period / 2, MAX_WINDOW_NS) : USUAL_WINDOW_NS;
 	const uint64_t windows[NR_SCALES] = { near, near * WIDENING };
 	const struct moment *oldest[NR_SCALES] = { m->list, m->list };
-	struct table cpus = TABLE_OF(struct cpu_state);
+	struct pt_hash cpus = PT_HASH_OF(struct cpu_state);
 	uint64_t accompanied = 0;
 
 	for (const struct moment *moment = m->list; moment < m->list + m->count; moment++) {
@@ -157,14 +157,14 @@ static uint64_t sweep(const struct moments *m, struct table *counts, struct over
 		if (line)
 			add_pair(line, &recent[moment->line], moment, windows);
 	}
-	table_free(&cpus);
+	pt_hash_free(&cpus);
 	return accompanied;
 }
 
 uint64_t measure_overlap(struct moments *m, struct overlap *lines, size_t nr_lines)
 {
 	struct recent *recent = zalloc(nr_lines, sizeof(*recent));
-	struct table counts = TABLE_OF(struct counter);
+	struct pt_hash counts = PT_HASH_OF(struct counter);
 	uint64_t accompanied = 0;
 
 	sort(m->list, m->count, sizeof(*m->list), compare_moments);
@@ -181,7 +181,7 @@ uint64_t measure_overlap(struct moments *m, struct overlap *lines, size_t nr_lin
 	}
 	if (m->count)
 		accompanied = sweep(m, &counts, lines, recent);
-	table_free(&counts);
+	pt_hash_free(&counts);
 	free(recent);
 	free(m->list);
 	return (m->period ? m->count : accompanied) * m->stride;

@@ -99,7 +99,8 @@ static void count_conflicts(const struct line *line, struct conflicts *sum)
 	}
 }
 
-static void fold_access(struct table *folded, const struct line *line, const struct access *access)
+static void fold_access(struct pt_hash *folded, const struct line *line,
+			const struct access *access)
 {
 	struct access_key key = access->key;
 	struct access *sum;
@@ -121,7 +122,7 @@ static void fold_access(struct table *folded, const struct line *line, const str
 	}
 }
 
-static void fold_touch(struct table *folded, const struct line *line, const struct touch *touch)
+static void fold_touch(struct pt_hash *folded, const struct line *line, const struct touch *touch)
 {
 	struct touch_key key = { 0, touch->key.thread, folded_offset(line, touch->key.offset),
 				 touch->key.size };
@@ -140,7 +141,7 @@ static void fold_touch(struct table *folded, const struct line *line, const stru
 }
 
 /* The finding owns copies of these. */
-static void *take_entries(struct table *table, size_t *count,
+static void *take_entries(struct pt_hash *table, size_t *count,
 			  int (*compare)(const void *, const void *))
 {
 	void *copy = memcpy(zalloc(table->count, table->entry_size), table->entries,
@@ -148,14 +149,14 @@ static void *take_entries(struct table *table, size_t *count,
 
 	*count = table->count;
 	sort(copy, *count, table->entry_size, compare);
-	table_free(table);
+	pt_hash_free(table);
 	return copy;
 }
 
 static struct line fold_lines(struct analysis *a, const struct group *group,
 			      struct conflicts *conflicts)
 {
-	struct table accesses = TABLE_OF(struct access), touches = TABLE_OF(struct touch);
+	struct pt_hash accesses = PT_HASH_OF(struct access), touches = PT_HASH_OF(struct touch);
 	struct line sum = { .first = a->lines[group->lines[0]].first };
 	uint64_t weight;
 
@@ -209,7 +210,7 @@ static struct line sum_group(struct analysis *a, const struct group *group)
 
 void sum_spread_lines(struct analysis *a)
 {
-	struct table groups = TABLE_OF(struct group);
+	struct pt_hash groups = PT_HASH_OF(struct group);
 
 	for (size_t i = 0; i < a->nr_lines; i++) {
 		const struct line *line = &a->lines[i];
@@ -221,7 +222,7 @@ void sum_spread_lines(struct analysis *a)
 		*APPEND(group->lines, group->count) = i;
 	}
 	for (size_t i = 0; i < groups.count; i++) {
-		struct group *group = table_at(&groups, i);
+		struct group *group = pt_hash_at(&groups, i);
 
 		if (group->count >= FEWEST_LINES) {
 			struct line sum = sum_group(a, group);
@@ -230,5 +231,5 @@ void sum_spread_lines(struct analysis *a)
 		}
 		free(group->lines);
 	}
-	table_free(&groups);
+	pt_hash_free(&groups);
 }

@@ -257,5 +257,5 @@ void function_free(struct function *f)
 {
 	free(f->instructions);
 	free(f->escapes);
-	table_free(&f->values);
+	pt_hash_free(&f->values);
 }

@@ -97,7 +97,7 @@ struct function {
 	int32_t *escapes; /* places in the frame whose address is taken */
 	size_t nr_escapes;
 	uint32_t first_table_jump; /* starts a list of the jumps with unknown targets */
-	struct table values; /* what value_before() has worked out */
+	struct pt_hash values; /* what value_before() has worked out */
 	bool targets_unknown;
 	bool jumps_by_register;
 	bool is_go; /* Go's calls keep no register, and may return results in any */

@@ -23,18 +23,18 @@ struct known_function {
 
 void functions_init(struct functions *all)
 {
-	*all = (struct functions){ .known = TABLE_OF(struct known_function) };
+	*all = (struct functions){ .known = PT_HASH_OF(struct known_function) };
 }
 
 void functions_free(struct functions *all)
 {
 	for (size_t i = 0; i < all->known.count; i++) {
-		struct known_function *known = table_at(&all->known, i);
+		struct known_function *known = pt_hash_at(&all->known, i);
 
 		function_free(&known->decoded->function);
 		free(known->decoded);
 	}
-	table_free(&all->known);
+	pt_hash_free(&all->known);
 	if (all->decoder.isa)
 		decoder_close(&all->decoder);
 }

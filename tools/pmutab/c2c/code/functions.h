@@ -8,7 +8,7 @@
 
 struct functions {
 	struct decoder decoder;
-	struct table known;
+	struct pt_hash known;
 };
 
 void functions_init(struct functions *all);

@@ -31,7 +31,7 @@ struct known_value {
 
 struct search {
 	const struct function *f;
-	struct table seen; /* of traces that reached a jump's target */
+	struct pt_hash seen; /* of traces that reached a jump's target */
 	size_t steps;
 	struct sources found;
 };
@@ -185,13 +185,13 @@ static void search_predecessors(struct search *s, struct trace t)
 
 struct sources value_sources(const struct function *f, const struct root *merged)
 {
-	struct search s = { .f = f, .seen = TABLE_OF(struct trace) };
+	struct search s = { .f = f, .seen = PT_HASH_OF(struct trace) };
 
 	note_merge(&s, (struct value){ *merged });
 	for (size_t i = 0; i < s.seen.count && s.steps++ <= MAX_STEPS; i++)
-		search_predecessors(&s, *(struct trace *)table_at(&s.seen, i));
+		search_predecessors(&s, *(struct trace *)pt_hash_at(&s.seen, i));
 	s.found.incomplete |= s.steps > MAX_STEPS;
-	table_free(&s.seen);
+	pt_hash_free(&s.seen);
 	return s.found;
 }
 
@@ -220,7 +220,7 @@ struct value value_before(struct function *f, size_t index, struct home home)
 	struct known_value *known;
 
 	if (!before)
-		f->values = TABLE_OF(struct known_value);
+		f->values = PT_HASH_OF(struct known_value);
 	known = table_get(&f->values, &key);
 	if (f->values.count > before)
 		known->value = trace_value(f, key);

@@ -165,14 +165,16 @@ static int add_spe(struct pmus *pmus, const struct record_options *o, struct sam
 		return pt_fail(-ENOTSUP, "Arm SPE records no call chains; to use it, leave out -g");
 	/* Stores are quick, so a latency filter would hide them, and there is none unless asked. */
 	terms = must(pt_sprintf(
-		&pmus->arena, "ts_enable=1,pa_enable=%d,load_filter=1,store_filter=1,jitter=1,min_latency=%d",
+		&pmus->arena,
+		"ts_enable=1,pa_enable=%d,load_filter=1,store_filter=1,jitter=1,min_latency=%d",
 		!o->user_only, o->load_latency));
 	err = add_on_pmu(pmus, o, s, pmu, terms, 0);
 	if (err)
 		return err;
 	attr = &s->events[s->count - 1].attr;
 	attr->freq = 0;
-	attr->sample_period = MIN(MAX(SPE_OPERATIONS / o->frequency, SPE_MIN_PERIOD), SPE_MAX_PERIOD);
+	attr->sample_period =
+		MIN(MAX(SPE_OPERATIONS / o->frequency, SPE_MIN_PERIOD), SPE_MAX_PERIOD);
 	return 0;
 }
 

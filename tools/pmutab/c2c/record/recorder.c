@@ -122,8 +122,7 @@ static int open_precise(struct recorder *r, struct pmus *pmus)
 	return err;
 }
 
-static int open_events(struct recorder *r, struct pmus *pmus,
-		       const struct request *request)
+static int open_events(struct recorder *r, struct pmus *pmus, const struct request *request)
 {
 	char *why = NULL;
 	int err;
@@ -172,7 +171,8 @@ static int write_recording(struct recorder *r, int fd, struct resolution *result
 		return scratch;
 	err = recorder_run(r, scratch);
 	if (!err && r->sampling.timer)
-		err = resolve_timer_samples(scratch, fd, &r->sampling, r->writer.allocations, result);
+		err = resolve_timer_samples(scratch, fd, &r->sampling, r->writer.allocations,
+					    result);
 	else if (!err)
 		err = decode_trace(r, scratch, fd);
 	close(scratch);
@@ -193,8 +193,7 @@ static void tell_result(const struct recorder *r, const char *path, const struct
 		cli_message("%" PRIu64 " samples were lost; try a lower -F", lost);
 }
 
-static int record_to_file(struct recorder *r, struct pmus *pmus,
-			  const struct request *request)
+static int record_to_file(struct recorder *r, struct pmus *pmus, const struct request *request)
 {
 	struct resolution result = {};
 	struct output out;

@@ -34,7 +34,7 @@ struct machine_state {
 
 void constants_init(struct constants *c)
 {
-	c->wanted = TABLE_OF(struct constant);
+	c->wanted = PT_HASH_OF(struct constant);
 }
 
 static struct constant constant_for(const struct machine_state *m, const struct root *root)
@@ -68,7 +68,7 @@ void constants_observe(struct function *f, const struct stop *stop)
 	for (int i = 0; next && i < f->isa->nr_registers; i++) {
 		struct value held = value_before(f, m.next, in_register(i));
 		struct constant wanted = constant_for(&m, &held.root);
-		struct constant *known = table_find(&stop->constants->wanted, &wanted.key);
+		struct constant *known = pt_hash_find(&stop->constants->wanted, &wanted.key);
 		uint64_t number = stop->registers[i] - held.offset;
 
 		if (known) {

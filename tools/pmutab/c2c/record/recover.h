@@ -12,7 +12,7 @@
  * and it is believed if they all show the same.
  */
 struct constants {
-	struct table wanted;
+	struct pt_hash wanted;
 };
 
 /* Where a thread was. The bias turns an address in the file into one in the process. */

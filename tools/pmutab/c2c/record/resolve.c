@@ -35,7 +35,7 @@ struct resolver {
 	struct functions functions;
 	struct unwinder unwinder;
 	struct constants constants;
-	struct table witnesses, threads;
+	struct pt_hash witnesses, threads;
 	struct writer writer;
 	struct pt_strbuf body;
 	struct resolution result;
@@ -86,7 +86,7 @@ static enum drop find_access(struct resolver *r, struct function *function, cons
 		if (stays && access->operand->locked)
 			return DROP_NONE;
 		wanted.key.ip = access->ip;
-		witness = table_find(&r->witnesses, &wanted.key);
+		witness = pt_hash_find(&r->witnesses, &wanted.key);
 		if (witness && witness->addr == access->addr)
 			return DROP_NONE;
 	}
@@ -251,9 +251,9 @@ static int rewrite(struct resolver *r, int to, struct written_event event,
 	err = learn_constants(r) ?: rewrite_records(r);
 	err = writer_finish(&r->writer) ?: err;
 
-	table_free(&r->constants.wanted);
-	table_free(&r->witnesses);
-	table_free(&r->threads);
+	pt_hash_free(&r->constants.wanted);
+	pt_hash_free(&r->witnesses);
+	pt_hash_free(&r->threads);
 	pt_buf_free(&r->body);
 	unwinder_free(&r->unwinder);
 	functions_free(&r->functions);
@@ -265,8 +265,8 @@ int resolve_timer_samples(int from, int to, const struct sampling *s,
 			  const struct pt_strbuf *allocations, struct resolution *result)
 {
 	struct resolver r = {
-		.witnesses = TABLE_OF(struct witness),
-		.threads = TABLE_OF(struct known_thread),
+		.witnesses = PT_HASH_OF(struct witness),
+		.threads = PT_HASH_OF(struct known_thread),
 	};
 	int err = reader_open_fd(&r.reader, from) ?: tasks_read(&r.tasks, &r.reader);
 

@@ -10,8 +10,8 @@
 
 #define MAX_CHUNK_SIZE (1 << 30)
 #define SAMPLE_ID 1
-#define SAMPLE_FIELDS                                                                    \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |  \
+#define SAMPLE_FIELDS                                                                     \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |   \
 	 PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC | \
 	 PERF_SAMPLE_PHYS_ADDR)
 
@@ -37,7 +37,7 @@ struct converter {
 	struct pt_strbuf body;
 	struct turn *turns;
 	size_t nr_turns;
-	struct table processes;
+	struct pt_hash processes;
 	uint64_t shift, multiplier, zero, first_ticks, ticks_mask;
 	uint64_t midr, samples;
 };
@@ -58,8 +58,8 @@ static struct trailer take_trailer(const struct reader *r, struct record *record
 		t.tid = take_u32(&c);
 	}
 	take_array(&c,
-		   __builtin_popcountll(type & (PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-						PERF_SAMPLE_STREAM_ID)),
+		   __builtin_popcountll(
+			   type & (PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)),
 		   sizeof(uint64_t));
 	if (type & PERF_SAMPLE_CPU)
 		t.cpu = take_u32(&c);
@@ -159,7 +159,7 @@ static void add_sample(struct converter *c, const struct spe_operation *op, uint
 		tid = op->context;
 	else if (cpu != UNKNOWN_CPU && time != UNKNOWN_TIME)
 		tid = thread_on(c, cpu, time);
-	thread = table_find(&c->processes, &tid);
+	thread = pt_hash_find(&c->processes, &tid);
 	put_u64(body, SAMPLE_ID);
 	put_u64(body, op->ip);
 	put_u32(body, thread ? thread->pid : tid);
@@ -244,7 +244,7 @@ static int visit_records(struct converter *c, int (*visit)(struct converter *, s
 int spe_convert(struct reader *from, int to, uint64_t midr, const struct pt_strbuf *allocations,
 		uint64_t *samples)
 {
-	struct converter c = { from, .processes = TABLE_OF(struct thread_process), .midr = midr };
+	struct converter c = { from, .processes = PT_HASH_OF(struct thread_process), .midr = midr };
 	uint64_t id = SAMPLE_ID;
 	struct written_event event = {
 		.attr = { .type = PERF_TYPE_RAW,
@@ -259,7 +259,8 @@ int spe_convert(struct reader *from, int to, uint64_t midr, const struct pt_strb
 	int err, finished;
 
 	if (from->swap)
-		return pt_fail(-ENOTSUP, "its Arm SPE trace is from a machine of the other byte order");
+		return pt_fail(-ENOTSUP,
+			       "its Arm SPE trace is from a machine of the other byte order");
 	err = visit_records(&c, survey_record);
 	if (!err) {
 		sort(c.turns, c.nr_turns, sizeof(*c.turns), compare_turns);
@@ -271,7 +272,7 @@ int spe_convert(struct reader *from, int to, uint64_t midr, const struct pt_strb
 	}
 	*samples = c.samples;
 	pt_buf_free(&c.body);
-	table_free(&c.processes);
+	pt_hash_free(&c.processes);
 	free(c.turns);
 	return err;
 }

@@ -5,12 +5,12 @@
 #define HEADER_END 0x01
 #define FIRST_WITH_PAYLOAD 0x40
 #define HEADER_TIMESTAMP 0x71
-#define IS_EXTENSION(header) (((header) & 0xfc) == 0x20)
-#define IS_EVENTS(header) (((header) & 0xcf) == 0x42)
-#define IS_SOURCE(header) (((header) & 0xcf) == 0x43)
-#define IS_CONTEXT(header) (((header) & 0xfc) == 0x64)
-#define IS_ADDRESS(header) (((header) & 0xf8) == 0xb0)
-#define IS_COUNTER(header) (((header) & 0xf8) == 0x98)
+#define IS_EXTENSION(header) (((header)&0xfc) == 0x20)
+#define IS_EVENTS(header) (((header)&0xcf) == 0x42)
+#define IS_SOURCE(header) (((header)&0xcf) == 0x43)
+#define IS_CONTEXT(header) (((header)&0xfc) == 0x64)
+#define IS_ADDRESS(header) (((header)&0xf8) == 0xb0)
+#define IS_COUNTER(header) (((header)&0xf8) == 0x98)
 #define HEADER_LOAD_OR_STORE 0x49
 
 #define ADDRESS_BITS (UINT64_MAX >> 8)

@@ -49,7 +49,7 @@ void allocations_read(struct allocations *a, const struct reader *reader, struct
 	struct cursor c = reader->machine.allocations;
 	struct allocation one;
 
-	*a = (struct allocations){ .go_sites = TABLE_OF(struct go_site) };
+	*a = (struct allocations){ .go_sites = PT_HASH_OF(struct go_site) };
 	if (take_u64(&c) != ALLOCATIONS_MAGIC)
 		return;
 	while (c.left && read_allocation(&c, tasks, &one))
@@ -68,7 +68,7 @@ void allocations_free(struct allocations *a)
 	for (size_t i = 0; i < a->count; i++)
 		free((void *)a->list[i].path.addresses);
 	free(a->list);
-	table_free(&a->go_sites);
+	pt_hash_free(&a->go_sites);
 }
 
 const struct allocation *allocation_at(const struct allocations *a, uint32_t space, uint64_t addr,

@@ -16,7 +16,7 @@ struct allocation {
 struct allocations {
 	struct allocation *list; /* by space and start */
 	size_t count;
-	struct table go_sites;
+	struct pt_hash go_sites;
 };
 
 void allocations_read(struct allocations *a, const struct reader *reader, struct tasks *tasks);

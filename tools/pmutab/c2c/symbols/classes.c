@@ -21,7 +21,7 @@ static const struct declaration *find_declaration(struct object *object, const D
 {
 	uint64_t key = (uintptr_t)die->addr;
 
-	return table_find(&types_of(object)->declarations, &key);
+	return pt_hash_find(&types_of(object)->declarations, &key);
 }
 
 static uint64_t qualify(struct object *object, Dwarf_Die *die, uint64_t scope, const char *name)
@@ -35,7 +35,7 @@ static uint64_t qualify(struct object *object, Dwarf_Die *die, uint64_t scope, c
 		declaration = find_declaration(object, &earlier);
 	if (declaration)
 		return declaration->name;
-	return scope * GOLDEN_RATIO + hash_bytes(name, strlen(name));
+	return scope * PT_GOLDEN_RATIO + pt_hash_bytes(name, strlen(name));
 }
 
 static void add_class(struct object *object, Dwarf_Die *die, uint64_t name)
@@ -76,8 +76,8 @@ static void read_classes(struct object *object)
 	Dwarf_CU *cu = NULL;
 	uint8_t kind;
 
-	types_of(object)->declarations = TABLE_OF(struct declaration);
-	types_of(object)->definitions = TABLE_OF(struct definition);
+	types_of(object)->declarations = PT_HASH_OF(struct declaration);
+	types_of(object)->definitions = PT_HASH_OF(struct definition);
 	while (!dwarf_get_units(object->dwarf, cu, &cu, NULL, &kind, &unit, &split))
 		collect_classes(object, kind == DW_UT_skeleton && split.cu ? &split : &unit, 0, 0);
 	types_of(object)->classes_read = true;
@@ -93,8 +93,9 @@ void complete_class(struct object *object, Dwarf_Die *type)
 	if (!types_of(object)->classes_read)
 		read_classes(object);
 	declaration = find_declaration(object, type);
-	definition =
-		declaration ? table_find(&types_of(object)->definitions, &declaration->name) : NULL;
+	definition = declaration ?
+			     pt_hash_find(&types_of(object)->definitions, &declaration->name) :
+			     NULL;
 	if (definition)
 		*type = definition->die;
 }

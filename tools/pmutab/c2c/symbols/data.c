@@ -23,7 +23,7 @@ struct guess {
 
 void data_namer_init(struct data_namer *d, struct namer *namer)
 {
-	*d = (struct data_namer){ .pointees = TABLE_OF(struct known_pointee) };
+	*d = (struct data_namer){ .pointees = PT_HASH_OF(struct known_pointee) };
 	typer_init(&d->typer, namer);
 	allocations_read(&d->allocations, namer->objects.reader, namer->tasks);
 }
@@ -32,7 +32,7 @@ void data_namer_free(struct data_namer *d)
 {
 	typer_free(&d->typer);
 	allocations_free(&d->allocations);
-	table_free(&d->pointees);
+	pt_hash_free(&d->pointees);
 	pt_arena_free(&d->arena);
 }
 

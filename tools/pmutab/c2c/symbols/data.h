@@ -34,7 +34,7 @@ struct clue {
 struct data_namer {
 	struct typer typer;
 	struct allocations allocations;
-	struct table pointees;
+	struct pt_hash pointees;
 	struct pt_arena arena;
 };
 

@@ -32,7 +32,7 @@ static bool fixed_address(Dwarf_Die *die, uint64_t *address)
 
 static uint64_t hash_symbol(const char *symbol)
 {
-	return hash_bytes(symbol, strcspn(symbol, "@"));
+	return pt_hash_bytes(symbol, strcspn(symbol, "@"));
 }
 
 static void add_variable(struct object *object, Dwarf_Die *die)

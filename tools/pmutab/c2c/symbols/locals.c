@@ -44,15 +44,16 @@ struct piece {
 
 void locals_init(struct locals *l)
 {
-	*l = (struct locals){ TABLE_OF(struct known_subprogram), TABLE_OF(struct known_bindings) };
+	*l = (struct locals){ PT_HASH_OF(struct known_subprogram),
+			      PT_HASH_OF(struct known_bindings) };
 }
 
 void locals_free(struct locals *l)
 {
 	for (size_t i = 0; i < l->functions.count; i++)
-		free(((struct known_bindings *)table_at(&l->functions, i))->bindings.list);
-	table_free(&l->subprograms);
-	table_free(&l->functions);
+		free(((struct known_bindings *)pt_hash_at(&l->functions, i))->bindings.list);
+	pt_hash_free(&l->subprograms);
+	pt_hash_free(&l->functions);
 }
 
 static bool find_pointer(struct object *object, Dwarf_Die *type, uint64_t offset, int depth,
@@ -416,11 +417,11 @@ bool find_subprogram(struct locals *l, const struct location *start, Dwarf_Die *
 	if (!start->object->dwarf || !source_unit(start, &unit))
 		return false;
 	unit_key[1] = (uintptr_t)unit.addr;
-	if (!table_find(&l->subprograms, unit_key)) {
+	if (!pt_hash_find(&l->subprograms, unit_key)) {
 		table_get(&l->subprograms, unit_key);
 		index_subprograms(l, start->object, &unit, 0);
 	}
-	known = table_find(&l->subprograms, key);
+	known = pt_hash_find(&l->subprograms, key);
 	if (known)
 		*subprogram = known->die;
 	return known;

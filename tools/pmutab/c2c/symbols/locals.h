@@ -28,7 +28,7 @@ struct bindings {
 };
 
 struct locals {
-	struct table subprograms, functions;
+	struct pt_hash subprograms, functions;
 };
 
 void locals_init(struct locals *l);

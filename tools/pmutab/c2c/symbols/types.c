@@ -16,9 +16,9 @@ static void free_types(void *extra)
 	struct types *types = extra;
 
 	free(types->variables);
-	table_free(&types->declarations);
-	table_free(&types->definitions);
-	table_free(&types->origins);
+	pt_hash_free(&types->declarations);
+	pt_hash_free(&types->definitions);
+	pt_hash_free(&types->origins);
 	free(types);
 }
 
@@ -28,7 +28,7 @@ struct types *types_of(struct object *object)
 
 	if (!types) {
 		types = zalloc(1, sizeof(*types));
-		types->origins = TABLE_OF(struct type_origin);
+		types->origins = PT_HASH_OF(struct type_origin);
 		object->extra = types;
 		object->free_extra = free_types;
 	}

@@ -19,9 +19,9 @@ struct types {
 	struct variable *variables;
 	size_t nr_variables;
 	bool variables_read;
-	struct table declarations, definitions; /* of classes */
+	struct pt_hash declarations, definitions; /* of classes */
 	bool classes_read;
-	struct table origins; /* whose each type is */
+	struct pt_hash origins; /* whose each type is */
 };
 
 struct dimension {
