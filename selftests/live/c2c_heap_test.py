@@ -99,13 +99,14 @@ class Sites(unittest.TestCase):
         self.assertEqual(record(program)[1].stdout, record("--no-allocations", program)[1].stdout)
 
     def test_programs_that_it_might_upset(self):
-        plugin = compile_c('#include <new>\nextern "C" int go() {\ndelete new int;\n'
-                           "try { return !new char[1UL << 62]; }\n"
-                           "catch (std::bad_alloc &) { return 7; }\n}\n",
-                           "-O0", "-shared", "-fPIC", cc=require("g++"))
+        source = ('#include <new>\nextern "C" int go() {\ndelete new int;\n'
+                  "try { return !new char[1UL << 62]; }\n"
+                  "catch (std::bad_alloc &) { return 7; }\n}\n")
         host = compile_c("#include <dlfcn.h>\nint main(int argc, char **argv) {\n"
                          'return ((int (*)(void))dlsym(dlopen(argv[1], RTLD_NOW), "go"))(); }\n')
-        record(host, plugin, status=7)
+        for flags in [], ["-static-libstdc++"]:
+            plugin = compile_c(source, "-O0", "-shared", "-fPIC", *flags, cc=require("g++"))
+            record("timeout", "60", host, plugin, status=7)
         plain = "#include <stdlib.h>\nint main(void) { free(malloc(1)); return 7; }\n"
         for flag in "-static", "-fsanitize=address":
             record(compile_c(plain, "-O0", flag), status=7, env={"ASAN_OPTIONS": "detect_leaks=0"})

@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #ifdef __CHECKER__
@@ -22,7 +23,7 @@
 
 #define SITES 4096
 #define LARGEST_TOLD_APART 512
-#define SLOTS (1 << 18)
+#define SLOTS (1 << 17)
 
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 #define EXPORT __attribute__((visibility("default")))
@@ -39,6 +40,8 @@ static uint32_t own_pid;
 static uint32_t used[SITES];
 /* The entry of the live, logged allocation whose address leads here, plus 1. */
 static uint32_t slots[SLOTS];
+/* A bit for each slot that is in use, which is all that free() must keep in the cache. */
+static uint64_t in_use[SLOTS / 64];
 
 static inline uint32_t *used_at(uintptr_t caller, size_t size)
 {
@@ -52,10 +55,16 @@ static inline bool is_spent(uintptr_t caller, size_t size)
 		      __atomic_load_n(allowance, __ATOMIC_RELAXED));
 }
 
-/* Neighbours get neighbouring slots, so the table takes little room in the cache. */
-static inline uint32_t *slot_of(uintptr_t address)
+static inline size_t slot_of(uintptr_t address)
 {
-	return &slots[((address >> 4) + (address >> 17)) % SLOTS];
+	return ((address >> 4) + (address >> 17)) % SLOTS;
+}
+
+static inline bool may_be_logged(uintptr_t address)
+{
+	size_t slot = slot_of(address);
+
+	return __atomic_load_n(&in_use[slot / 64], __ATOMIC_RELAXED) >> slot % 64 & 1;
 }
 
 static uint64_t now(void)
@@ -71,6 +80,9 @@ static void note_pid(void)
 	own_pid = getpid();
 }
 
+/* AddressSanitizer allocates while it starts, before the C library may be called through it. */
+static void asan_init(void) __attribute__((weakref("__asan_init")));
+
 /* Libraries' constructors may allocate before this one has run. */
 __attribute__((constructor)) static void open_log(void)
 {
@@ -80,6 +92,8 @@ __attribute__((constructor)) static void open_log(void)
 	if (allowance != &every_allowance)
 		return;
 	allowance = &no_allowance;
+	if (asan_init)
+		return;
 	fd = open(secure_getenv(LOG_VARIABLE) ?: "", O_RDWR | O_CLOEXEC);
 	if (fd >= 0) {
 		/* Once the recorder has ended, its path may lead to another's file. */
@@ -110,7 +124,8 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
 
 SLOW static void note_free(uintptr_t address)
 {
-	uint32_t *slot = slot_of(address), number = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+	size_t slot = slot_of(address);
+	uint32_t number = __atomic_load_n(&slots[slot], __ATOMIC_ACQUIRE);
 	struct logged_allocation *entry = number ? &shared_log->entries[number - 1] : NULL;
 
 	if (!entry || entry->address != address)
@@ -118,13 +133,15 @@ SLOW static void note_free(uintptr_t address)
 	/* A forked child frees only its own copy. */
 	if (entry->pid == own_pid)
 		entry->freed = now();
-	__atomic_store_n(slot, 0, __ATOMIC_RELEASE);
+	__atomic_fetch_and(&in_use[slot / 64], ~(UINT64_C(1) << slot % 64), __ATOMIC_RELAXED);
+	__atomic_store_n(&slots[slot], 0, __ATOMIC_RELEASE);
 }
 
 SLOW static void note_allocation(void *memory, size_t size, uintptr_t caller)
 {
 	uintptr_t address = (uintptr_t)memory;
 	struct logged_allocation *entry;
+	size_t slot = slot_of(address);
 	uint32_t index, empty = 0;
 
 	open_log();
@@ -146,25 +163,45 @@ SLOW static void note_allocation(void *memory, size_t size, uintptr_t caller)
 	entry->nr_frames += !entry->nr_frames;
 	entry->born = now();
 	/* Without a slot its end would go unseen, so it keeps a size of 0. */
-	if (__atomic_compare_exchange_n(slot_of(address), &empty, index + 1, false,
-					__ATOMIC_RELEASE, __ATOMIC_RELAXED))
-		entry->size = size;
+	if (!__atomic_compare_exchange_n(&slots[slot], &empty, index + 1, false, __ATOMIC_ACQ_REL,
+					 __ATOMIC_RELAXED))
+		return;
+	entry->size = size;
+	__atomic_fetch_or(&in_use[slot / 64], UINT64_C(1) << slot % 64, __ATOMIC_RELAXED);
 }
 
-/* A C++ library that was loaded with RTLD_LOCAL is found only from the code that needs it. */
+static void *new_aligned(uintptr_t size, uintptr_t alignment, uintptr_t unused)
+{
+	return aligned_alloc(alignment, size);
+}
+
+static void *find_in(const char *library, const char *name)
+{
+	void *object = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+	void *found = object ? dlsym(object, name) : NULL;
+	Dl_info theirs, ours;
+
+	if (!found || !dladdr(found, &theirs) || !dladdr(&own_pid, &ours))
+		return NULL;
+	return theirs.dli_fbase == ours.dli_fbase ? NULL : found;
+}
+
+/* A C++ library that came with a plugin is not among the next objects, as it is the plugin's. */
 static allocator_fn find_next(const char *name, uintptr_t caller)
 {
-	void *found = dlsym(RTLD_NEXT, name), *object = NULL;
+	void *found = dlsym(RTLD_NEXT, name) ?: find_in("libstdc++.so.6", name);
 	Dl_info info;
 
 	if (!found && dladdr((void *)caller, &info))
-		object = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-	if (object)
-		found = dlsym(object, name);
-	/* After a tail call, the caller is not the code that needs it. */
-	if (!found && name[0] == '_' && name[2] == 'd')
-		found = dlsym(RTLD_DEFAULT, "free");
-	return found ?: dlsym(dlopen("libstdc++.so.6", RTLD_LAZY), name);
+		found = find_in(info.dli_fname, name);
+	if (!found)
+		found = find_in("libc++.so.1", name);
+	/* The plugin has them built in, and a tail call has hidden it. These are what they call. */
+	if (!found && strstr(name, "_Zd"))
+		return dlsym(RTLD_NEXT, "free");
+	if (!found && strstr(name, "align_val"))
+		return new_aligned;
+	return found ?: dlsym(RTLD_NEXT, "malloc");
 }
 
 enum role {
@@ -179,11 +216,16 @@ struct hook {
 	unsigned int roles;
 };
 
+static struct hook hook_free;
+
 SLOW static void *call_slowly(uintptr_t first, uintptr_t second, uintptr_t third, size_t size,
 			      uintptr_t caller, struct hook *hook)
 {
 	void *result, *memory;
 
+	/* dlsym() frees the message of its last failure, so free() must be known before one is made. */
+	if (!hook_free.next)
+		hook_free.next = dlsym(RTLD_NEXT, "free");
 	if (!hook->next)
 		hook->next = find_next(hook->name, caller);
 	if (hook->roles & FREES)
@@ -205,7 +247,7 @@ SLOW static void *call_slowly(uintptr_t first, uintptr_t second, uintptr_t third
 	{                                                                               \
 		allocator_fn next = hook_##symbol.next;                                 \
                                                                                         \
-		if (likely(next && !((roles)&FREES && *slot_of(first)) &&               \
+		if (likely(next && !((roles)&FREES && may_be_logged(first)) &&          \
 			   (!((roles)&ALLOCATES) || is_spent(CALLER, size))))           \
 			return next(first, second, third);                              \
 		return call_slowly(first, second, third, size, CALLER, &hook_##symbol); \
