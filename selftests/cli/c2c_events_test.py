@@ -71,8 +71,8 @@ class Events(unittest.TestCase):
         for release, told in ("6.1.0-18-amd64", True), ("6.12.0", False):
             root = make_sysroot(CPUS + pmu("ibs_op", 5, IBS) +
                                 f"proc/sys/kernel/osrelease = {release}\n")
-            done = pmutab("c2c", "record", "--precise", "-o", "/dev/null", "--sysroot", root, "true",
-                          status=125)
+            done = pmutab("c2c", "record", "--precise", "-o", "/dev/null", "--sysroot", root,
+                          "true", status=125)
             if "Invalid argument" not in done.stderr and "IBS" not in done.stderr:
                 self.skipTest("the kernel refuses the event for another reason")
             self.assertEqual("only whole CPUs" in done.stderr, told)

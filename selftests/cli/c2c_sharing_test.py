@@ -114,6 +114,7 @@ class Verdicts(unittest.TestCase):
             recording.sample(1, LINE, STORE, stores, size=size)
             recording.sample(2, LINE + 4, LOAD, 9, size=4)
             self.assertEqual(verdicts(recording), [(LINE, expected)] if expected else [])
+        self.assertIn("only one write", report(recording.save()).row("summary")["reason"])
 
     def test_threads_that_never_overlap_do_not_share(self):
         recording = recorded((1, 0, STORE, 9))

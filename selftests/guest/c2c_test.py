@@ -64,9 +64,9 @@ class Intel:
         self.assertEqual([row["name"] for row in planned.rows("event")], [*self.EVENTS, "dummy"])
         self.guest.run("echo 2 >/proc/sys/kernel/perf_event_paranoid")
         for user in False, True:
-            done = self.guest.run(f"cd /tmp && pmutab c2c record --precise -o {user}.data {program} "
-                                  f"20000000 && pmutab c2c report -i {user}.data --format json; :",
-                                  user=user)
+            done = self.guest.run(f"cd /tmp && pmutab c2c record --precise -o {user}.data "
+                                  f"{program} 20000000 && "
+                                  f"pmutab c2c report -i {user}.data --format json; :", user=user)
             summary = done.row("summary", method="hardware", truncated=False)
             self.assertGreater(summary["loads"], 0)
             self.assertGreater(summary["stores"], 0)

@@ -22,7 +22,7 @@ BROKEN = [
     ("base_classes.cc", False, "move File.writes away from File.reads"),
     ("two_mutexes.cc", True, "move Pipeline.output away from Pipeline.input"),
     ("arc_members.rs", False, "move Counters.consumed away from Counters.produced"),
-    ("scoped_workers.rs", True, "give each Worker its own line: mark its type #[repr(align("),
+    ("scoped_workers.rs", True, "give each Worker its own line: put #[repr(align("),
     ("struct_fields.go", True, "move main.stats.misses away from main.stats.hits: put a field"),
     ("yielding_fields.go", False, "move main.gauges.down away from main.gauges.up"),
 ]

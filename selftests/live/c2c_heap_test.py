@@ -10,17 +10,19 @@ from pathlib import Path
 from support import compile_c, main, pmutab, require, scratch
 
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-# SETUP leaves a pair of counters in p. The threads take turns, so no verdict is expected.
+# SETUP leaves a pair of counters in p. No verdict is looked at, as the machine may be busy.
 PROGRAM = r"""
 #include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+static pthread_barrier_t in_step;
 static void *count(void *counter)
 {
-    for (int i = 0; i < 5000000; i++)
-        __sync_fetch_and_add((long *)counter, 1);
+    for (int round = 0; round < 20; round++, pthread_barrier_wait(&in_step))
+        for (int i = 0; i < 250000; i++)
+            __sync_fetch_and_add((long *)counter, 1);
     return 0;
 }
 static void *xmalloc(size_t size) { return malloc(size); }
@@ -29,6 +31,7 @@ int main(void)
     pthread_t threads[2];
     long *p;
     SETUP
+    pthread_barrier_init(&in_step, 0, 2);
     for (int i = 0; i < 2; i++)
         pthread_create(&threads[i], 0, count, p + i);
     for (int i = 0; i < 2; i++)
@@ -36,7 +39,7 @@ int main(void)
     AFTER
 }
 """
-SETUP_LINE = 18
+SETUP_LINE = 20
 
 
 def record(*arguments, **options):
@@ -72,7 +75,7 @@ class Sites(unittest.TestCase):
 
     def test_past_its_allowance_a_site_is_not_mistaken_for_another(self):
         busy = "free(malloc(16));\nfor (int i = 0; i < 500000; i++) free(xmalloc(16));\n"
-        self.assertIn(site(busy + "p = xmalloc(16);"), (None, "program.c:13"))
+        self.assertIn(site(busy + "p = xmalloc(16);"), (None, "program.c:15"))
         self.assertEqual(site(busy + "p = malloc(16);"), line(2))
 
     def test_a_child_frees_only_its_own_copy(self):

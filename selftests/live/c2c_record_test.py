@@ -97,7 +97,7 @@ class Timer(unittest.TestCase):
 
     def check_adjacent(self, done, pid=None):
         """The verdict may be unknown, as the threads need not have run at once."""
-        line = done.row("line", symbol="stats", threads=2, **{"pid": pid} if pid else {})
+        line = done.row("line", symbol="stats", **{"pid": pid} if pid else {})
         self.assertIn(line["sharing"], ("false", "unknown"))
         self.assertEqual({row["member"] for row in done.rows("access")
                           if row["line"] == line["line"]}, {"stats.hits", "stats.misses"})
@@ -105,10 +105,10 @@ class Timer(unittest.TestCase):
     def check_heap(self, done):
         source = (FIXTURES / "c2c/counters.c").read_text().splitlines()
         number = next(n for n, line in enumerate(source, 1) if "the heap's update" in line)
-        done.row("line", sharing="false", symbol=None)
-        self.assertEqual({(row["offset"], row["source"]) for row in done.rows("access")
+        done.row("line", sharing="false", symbol=None, type="pair")
+        self.assertEqual({(row["member"], row["source"]) for row in done.rows("access")
                           if row["function"] == "heap"},
-                         {(0, f"counters.c:{number}"), (8, f"counters.c:{number}")})
+                         {(f"pair.{name}", f"counters.c:{number}") for name in ("hits", "misses")})
 
     def test_code_at_a_fixed_address(self):
         """c2c_corpus_test.py has the verdicts on programs as people write them."""
@@ -174,7 +174,7 @@ class Timer(unittest.TestCase):
     def test_running_process(self):
         workload = self.running_counters()
         path, _ = sample("-p", str(workload.pid), "--", counters(), "padded")
-        done = report(path)
+        done = report(path, "--show-all")
         self.check_adjacent(done)
         self.assertEqual({row["thread"] for row in done.rows("access")}, {"counters"})
         self.assertIsNone(workload.poll())

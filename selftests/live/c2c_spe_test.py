@@ -86,7 +86,8 @@ class Spe(unittest.TestCase):
             self.assertEqual(Counter((int(tid), int(address, 16))
                                      for tid, address in map(str.split, lines)), truth)
             text = run("perf", "c2c", "report", "--stats", "-i", path).stdout
-            theirs = dict(re.findall(r"^  (\S.*?) +: +(\d+)$", text.split("Global Shared")[0], re.M))
+            overall = text.split("Global Shared")[0]
+            theirs = dict(re.findall(r"^  (\S.*?) +: +(\d+)$", overall, re.M))
             ours = report(path).row("summary")
             self.assertEqual({name: ours[name] for name in NAMES},
                              {name: int(theirs[label]) for name, label in NAMES.items()})

@@ -22,6 +22,8 @@ enum doubt {
 	DOUBT_ONE_THREAD,
 	DOUBT_ONE_CPU,
 	DOUBT_NO_OVERLAP,
+	DOUBT_ONE_WRITE,
+	DOUBT_IN_TURN, /* no sharing in this run, so it is shown only if all is asked for */
 };
 
 enum ranking {

@@ -53,7 +53,7 @@ void check_timing(const struct analysis *a, struct line *line)
 	if (line->placement.nr_cpus == 1)
 		line->doubt = DOUBT_ONE_CPU;
 	else if (timing == TIMING_IN_TURN)
-		line->verdict.sharing = SHARING_NONE;
+		line->doubt = DOUBT_IN_TURN;
 	else if (timing == TIMING_UNKNOWN && !counts_sum(&line->counts, HITMS | PEERS))
 		line->doubt = DOUBT_NO_OVERLAP;
 	if (line->doubt)
@@ -104,7 +104,7 @@ static bool is_go_runtimes(const struct line *line)
 	return false;
 }
 
-static bool is_worth_showing(const struct analysis *a, const struct line *line)
+static bool is_worth_showing(struct analysis *a, const struct line *line)
 {
 	uint64_t conflicts = line->verdict.false_weight + line->verdict.true_weight;
 	uint64_t total = counts_sum(&a->total, analysis_ranked_counts(a));
@@ -116,15 +116,19 @@ static bool is_worth_showing(const struct analysis *a, const struct line *line)
 		return false;
 	if (a->options.show_all)
 		return true;
-	if (line->is_minor || line->is_summed || is_go_runtimes(line))
+	if (line->is_minor || line->is_summed || line->doubt == DOUBT_IN_TURN ||
+	    is_go_runtimes(line))
 		return false;
 	if ((line->doubt || line->nr_lines > 1) && line->rank * UNKNOWN_PART < total)
 		return false;
 	if (counts_sum(&line->counts, HITMS | PEERS) || line->nr_lines > 1)
 		return true;
 	/* One write is no pattern: it may have set a flag that the other threads only poll. */
-	if (a->reader->timer && line->counts.of[STORES] < MIN_TIMER_WRITES)
+	if (a->reader->timer && line->counts.of[STORES] < MIN_TIMER_WRITES) {
+		if (line->rank * UNKNOWN_PART >= total)
+			a->doubt = DOUBT_ONE_WRITE;
 		return false;
+	}
 	return conflicts * CONFLICT_PART >= line->counts.of[SAMPLES];
 }
 
@@ -177,6 +181,8 @@ static enum doubt doubt_of_whole(const struct analysis *a)
 		return DOUBT_ONE_CPU;
 	if (a->nr_lines)
 		return a->on_shared_lines.of[SAMPLES] ? DOUBT_NONE : a->lines->doubt;
+	if (a->doubt)
+		return a->doubt;
 	if (usable < ENOUGH_SAMPLES)
 		return DOUBT_FEW_ADDRESSES;
 	return moved || a->concurrent >= ENOUGH_SAMPLES ? DOUBT_NONE : DOUBT_NO_OVERLAP;

@@ -11,7 +11,7 @@ void conclude(struct analysis *a, struct data_namer *namer);
 /* Adds one finding for each kind of data that fills many lines, and marks those as summed. */
 void sum_spread_lines(struct analysis *a);
 struct judging how_to_judge(const struct analysis *a, const struct line *line);
-/* Makes the verdict unknown, or none, unless the threads used the line at the same time. */
+/* Makes the verdict unknown unless the threads used the line at the same time. */
 void check_timing(const struct analysis *a, struct line *line);
 
 #endif

@@ -54,9 +54,8 @@ int slices_open(struct slices *s, struct reader *reader, struct tasks *tasks)
 	bool cut;
 	int err;
 
-	*s = (struct slices){
-		reader, tasks, { reader->parts->start }, 1, PTHREAD_MUTEX_INITIALIZER
-	};
+	*s = (struct slices){ reader, tasks, { reader->parts->start }, 1 };
+	pthread_mutex_init(&s->lock, NULL);
 	if (reader->nr_parts == 1 && !sched_getaffinity(0, sizeof(cpus), &cpus))
 		s->count = MIN(MIN(worthwhile, MAX_SLICES), (size_t)CPU_COUNT(&cpus));
 	cut = s->count > 1 && !pthread_create(&finder, NULL, find_bounds, s);

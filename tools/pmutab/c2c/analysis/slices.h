@@ -57,7 +57,7 @@ static inline uint64_t word_at(const uint8_t *bytes, size_t offset)
 	return word;
 }
 
-/* As reader_next_sample(), but several times as fast for the usual kind. It gives no id or period. */
+/* As reader_next_sample(), but several times as fast for the usual kind. Its period is 0. */
 static inline int slice_next_sample(struct slice *slice, struct sample *s)
 {
 	const struct fixed_layout *fixed = &slice->fixed;
@@ -80,6 +80,7 @@ static inline int slice_next_sample(struct slice *slice, struct sample *s)
 	s->weight = word_at(at, fixed->weight) & fixed->weight_mask;
 	s->data_src = word_at(at, fixed->weight + 8);
 	s->phys_addr = fixed->phys_addr ? word_at(at, fixed->phys_addr) : 0;
+	s->period = 0;
 	s->chain.left = 0;
 	s->raw.left = 0;
 	return 1;

@@ -58,6 +58,15 @@ void set_formula(struct instruction *insn, int result, int base, int index, int6
 	};
 }
 
+void set_choice(struct instruction *insn, int result, int first, int second)
+{
+	if (result < 0 || first < 0 || second < 0)
+		return;
+	insn->effect = EFFECT_CHOOSE;
+	insn->data[0] = result;
+	insn->formula = (struct operand){ .base = first, .index = second };
+}
+
 int decoder_open(struct decoder *d, const struct isa *isa)
 {
 	cs_err err = cs_open(isa->arch, isa->mode, &d->capstone);

@@ -40,6 +40,7 @@ enum effect {
 	EFFECT_LOAD,
 	EFFECT_STORE,
 	EFFECT_ADD_MEMORY,
+	EFFECT_CHOOSE, /* the first gets the formula's base or its index */
 };
 
 struct instruction {
@@ -118,6 +119,7 @@ struct instruction *instruction_at(const struct function *f, uint64_t address);
 /* For an instruction set's decoder: @result becomes base + index * scale + displacement. */
 void set_formula(struct instruction *insn, int result, int base, int index, int64_t scale,
 		 int64_t displacement);
+void set_choice(struct instruction *insn, int result, int first, int second);
 /* Whether a mnemonic is one of, or starts with one of, a list of words. */
 bool mnemonic_is(const char *mnemonic, const char *words);
 bool mnemonic_starts(const char *mnemonic, const char *words);

@@ -216,6 +216,8 @@ static void read_arithmetic(csh capstone, const cs_insn *cs, struct instruction 
 		insn->formula.in_object = true;
 	} else if (mnemonic_is(cs->mnemonic, "mov sxtw") && !constant) {
 		set_formula(insn, to, from, NO_REGISTER, 0, 0);
+	} else if (!strcmp(cs->mnemonic, "csel")) {
+		set_choice(insn, to, from, register_number(capstone, last->reg));
 	} else if (!strcmp(cs->mnemonic, "lsl") && constant) {
 		set_formula(insn, to, NO_REGISTER, from, (int64_t)(1ULL << (last->imm & 63)), 0);
 	} else if (adds && constant) {

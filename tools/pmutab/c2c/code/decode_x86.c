@@ -176,6 +176,8 @@ static void read_arithmetic(const cs_insn *cs, const char *name, struct instruct
 
 	if (mnemonic_is(name, "mov movabs movsxd"))
 		set_formula(insn, to, other, NO_REGISTER, 0, number);
+	else if (mnemonic_starts(name, "cmov"))
+		set_choice(insn, to, to, from);
 	else if (!strcmp(name, "add"))
 		set_formula(insn, to, to, other, 1, number);
 	else if (!strcmp(name, "sub"))

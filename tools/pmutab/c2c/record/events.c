@@ -11,6 +11,7 @@
 #include "util/containers.h"
 
 #define PMUS "/sys/bus/event_source/devices"
+#define RELEASE "/proc/sys/kernel/osrelease"
 #define DEFAULT_LOAD_LATENCY 30
 /* Enough for a function's own variables, and for the way out of a lock or an atomic. */
 #define SAMPLED_STACK 512
@@ -187,8 +188,10 @@ void explain_refusal(const struct pmus *pmus, const struct record_options *o, in
 {
 	char release[64] = "";
 
-	pt_sys_read(pmus->root, release, sizeof(release), "/proc/sys/kernel/osrelease");
-	if (err == -EINVAL && !o->system_wide && pmu_has(pmus, "ibs_op", "type") && *release &&
+	if (err != -EINVAL || o->system_wide || !pmu_has(pmus, "ibs_op", "type") ||
+	    !pt_sys_exists(pmus->root, RELEASE))
+		return;
+	if (pt_sys_read(pmus->root, release, sizeof(release), RELEASE) > 0 &&
 	    strverscmp(release, "6.2") < 0)
 		pt_set_error(
 			"before Linux 6.2, AMD's IBS samples only whole CPUs; to use it, run as root and add -a");

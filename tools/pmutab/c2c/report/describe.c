@@ -32,7 +32,7 @@ const char *doubt_reason(const struct analysis *a, enum doubt doubt)
 {
 	switch (doubt) {
 	case DOUBT_NO_CODE:
-		return "over a quarter of the samples are in code with no file, such as a JIT compiler's, whose accesses the timer cannot decode";
+		return "over a quarter of the samples are in code with no file, such as a JIT compiler's, or with no table of its functions, so their accesses cannot be decoded";
 	case DOUBT_FEW_ADDRESSES:
 		return "too few samples have a data address; record for longer, or with a higher -F";
 	case DOUBT_ONE_THREAD:
@@ -43,6 +43,10 @@ const char *doubt_reason(const struct analysis *a, enum doubt doubt)
 		if (!a->concurrent)
 			return "the threads never ran at once; they took turns, or the machine was busy";
 		return "too few samples show the threads at work at once; record for longer, or on an idle machine";
+	case DOUBT_IN_TURN:
+		return "the threads used the line only in turn, as when work moves between them";
+	case DOUBT_ONE_WRITE:
+		return "several threads use a line at which only one write was sampled; record for longer, or see --show-all";
 	default:
 		return NULL;
 	}

@@ -34,7 +34,8 @@ static char *own_line_for(char *subject, enum language language, uint32_t line_s
 {
 	static const char *const ways[] = {
 		[LANGUAGE_C] = "give each %s its own line: pad or align it to %u bytes",
-		[LANGUAGE_RUST] = "give each %s its own line: mark its type #[repr(align(%u))]",
+		[LANGUAGE_RUST] =
+			"give each %s its own line: put #[repr(align(%u))] on its type or on a wrapper",
 		[LANGUAGE_GO] = "give each %s its own line: pad it to a multiple of %u bytes",
 	};
 	char *fix = format(ways[language], subject, line_size);

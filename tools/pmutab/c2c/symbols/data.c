@@ -224,7 +224,12 @@ static bool fit_allocation(struct pointee *p, const struct data_name *name)
 	uint64_t into = a ? name->addr - a->start : 0;
 
 	if (!a || !p->object)
-		return p->object;
+		return p->object && !p->ambiguous;
+	if (p->ambiguous) {
+		p->ambiguous = false;
+		p->offset = into % p->size;
+		return a->size % p->size == 0;
+	}
 	if (p->indexed && p->size == a->size) {
 		p->indexed = false;
 		p->offset = into;

@@ -54,7 +54,8 @@ void keep_better(struct pointee *best, const struct pointee *other)
 		order = COMPARE(!other->element, !best->element) ?:
 								   COMPARE(other->size, best->size);
 	if (!order)
-		order = COMPARE(!other->indexed, !best->indexed);
+		order = COMPARE(!other->ambiguous, !best->ambiguous) ?:
+				COMPARE(!other->indexed, !best->indexed);
 	if (order > 0)
 		*best = *other;
 }
@@ -158,7 +159,7 @@ static void type_loaded(struct site s, const struct instruction *load, struct ad
 	struct pointee holder = {};
 
 	type_operand(s, &load->memory, (struct addition){}, &holder);
-	if (holder.object && load->memory.size >= sizeof(uint64_t) &&
+	if (holder.object && !holder.ambiguous && load->memory.size >= sizeof(uint64_t) &&
 	    pointer_at(holder.object, &holder.target.type, holder.offset, &holder.target))
 		consider_pointee(holder.object, &holder.target, (int64_t)add.offset, add.indexed,
 				 best);
@@ -188,11 +189,10 @@ static void type_returned(struct site s, const struct instruction *call, struct 
 	consider_pointee(s.object, &target, (int64_t)add.offset, add.indexed, best);
 }
 
-/* Every path that says anything must lead to the same member. */
-static void type_merged(struct site s, const struct root *root, struct addition add,
+/* Every path that says anything must lead to the same type. */
+static void type_either(struct site s, struct sources sources, struct addition add,
 			struct pointee *best)
 {
-	struct sources sources = value_sources(s.f, root);
 	struct pointee agreed = {};
 
 	add.indexed |= sources.steps;
@@ -202,13 +202,14 @@ static void type_merged(struct site s, const struct root *root, struct addition 
 		type_value(s, sources.list[i], add, &one);
 		if (!one.object)
 			continue;
-		if (agreed.object && (one.target.type.addr != agreed.target.type.addr ||
-				      one.offset != agreed.offset))
+		if (agreed.object && one.target.type.addr != agreed.target.type.addr)
 			return;
+		one.ambiguous |= agreed.ambiguous || (agreed.object && one.offset != agreed.offset);
 		one.indexed |= agreed.indexed || (agreed.object && one.element != agreed.element);
 		agreed = one;
 	}
-	keep_better(best, &agreed);
+	if (agreed.has_own_type || !agreed.ambiguous)
+		keep_better(best, &agreed);
 }
 
 /* Moves to the first address of the path, which is then left out of it. */
@@ -277,7 +278,7 @@ static void type_value(struct site s, struct value held, struct addition add, st
 	add.offset += held.offset;
 	type_by_variables(&s, root, add, best);
 	if (root->kind == ROOT_MERGED) {
-		type_merged(s, root, add, best);
+		type_either(s, value_sources(s.f, root), add, best);
 		return;
 	}
 	if (root->home.slot_size)
@@ -295,6 +296,12 @@ static void type_value(struct site s, struct value held, struct addition add, st
 			    best);
 		type_value(s, register_at(&s, maker->data[0]),
 			   (struct addition){ add.offset, true }, best);
+	} else if (made_by(s.f, root, EFFECT_CHOOSE)) {
+		struct sources both = { { register_at(&s, maker->formula.base),
+					  register_at(&s, maker->formula.index) },
+					2 };
+
+		type_either(s, both, add, best);
 	} else if (maker->calls && root->home.number == s.f->isa->result) {
 		type_returned(s, maker, add, best);
 	}

@@ -13,6 +13,7 @@ struct pointee {
 	uint64_t offset, size;
 	int64_t element; /* which one, if the pointer is to the first of several */
 	bool indexed; /* an unknown multiple of some element's size has been added */
+	bool ambiguous; /* paths lead to different members, so only an allocation can give the offset */
 	bool has_own_type; /* one of the user's structs holds the address */
 };
 
