@@ -110,6 +110,21 @@ class Ratios(unittest.TestCase):
         self.assertNotIn("PAPI_L1_DCM", found)
         self.assertIn("--model", report({"cs": 1}, "--presets").stderr)
 
+    def test_branches_under_either_name_on_x86(self):
+        def group(model, branches, misses):
+            saved = {"instructions": 1000, branches: 200, misses: 4}
+            found = values(report(saved, "-M", "BRANCH", "--model", model))
+            return found["insn_per_branch"], found["branch_mpki"]
+
+        self.assertEqual(group("amdzen4", "ex_ret_brn", "ex_ret_brn_misp"), (5, 4))
+        self.assertEqual(group("icelakex", "br_inst_retired.all_branches", "rc5"), (5, 4))
+        self.assertEqual(group("icelakex", "br_inst_retired.cond", "br_misp_retired.cond"),
+                         (None, None))
+        # Linux counts branch-misses with br_mis_pred there, which includes wrong paths.
+        self.assertEqual(group("neoverse-n1", "branches", "br_mis_pred_retired"), (5, None))
+        found = values(report({"branches": 200}, "--presets", "--model", "amdzen4"), "count")
+        self.assertEqual(found["PAPI_BR_INS"], 200)
+
 
 class Digits(unittest.TestCase):
     def test_an_elapsed_time_that_is_worked_back(self):

@@ -60,6 +60,25 @@ static bool same_stem(const char *a, const char *b)
 	return len && len == stem(&b) && !pt_ncasecmp(a, b, len);
 }
 
+/*
+ * Whether one is a generic event for branches, and the other an x86 CPU's own name for it. On Arm
+ * and POWER, the event behind the generic name depends on the kernel that counted.
+ */
+static bool is_branch_twin(struct pmutab_plan *plan, const struct pt_event *a,
+			   const struct pt_event *b)
+{
+	bool a_is_generic = a->encodings->type == PERF_TYPE_HARDWARE;
+	const struct pt_encoding *own = a_is_generic ? b->encodings : a->encodings;
+	const char *arch = own->core && own->core->model ? pt_model_arch(own->core->model) : NULL;
+	struct pt_alias_codes *codes = &plan->formulas->alias_codes;
+	struct pt_meaning x, y;
+
+	return arch && !strcmp(arch, "x86") && own->config[0] &&
+	       !pt_event_meaning(plan->catalog, &plan->arena, codes, a, &x) &&
+	       !pt_event_meaning(plan->catalog, &plan->arena, codes, b, &y) && x.kind == y.kind &&
+	       (x.kind == PT_KIND_branches || x.kind == PT_KIND_branch_misses);
+}
+
 static bool counts_the_same(struct pmutab_plan *plan, const struct pt_event *saved,
 			    const struct pt_event *wanted)
 {
@@ -71,7 +90,8 @@ static bool counts_the_same(struct pmutab_plan *plan, const struct pt_event *sav
 		return false;
 	if (x->type != y->type)
 		return pt_is_generic_twin(plan->catalog, &plan->arena, &plan->formulas->alias_codes,
-					  saved, wanted);
+					  saved, wanted) ||
+		       is_branch_twin(plan, saved, wanted);
 	return saved->scale == wanted->scale && (x->config[0] || x->type < PERF_TYPE_RAW) &&
 	       !memcmp(x->config, y->config, sizeof(x->config));
 }
