@@ -132,6 +132,15 @@ class Names(unittest.TestCase):
         self.assertCountEqual([row["function"] for row in recording.json().rows("function")],
                               names.values())
 
+    def test_stripped_code_takes_no_other_functions_name(self):
+        stripped = compile_c("profile/shares.c")
+        recording = Profile(shares()).add(2, "heavy")
+        run("strip", stripped)
+        recording.mmap(PID, BASE, 1 << 20, str(stripped), code=True)
+        done = recording.add(1, "light").json()
+        self.assertEqual([row["function"] for row in done.rows("function")],
+                         ["heavy", f"[unknown at {recording.address('light') - BASE:#x}]"])
+
     def test_names_stay_text(self):
         name = "=a;b,c\x1b[2J"
         recording = Profile(named(name)).add(1, name)

@@ -16,6 +16,7 @@ from support import (FIXTURES, PMUTAB, compile_c, has_core_pmu, main, pmutab, re
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 IS_ROOT = os.geteuid() == 0
 LINES = (FIXTURES / "profile/shares.c").read_text().splitlines()
+BY_FUNCTION = "shares", "[kernel.kallsyms]"
 # It copies a loop into memory of its own, and names it as a JIT compiler does.
 GENERATOR = r"""
 #include <stdio.h>
@@ -151,13 +152,13 @@ class BesidePerf(unittest.TestCase):
         for summary, part in zip(done.rows("summary"), parts, strict=True):
             theirs, ours = collections.Counter(), collections.Counter()
             for share, path, name in re.findall(r"(?m)^ *([\d.]+)% *\|(\S+) *\|\[.\] (.*\S)", part):
-                theirs[name if path == "shares" else path] += float(share)
+                theirs[name if path in BY_FUNCTION else path] += float(share)
             for row in done.rows("function"):
                 if row["name"] == summary["name"]:
                     path = os.path.basename(row["object"])
-                    ours[row["function"] if path == "shares" else path] += row["share"]
+                    ours[row["function"] if path in BY_FUNCTION else path] += row["share"]
             self.assertGreater(sum(theirs.values()), 99)
-            for name in "heavy", "light", "touch", "libc.so.6":
+            for name in "heavy", "light", "touch", "libc.so.6", "do_user_addr_fault":
                 self.assertAlmostEqual(ours[name], theirs[name], delta=0.1, msg=name)
 
     def test_perf_reads_ours(self):

@@ -79,6 +79,19 @@ static uint32_t child_of(struct profile *p, uint32_t parent, uint32_t item, uint
 	return node - node_at(p, 0);
 }
 
+/* Most sites are nearly always reached from the same caller. */
+static inline uint32_t site_under(struct profile *p, uint32_t parent, uint32_t index,
+				  uint32_t event)
+{
+	struct site *site = site_at(p, index);
+
+	if (!site->last_node || site->last_parent != parent) {
+		site->last_parent = parent;
+		site->last_node = child_of(p, parent, index, event);
+	}
+	return site->last_node;
+}
+
 /* Without thread names, the first nodes are the events' roots. */
 static uint32_t root_of(struct profile *p, uint32_t event, const char *thread_name)
 {
@@ -131,8 +144,8 @@ static void trace(struct profile *p, const struct sample *s, uint16_t misc, stru
 		trace_stack(p, s, in_kernel, path);
 }
 
-static uint32_t add_path(struct profile *p, const struct sample *s, const struct path *path,
-			 uint32_t event, uint64_t period)
+static inline uint32_t add_path(struct profile *p, const struct sample *s, const struct path *path,
+				uint32_t event, uint64_t period)
 {
 	const struct weight weight = { 1, (double)period, (double)period * (double)period };
 	uint32_t node = event;
@@ -140,9 +153,8 @@ static uint32_t add_path(struct profile *p, const struct sample *s, const struct
 	if (p->by_thread)
 		node = root_of(p, event, tasks_thread_name(&p->tasks, s->tid, s->time));
 	for (size_t i = path->count; i--;)
-		node = child_of(p, node, path->sites[i], event);
+		node = site_under(p, node, path->sites[i], event);
 	weight_add(&node_at(p, node)->self, &weight);
-	weight_add(&p->events[event].total, &weight);
 	return node;
 }
 
@@ -244,5 +256,8 @@ int profile_read(struct profile *p)
 		if (ret < 0)
 			break;
 	}
+	for (uint32_t i = 0; i < p->nodes.count; i++)
+		weight_add(&p->events[node_at(p, i)->event].total, &node_at(p, i)->self);
+	find_functions(p);
 	return ret;
 }

@@ -44,6 +44,7 @@ struct site {
 	} key;
 	struct object *object; /* NULL if the address could not be traced to one */
 	uint32_t function;
+	uint32_t last_parent, last_node; /* of its latest place in the tree; 0 is no such node */
 };
 
 struct node {
@@ -78,6 +79,7 @@ struct profiled_event {
 struct profile {
 	/* The caller may set these between profile_open() and profile_read(). */
 	bool by_thread; /* give each thread name a root of its own */
+	bool system_source; /* read the lines of system libraries too, which are slow to unpack */
 	bool no_stacks; /* count each sample where it landed, and no further */
 	/* Sees every record. For a sample it gets the node too; otherwise @sample is NULL. */
 	void (*visit)(void *data, struct record *record, const struct sample *sample,
@@ -131,8 +133,11 @@ struct site_cache *site_cache_new(void);
 uint32_t find_site(struct profile *p, const struct sample *s, uint64_t address, bool in_kernel);
 /* All samples of virtual machines share one site. */
 uint32_t guest_site(struct profile *p);
+/* Gives each site its function, once all sites are known. */
+void find_functions(struct profile *p);
 /* Demangled, or "[unknown]" and the like. Equal names have equal addresses. */
 const char *function_name(struct profile *p, uint32_t index);
+bool skips_source(const struct profile *p, const struct object *object);
 /* As name_frames(). The last frame always has a name. */
 size_t site_frames(struct profile *p, uint32_t index, struct frame *frames);
 

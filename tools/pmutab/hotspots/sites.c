@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "hotspots/profile.h"
 
-#define CACHE_BITS 13
+#define CACHE_BITS 14
 #define WHOLE_OBJECT UINT64_MAX
 
 /* An address means the same for as long as its image gets no further mapping. */
@@ -68,22 +68,47 @@ uint32_t guest_site(struct profile *p)
 
 static uint32_t located_site(struct profile *p, const struct location *at)
 {
-	struct hot_function function = { .key = { (uintptr_t)at->object, at->address },
-					 .path = at->object->path,
-					 .in_kernel = at->object->is_kernel };
-	struct site *site = table_get(&p->sites, &function.key);
-	struct symbol bounds = { WHOLE_OBJECT };
+	struct site wanted = { .key = { (uintptr_t)at->object, at->address } },
+		    *site = table_get(&p->sites, &wanted.key);
 
-	if (!site->object) {
-		if (!object_function_bounds(at->object, at->address, &bounds))
-			bounds = (struct symbol){ WHOLE_OBJECT };
-		function.key.start = bounds.start;
-		function.symbol = bounds.name;
-		function.object = at->object;
-		site->object = at->object;
-		site->function = add_function(p, &function);
-	}
+	site->object = at->object;
 	return pt_hash_index(&p->sites, site);
+}
+
+static void read_sampled_kallsyms(struct profile *p, struct object *kernel)
+{
+	uint64_t *addresses = NULL;
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < p->sites.count; i++)
+		if (site_at(p, i)->object == kernel)
+			*APPEND(addresses, count) = site_at(p, i)->key.address;
+	symbols_read_kallsyms_at(kernel, addresses, count);
+	kernel->in_kallsyms = false;
+	free(addresses);
+}
+
+void find_functions(struct profile *p)
+{
+	for (uint32_t i = 0; i < p->sites.count; i++) {
+		struct site *site = site_at(p, i);
+		struct object *object = site->object;
+		struct symbol bounds;
+
+		if (!object)
+			continue;
+		if (object->in_kallsyms)
+			read_sampled_kallsyms(p, object);
+		if (!object_function_bounds(object, site->key.address, &bounds))
+			bounds = (struct symbol){ WHOLE_OBJECT };
+		site->function = add_function(p, &(struct hot_function){
+							 .key = { (uintptr_t)object, bounds.start },
+							 .object = object,
+							 .symbol = bounds.name,
+							 .path = object->path,
+							 .in_kernel = object->is_kernel,
+						 });
+	}
 }
 
 static uint32_t kernel_site(struct profile *p, const struct mapping *map, uint64_t address)
@@ -100,8 +125,7 @@ static uint32_t kernel_site(struct profile *p, const struct mapping *map, uint64
 		if (!objects_locate(&p->namer.objects, text, address, &at))
 			return unknown_site(p, map && map != text ? map->name : KERNEL_MAP_PREFIX,
 					    objects_get(&p->namer.objects, text)->problem, true);
-		if (!map || map == text ||
-		    (!at.object->kernel_bias && symbols_find(&at.object->functions, at.address)))
+		if (!map || map == text || (at.object->in_kallsyms && !at.object->kernel_bias))
 			return located_site(p, &at);
 		return unknown_site(p, map->name, "is a module, and has no symbols here", true);
 	}
@@ -115,7 +139,8 @@ static bool may_hold_generated_code(const struct mapping *map)
 					     "/SYSV",  "[anon:",  "[heap]",    "[stack" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (pt_starts_with(map->name, names[i]))
+		if (map->name[0] && map->name[1] == names[i][1] &&
+		    pt_starts_with(map->name, names[i]))
 			return true;
 	return false;
 }
@@ -180,13 +205,19 @@ const char *function_name(struct profile *p, uint32_t index)
 	return function->name;
 }
 
+bool skips_source(const struct profile *p, const struct object *object)
+{
+	return !p->system_source && is_system_object(object->path) &&
+	       !(object->is_kernel && p->namer.objects.vmlinux);
+}
+
 size_t site_frames(struct profile *p, uint32_t index, struct frame *frames)
 {
 	const struct site *site = site_at(p, index);
 	size_t count = 1;
 
 	frames[0] = (struct frame){};
-	if (site->object)
+	if (site->object && !skips_source(p, site->object))
 		count = name_frames(&p->namer,
 				    &(struct location){ site->object, site->key.address }, frames);
 	frames[count - 1].function = function_name(p, site->function);

@@ -36,6 +36,7 @@ static const char help[] =
 	"      --top N              show N functions and N lines\n"
 	"      --folded             print the first event's stacks, for flame graph tools\n"
 	"      --no-source          do not look up source lines or inlined calls\n"
+	"      --all-source         look them up in system libraries too\n"
 	"      --debug-dir DIR      also look for debug files in DIR\n"
 	"      --vmlinux FILE       take the kernel's names from FILE\n" CLI_HTML_HELP
 		CLI_OUTPUT_HELP CLI_CATALOG_HELP;
@@ -47,6 +48,7 @@ enum {
 	OPT_TOP,
 	OPT_FOLDED,
 	OPT_NO_SOURCE,
+	OPT_ALL_SOURCE,
 	OPT_DEBUG_DIR,
 	OPT_VMLINUX
 };
@@ -67,6 +69,7 @@ static const struct option long_options[] = {
 	{ "top", required_argument, NULL, OPT_TOP },
 	{ "folded", no_argument, NULL, OPT_FOLDED },
 	{ "no-source", no_argument, NULL, OPT_NO_SOURCE },
+	{ "all-source", no_argument, NULL, OPT_ALL_SOURCE },
 	{ "debug-dir", required_argument, NULL, OPT_DEBUG_DIR },
 	{ "vmlinux", required_argument, NULL, OPT_VMLINUX },
 	CLI_HTML_OPTION,
@@ -144,6 +147,7 @@ static int parse_option(int option, struct options *o)
 		o->record.kernel_only |= option == 'k';
 		o->folded |= option == OPT_FOLDED;
 		o->no_source |= option == OPT_NO_SOURCE;
+		o->all_source |= option == OPT_ALL_SOURCE;
 		o->help |= option == 'h';
 		return option == '?' ? -EINVAL : 0;
 	}
@@ -235,6 +239,7 @@ static int report(struct job *job, int fd)
 	int err = profile_open(&p, o->input, fd);
 
 	p.by_thread = o->folded || o->cli.html;
+	p.system_source = o->all_source;
 	p.namer.no_source = o->no_source;
 	p.namer.objects.debug_dir = o->debug_dir;
 	p.namer.objects.vmlinux = o->vmlinux;

@@ -65,7 +65,7 @@ struct printer {
 	struct profile *p;
 	const struct options *options;
 	struct pt_rows rows;
-	bool text;
+	bool text, has_printed, owes_gap;
 	uint32_t event;
 	int nr_doubtful; /* the suspect ratios that text leaves out */
 };
@@ -94,12 +94,26 @@ static size_t shown(const struct printer *out, const struct ranking *ranking)
 			  out->p->events[out->event].total.sum);
 }
 
-static void start_table(struct printer *out, size_t nr_rows)
+/* In text, whatever comes next follows an empty line. */
+static void start_table(struct printer *out)
 {
-	if (!out->text || !nr_rows)
-		return;
-	pt_rows_flush(&out->rows);
-	fputc('\n', out->rows.stream);
+	if (out->text)
+		pt_rows_flush(&out->rows);
+	out->owes_gap = out->text && out->has_printed;
+}
+
+static void add_gap(struct printer *out)
+{
+	if (out->owes_gap)
+		fputc('\n', out->rows.stream);
+	out->owes_gap = false;
+	out->has_printed = true;
+}
+
+static void add_row(struct printer *out, const struct pt_cell *cells)
+{
+	add_gap(out);
+	pt_rows_add(&out->rows, cells);
 }
 
 /* A sentence in text, and otherwise a row of its own. */
@@ -114,6 +128,7 @@ __printf(2, 3) static void note(struct printer *out, const char *fmt, ...)
 		must(NULL);
 	va_end(args);
 	if (out->text) {
+		add_gap(out);
 		pt_escape_terminal(&line, text);
 		fprintf(out->rows.stream, "%s\n", pt_buf_str(&line));
 	} else {
@@ -123,7 +138,7 @@ __printf(2, 3) static void note(struct printer *out, const char *fmt, ...)
 			[REASON] = pt_text(text),
 		};
 
-		pt_rows_add(&out->rows, cells);
+		add_row(out, cells);
 	}
 	pt_buf_free(&line);
 	free(text);
@@ -156,7 +171,7 @@ static void add_share(struct printer *out, const char *kind, struct pt_cell *cel
 		cells[STATE] = pt_text(pmutab_state_name(share.state));
 		cells[REASON] = pt_text(share.reason);
 	}
-	pt_rows_add(&out->rows, cells);
+	add_row(out, cells);
 }
 
 static double unknown_share(const struct printer *out, const struct ranking *functions)
@@ -189,7 +204,7 @@ static void add_summary(struct printer *out, const struct ranking *functions)
 	};
 
 	if (!out->text)
-		pt_rows_add(&out->rows, cells);
+		add_row(out, cells);
 	else if (!event->total.samples)
 		note(out, "%s gave no sample.", event->name);
 	else if (share.state == PMUTAB_EXACT)
@@ -208,8 +223,9 @@ static void add_notes(struct printer *out, const struct ranking *functions, bool
 {
 	const struct profiled_event *event = &out->p->events[out->event];
 	double unknown = unknown_share(out, functions);
+	bool has_more_lines = false;
 
-	start_table(out, 1);
+	start_table(out);
 	if (out->p->tasks.lost)
 		note(out,
 		     "The recorder lost %" PRIu64 " samples, and the intervals allow for that.",
@@ -234,12 +250,17 @@ static void add_notes(struct printer *out, const struct ranking *functions, bool
 
 		if (function->problem)
 			note(out, "%s %s.", function->path, function->problem);
+		if (function->object && function->object->debug &&
+		    skips_source(out->p, function->object))
+			has_more_lines = true;
 	}
+	if (has_more_lines && !out->options->no_source)
+		note(out, "--all-source would add the lines of system libraries.");
 }
 
 static void add_functions(struct printer *out, const struct ranking *functions, size_t count)
 {
-	start_table(out, count);
+	start_table(out);
 	for (size_t i = 0; i < count; i++) {
 		struct pt_cell cells[NR_COLUMNS] = {};
 
@@ -289,7 +310,7 @@ static size_t add_lines(struct printer *out, const struct ranking *functions, si
 	struct ranking lines = rank_lines(out->p, out->event, functions->list, nr_functions);
 	size_t count = shown(out, &lines);
 
-	start_table(out, count);
+	start_table(out);
 	for (size_t i = 0; i < count; i++)
 		add_site(out, "line", &lines.list[i]);
 	free(lines.list);
@@ -304,10 +325,11 @@ static void add_callers(struct printer *out, const struct ranking *functions, si
 			       0;
 	size_t count = 0;
 
+	start_table(out);
 	for (size_t i = 0; i < callers.count && (!least || count < TEXT_ROWS); i++) {
 		if (callers.list[i].self.sum < least)
 			continue;
-		start_table(out, !count++);
+		count++;
 		add_site(out, "caller", &callers.list[i]);
 	}
 	free(callers.list);
@@ -330,7 +352,7 @@ static void add_ratio(struct printer *out, uint32_t function, const char *name, 
 	if (out->text && value->state == PMUTAB_SUSPECT && !out->options->top)
 		out->nr_doubtful++;
 	else
-		pt_rows_add(&out->rows, cells);
+		add_row(out, cells);
 }
 
 static void add_ratios_of(struct printer *out, const struct pmutab_table *table, int scope,
@@ -372,7 +394,7 @@ static int add_ratios(struct printer *out, const struct named_plan *np)
 	for (size_t i = 0; i < count && !err; i++)
 		add_ratios_of(out, pmutab_rows_table(ratios.rows), (int)i,
 			      functions.list[i].function);
-	start_table(out, out->nr_doubtful);
+	start_table(out);
 	if (out->nr_doubtful)
 		note(out,
 		     "Suspect ratios are left out (%d), such as those from few samples; --top N shows them.",
@@ -406,13 +428,13 @@ int print_profile(struct profile *p, const struct named_plan *np, const struct o
 	for (; out.event < p->nr_events; out.event++) {
 		if (!event_is_shown(&p->events[out.event]))
 			continue;
-		start_table(&out, first != NO_NODE_INDEX);
+		start_table(&out);
 		first = first == NO_NODE_INDEX ? out.event : first;
 		add_event(&out);
 	}
 	out.event = first;
 	if (np->plan && first != NO_NODE_INDEX) {
-		start_table(&out, pmutab_plan_info(np->plan)->nr_events > 1);
+		start_table(&out);
 		err = add_ratios(&out, np);
 	}
 	return pt_rows_finish(&out.rows) ?: err;

@@ -17,7 +17,7 @@ struct options {
 	const char *input, *save;
 	const char *debug_dir, *vmlinux;
 	int top; /* rows of each kind; 0 for the default */
-	bool folded, no_source, help;
+	bool folded, no_source, all_source, help;
 };
 
 /* A plan, and the name that each of its events has in a recording. */

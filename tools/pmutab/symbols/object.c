@@ -78,6 +78,26 @@ static void open_binary(const struct objects *objects, struct object *object, co
 	object->binary = open_perf_copy("/elf", id);
 }
 
+static bool has_this_release(const struct objects *objects)
+{
+	const char *release = objects->reader->machine.release;
+	struct utsname names;
+
+	return release && !uname(&names) && !strcmp(release, names.release);
+}
+
+/* "perf record -z" leaves out the build ids. Then the release and the load address must do. */
+static bool is_running_kernel(const struct objects *objects, const struct mapping *map,
+			      const struct build_id *id)
+{
+	struct build_id running;
+
+	if (!id->size)
+		return has_this_release(objects) &&
+		       map->offset == kallsyms_marker(map->name + strlen(KERNEL_MAP_PREFIX));
+	return read_kernel_build_id(&running) && same_id(&running, id);
+}
+
 /* The mapping is named after a symbol, and its offset is where that symbol then was. */
 static void relocate_kernel(struct objects *objects, struct object *object,
 			    const struct mapping *map, const struct build_id *id)
@@ -85,11 +105,12 @@ static void relocate_kernel(struct objects *objects, struct object *object,
 	const char *marker = map->name + strlen(KERNEL_MAP_PREFIX);
 	Elf *elf = object->debug ?: object->binary;
 	uint64_t address = elf ? symbols_marker(elf, marker) : 0;
-	struct build_id running;
 
-	if (!elf && read_kernel_build_id(&running) && same_id(&running, id)) {
+	if (!elf && is_running_kernel(objects, map, id)) {
 		address = kallsyms_marker(marker);
-		symbols_read_kallsyms(object, !objects->code_only);
+		object->in_kallsyms = true;
+		if (!objects->code_only)
+			symbols_read_kallsyms(object);
 	}
 	object->kernel_bias = map->offset - address;
 	object->problem = address && map->offset ? NULL : "has no symbols here (try --vmlinux)";
@@ -116,12 +137,8 @@ Dwarf *object_dwarf(struct object *object)
 static void open_vdso(struct objects *objects, struct object *object, const struct mapping *map,
 		      const struct build_id *id)
 {
-	const char *release = objects->reader->machine.release;
-	struct utsname names;
-
 	object->binary = open_perf_copy("/vdso", id);
-	if (!object->binary && map->start > UINT32_MAX && !uname(&names) && release &&
-	    !strcmp(release, names.release))
+	if (!object->binary && map->start > UINT32_MAX && has_this_release(objects))
 		object->binary = open_own_vdso();
 	object->problem = "belongs to another kernel";
 }
@@ -313,7 +330,7 @@ static bool bounds_from_unwind_table(const struct object *object, uint64_t addre
 	}
 	if (!low)
 		return false;
-	bounds->start = unwind_entry(c, segment.p_vaddr, low - 1);
+	*bounds = (struct symbol){ .start = unwind_entry(c, segment.p_vaddr, low - 1) };
 	object_bytes(object, bounds->start, &rest);
 	bounds->size = low < count ? unwind_entry(c, segment.p_vaddr, low) - bounds->start : rest;
 	return address - bounds->start < bounds->size;

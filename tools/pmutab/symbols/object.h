@@ -23,6 +23,7 @@ struct object {
 	const char *path;
 	const char *problem; /* why it has no names, or NULL */
 	bool is_kernel;
+	bool in_kallsyms; /* it is the running kernel, and has no file */
 	Elf *binary; /* NULL if only its debug file was found */
 	Elf *debug;
 	Dwarf *dwarf; /* with objects.code_only, call object_dwarf() instead */
@@ -40,7 +41,7 @@ struct objects {
 	struct reader *reader;
 	const char *debug_dir; /* holds .build-id/, besides the usual places */
 	const char *vmlinux;
-	bool code_only; /* leave out the kernel's data, and read DWARF only when asked */
+	bool code_only; /* read DWARF and the running kernel's symbols only when asked */
 	struct pt_hash table;
 };
 
@@ -74,7 +75,9 @@ Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header);
 void source_index_free(struct source_index *index);
 
 void symbols_read_elf(struct object *object);
-void symbols_read_kallsyms(struct object *object, bool with_data);
+void symbols_read_kallsyms(struct object *object);
+/* Keeps only the functions that hold these addresses, which it sorts. There must be one. */
+void symbols_read_kallsyms_at(struct object *object, uint64_t *addresses, size_t count);
 void symbols_read_jit(struct object *object);
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
 /* The address of a symbol that marks a place, such as the kernel's _text, or 0. */

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "symbols/object.h"
 
 #define PLT_ENTRY_SIZE 16
+#define LARGEST_KALLSYM (1 << 20)
 
 struct symtab {
 	Elf *elf;
@@ -217,21 +219,20 @@ uint64_t symbols_marker(Elf *elf, const char *name)
 /* kallsyms has no sizes. A symbol is taken to reach the next, unless that is far away. */
 static void infer_sizes(struct symbols *symbols)
 {
-	const uint64_t largest = 1 << 20;
-
 	sort_symbols(symbols);
 	for (size_t i = 0; i + 1 < symbols->count; i++) {
 		uint64_t gap = symbols->list[i + 1].start - symbols->list[i].start;
 
-		symbols->list[i].size = gap <= largest ? gap : 0;
+		symbols->list[i].size = gap <= LARGEST_KALLSYM ? gap : 0;
 	}
 }
 
 struct kallsyms {
 	FILE *file;
-	char line[1024];
+	char buffer[8192], line[1024];
 	uint64_t address; /* 0 if the kernel hides it */
 	char type;
+	bool in_order; /* it is not a module's */
 	char *name;
 };
 
@@ -240,6 +241,9 @@ static void open_kallsyms(struct kallsyms *k)
 	int fd = pt_sys_open(NULL, "/proc/kallsyms");
 
 	k->file = fd < 0 ? NULL : must(fdopen(fd, "r"));
+	/* stdio would read it a kilobyte at a time. */
+	if (k->file)
+		setvbuf(k->file, k->buffer, _IOFBF, sizeof(k->buffer));
 }
 
 /* Closes the file at its end. */
@@ -253,7 +257,9 @@ static bool next_kallsym(struct kallsyms *k)
 			continue;
 		k->type = rest[1];
 		k->name = rest + 3;
-		k->name[strcspn(k->name, "\t\n")] = '\0';
+		rest = k->name + strcspn(k->name, "\t\n");
+		k->in_order = *rest != '\t';
+		*rest = '\0';
 		return true;
 	}
 	if (k->file)
@@ -274,18 +280,67 @@ uint64_t kallsyms_marker(const char *name)
 	return 0;
 }
 
-void symbols_read_kallsyms(struct object *object, bool with_data)
+static bool is_code(const struct kallsyms *k)
+{
+	return pt_lower(k->type) == 't' || pt_lower(k->type) == 'w';
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* The index of the first that is not below @address. The kernel lists most symbols in order. */
+static size_t first_from(const uint64_t *addresses, size_t count, uint64_t address, size_t guess)
+{
+	while (guess && addresses[guess - 1] >= address)
+		guess--;
+	while (guess < count && addresses[guess] < address)
+		guess++;
+	return guess;
+}
+
+void symbols_read_kallsyms_at(struct object *object, uint64_t *addresses, size_t count)
+{
+	struct symbol *nearest = zalloc(count, sizeof(*nearest));
+	struct kallsyms k;
+	uint64_t lowest = UINT64_MAX;
+	size_t i = 0;
+
+	sort(addresses, count, sizeof(*addresses), compare_addresses);
+	for (open_kallsyms(&k); next_kallsym(&k);) {
+		struct symbol symbol = { k.address, LARGEST_KALLSYM, k.name };
+
+		i = first_from(addresses, count, k.address, i);
+		lowest = is_code(&k) ? MIN(lowest, k.address) : lowest;
+		/* The kernel's own symbols come first and in order, and are slow to produce. */
+		if (i == count && k.in_order && addresses[0] >= lowest) {
+			fclose(k.file);
+			break;
+		}
+		if (i == count || !is_code(&k) ||
+		    (nearest[i].name && compare_symbols(&symbol, &nearest[i]) < 0))
+			continue;
+		symbol.name = must(strdup(k.name));
+		free((char *)nearest[i].name);
+		nearest[i] = symbol;
+	}
+	for (i = 0; i < count; i++) {
+		if (nearest[i].name)
+			add_symbol(&object->functions, nearest[i].start, nearest[i].size,
+				   must(pt_strdup(&object->names, nearest[i].name)));
+		free((char *)nearest[i].name);
+	}
+	free(nearest);
+}
+
+void symbols_read_kallsyms(struct object *object)
 {
 	struct kallsyms k;
 
-	for (open_kallsyms(&k); next_kallsym(&k);) {
-		bool is_code = strchr("tTwW", k.type);
-
-		/* Nothing runs in the padding that stands before each function. */
-		if (is_code ? !pt_starts_with(k.name, "__pfx_") : with_data)
-			add_symbol(is_code ? &object->functions : &object->data, k.address, 0,
-				   must(pt_strdup(&object->names, k.name)));
-	}
+	for (open_kallsyms(&k); next_kallsym(&k);)
+		add_symbol(is_code(&k) ? &object->functions : &object->data, k.address, 0,
+			   must(pt_strdup(&object->names, k.name)));
 	infer_sizes(&object->functions);
 	infer_sizes(&object->data);
 }
