@@ -62,6 +62,7 @@ def first(done):
 
 @unittest.skipUnless(IS_ROOT or PARANOID < 2, "the kernel cannot be sampled")
 @unittest.skipUnless(platform.machine() in ("x86_64", "aarch64"), "no unwinder")
+@unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "threads cannot run side by side")
 @unittest.skipIf(has_core_pmu(), "counters would find more, in a way that depends on the CPU")
 class Planted(unittest.TestCase):
     def test_the_first_finding_names_the_cause_and_the_function(self):
@@ -93,9 +94,19 @@ class Planted(unittest.TestCase):
     def test_a_build_without_optimisation(self):
         self.assertEqual(first(explain(planted("-O0"), "healthy")), ("unoptimised", "checksum"))
 
+    def test_many_short_processes(self):
+        done = explain("--once", "sh", "-c", "for n in $(seq 300); do /bin/true; done")
+        self.assertIn("short_tasks", [row["name"] for row in done.rows("finding")])
+        self.assertLess(done.row("time", name="computing")["share"], 50)
+
     def test_once_still_finds_sharing(self):
         done = explain("--once", planted(), "false_sharing")
         self.assertEqual(first(done), ("false_sharing", "count_side_by_side"))
+
+    def test_threads_on_one_cpu_give_no_verdict_on_sharing(self):
+        done = run("taskset", "-c", str(min(os.sched_getaffinity(0))), PMUTAB, "explain", planted(),
+                   "false_sharing")
+        self.assertRegex(" ".join(done.stdout.split()), "No bottleneck.*could not tell.*one CPU")
 
     def test_a_long_wait_is_not_blamed_on_the_short_ones_before_it(self):
         self.assertIn(first(explain("--once", compile_c(BURST))),
@@ -133,7 +144,7 @@ class Runs(unittest.TestCase):
         self.assertEqual(self.count_runs(ending="exit 3", status=3)[0], 1)
 
     def test_a_short_or_missing_command(self):
-        self.assertRegex(pmutab("explain", "true").stdout, "too\\s+short")
+        self.assertRegex(pmutab("explain", "true").stdout, "too\\s+few")
         self.assertEqual(explain("/no/such/program", status=127).stdout, "")
         self.assertEqual(explain("--once", "/no/such/program", status=127).stdout, "")
 

@@ -101,6 +101,8 @@ struct blame blame_node(struct blamer *b, uint32_t index)
 	struct profile *p = b->profile;
 	const struct node *leaf = node_at(p, index);
 	struct blame blame = { .site = leaf->item };
+	const char *outermost = NULL;
+	bool in_program = false;
 
 	for (const struct node *node = leaf; !is_root(node); node = node_at(p, node->parent)) {
 		const struct site *site = site_at(p, node->item);
@@ -112,15 +114,18 @@ struct blame blame_node(struct blamer *b, uint32_t index)
 			blame.running = meaning.entry ?: blame.running;
 			blame.blocked = blame.blocked ?: meaning.blocked;
 		} else if (is_library(b, function)) {
-			/* If the stack never reaches the program, the innermost user frame stands. */
-			blame.site = blame.in_library ? blame.site : node->item;
+			/* If the stack never reaches the program, its innermost template will do. */
+			if (!blame.in_library || (!in_program && !is_system_object(function->path)))
+				blame.site = node->item;
+			in_program |= !is_system_object(function->path) && !meaning.running &&
+				      !meaning.blocked;
 			blame.in_library = true;
-			blame.callee = function->symbol;
+			outermost = function->symbol;
 			add_frame(&blame, meaning);
 		} else {
 			blame.site = node->item;
 			if (blame.in_library) {
-				blame.callee = called_symbol(site) ?: blame.callee;
+				blame.callee = called_symbol(site) ?: outermost;
 				add_frame(&blame, meaning_of(b, blame.callee));
 			}
 			break;
@@ -142,11 +147,21 @@ void culprits_add(struct culprits *c, const struct blame *blame, double weight)
 	c->total += weight;
 }
 
+const char *function_label(struct profile *p, uint32_t index)
+{
+	const struct hot_function *function = function_at(p, index);
+	const char *name = function_name(p, index);
+
+	return function->symbol ?
+		       name :
+		       namer_keep(&p->namer, format("%s %s", base_name(function->path), name));
+}
+
 static const char *plain_name(struct profile *p, const char *symbol)
 {
 	const char *name = demangle(&p->namer, symbol);
 
-	return namer_keep(&p->namer, format("%.*s", (int)strcspn(name, "@"), name));
+	return namer_keep(&p->namer, format("%.*s", (int)strcspn(name, "@<("), name));
 }
 
 struct culprit culprits_finish(struct culprits *c, struct profile *p)
@@ -174,7 +189,7 @@ struct culprit culprits_finish(struct culprits *c, struct profile *p)
 	}
 	if (best && c->total > 0)
 		culprit = (struct culprit){
-			.function = function_name(p, function),
+			.function = function_label(p, function),
 			.source = name_line(&p->namer,
 					    own_frame(frames, site_frames(p, best->key, frames))),
 			.callee = best->callee ? plain_name(p, best->callee) : NULL,

@@ -23,6 +23,9 @@ void blamer_init(struct blamer *b, struct profile *p);
 void blamer_free(struct blamer *b);
 struct blame blame_node(struct blamer *b, uint32_t node);
 
+/* As function_name(), with the object's name before a function that has none. */
+const char *function_label(struct profile *p, uint32_t index);
+
 /* Adds up weights by site, to find the function that has most. Start it zeroed. */
 struct culprits {
 	struct pt_hash sites;

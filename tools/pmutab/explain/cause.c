@@ -32,6 +32,8 @@ const struct cause_text cause_texts[NR_CAUSES] = {
 			 "Report failures that are common by a return value." },
 	[MATH_FUNCTIONS] = { "math_functions", "Math library calls",
 			     "Move calls out of the loop, keep repeated results, or let the compiler use the vector math library." },
+	[SHORT_TASKS] = { "short_tasks", "Starting many short processes or threads",
+			  "Give each of them more work, or keep a pool of them and reuse it." },
 	[FALSE_SHARING] = { "false_sharing", "False sharing",
 			    "Pad or align each thread's data to a cache line of its own." },
 	[TRUE_SHARING] = { "true_sharing", "Threads updating the same data",

@@ -19,6 +19,7 @@ enum cause_id {
 	FORMATTING,
 	EXCEPTIONS,
 	MATH_FUNCTIONS,
+	SHORT_TASKS,
 	/* From c2c, the loops and the build. */
 	FALSE_SHARING,
 	TRUE_SHARING,

@@ -43,6 +43,7 @@ enum time_part {
 	IN_PAGE_FAULTS,
 	IN_SYSTEM_CALLS,
 	IN_KERNEL,
+	UNSAMPLED,
 	IDLE,
 	NR_PARTS
 };

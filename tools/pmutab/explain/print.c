@@ -42,6 +42,7 @@ static const char *const part_names[NR_PARTS][2] = {
 	[IN_PAGE_FAULTS] = { "page_faults", "page faults" },
 	[IN_SYSTEM_CALLS] = { "system_calls", "system calls" },
 	[IN_KERNEL] = { "kernel", "other work of the kernel" },
+	[UNSAMPLED] = { "unsampled", "too brief to be sampled" },
 	[IDLE] = { "waiting", "waiting" },
 };
 
@@ -157,7 +158,7 @@ static void print_functions(struct printer *out)
 		struct share share = share_of(p, CLOCK_EVENT, &ranking.list[i].self);
 		struct pt_cell cells[NR_COLUMNS] = {
 			[NAME] = pt_text(p->events[CLOCK_EVENT].name),
-			[FUNCTION] = pt_text(function_name(p, ranking.list[i].function)),
+			[FUNCTION] = pt_text(function_label(p, ranking.list[i].function)),
 			[OBJECT] = pt_text(function_at(p, ranking.list[i].function)->path),
 			[SHARE] = pt_real(share.value),
 			[LOW] = pt_real(share.low),

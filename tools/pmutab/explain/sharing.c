@@ -171,8 +171,10 @@ static void add_lines(struct explanation *e, json_t *rows)
 	}
 	add_contention(e, FALSE_SHARING, &falsely, summary);
 	add_contention(e, TRUE_SHARING, &truly, summary);
-	if (row_number(summary, "samples") <
-	    (double)e->profile.events[CLOCK_EVENT].total.samples * user_part(e) / 4)
+	if (row_is(summary, "sharing", "unknown"))
+		NOTE(e, "The check for sharing could not tell: %s.", row_text(summary, "reason"));
+	else if (row_number(summary, "samples") <
+		 (double)e->profile.events[CLOCK_EVENT].total.samples * user_part(e) / 4)
 		NOTE(e, "The check for sharing got few samples, so it may have missed some.");
 	else if (!falsely.line && !truly.line)
 		NOTE(e, "The samples show no cache line that threads fight over.");

@@ -8,6 +8,8 @@
 
 /* With fewer samples, a share is uncertain by more than 15 points. */
 #define ENOUGH_SAMPLES 40
+#define SHORT_WAIT 5e6
+#define ENOUGH_TASKS 20
 #define ENOUGH_IDLE 50e6
 /* Where the kernel cannot be sampled, a page fault is taken to cost at most this. */
 #define FAULT_NSEC 4000
@@ -103,7 +105,7 @@ static const char *where(struct explanation *e, const struct culprit *culprit)
 {
 	if (!culprit->function)
 		return "";
-	return TEXT(e, " This function has %.0f%% of that%s%s.", 100 * culprit->part,
+	return TEXT(e, " The function has %.0f%% of that%s%s.", 100 * culprit->part,
 		    culprit->callee ? ", and its heaviest line calls " : "", culprit->callee ?: "");
 }
 
@@ -121,6 +123,13 @@ static void find_idle(struct explanation *e, struct tally *t, enum cause_id caus
 	finding.reason = finding.culprit.function ?
 				 "the waits are timed, and their stacks are sampled" :
 				 "the waits are timed, but their stacks could not be sampled";
+	/* The kernel does not record when a thread is woken, only when it runs again. */
+	if (e->timeline.queued > e->timeline.busy / 4 &&
+	    e->timeline.idle < SHORT_WAIT * (double)e->timeline.nr_idle) {
+		finding.state = PMUTAB_SUSPECT;
+		finding.reason =
+			"the machine was busy, so these short waits may have been waits for a CPU";
+	}
 	if (idle >= ENOUGH_IDLE)
 		add_finding(e, finding);
 }
@@ -165,9 +174,26 @@ static void find_running(struct explanation *e, struct tally *t, enum cause_id c
 	}
 	finding.culprit = culprits_finish(culprits, &e->profile);
 	finding.evidence =
-		TEXT(e, "The command spent %.2f s of its %.2f s on a CPU on this%s.%s",
+		TEXT(e, "This took %.2f s of the command's %.2f s on a CPU%s.%s",
 		     t->cpu[cause] / 1e9, t->total / 1e9, count, where(e, &finding.culprit));
 	add_finding(e, finding);
+}
+
+static void find_short_tasks(struct explanation *e)
+{
+	const struct timeline *timeline = &e->timeline;
+	struct finding finding = {
+		.cause = SHORT_TASKS,
+		.value = share_of_run(e, timeline->brief / timeline->running),
+		.evidence = TEXT(
+			e, "%zu processes or threads each ran for under 3 ms, and %.2f s in all.",
+			timeline->nr_brief, timeline->brief / 1e9),
+		.state = PMUTAB_SCALED,
+		.reason = "this is all of their time, useful or not",
+	};
+
+	if (timeline->nr_brief >= ENOUGH_TASKS)
+		add_finding(e, finding);
 }
 
 static void free_tally(struct tally *t)
@@ -188,10 +214,8 @@ static void divide_time(struct explanation *e, const struct tally *t)
 	e->parts[IDLE] =
 		e->timeline.idle - idle_time(e, t, JOINING) - idle_time(e, t, LOCK_CONTENTION);
 	e->duration = fmax(e->timeline.busy + e->parts[IDLE], 1);
-	for (int part = 0; part < IDLE; part++)
-		e->parts[part] = t->total ? e->timeline.busy * t->parts[part] / t->total :
-				 part	  ? 0 :
-					    e->timeline.busy;
+	for (int part = 0; part < IDLE && t->total; part++)
+		e->parts[part] = e->timeline.busy * t->parts[part] / t->total;
 	if (e->timeline.queued > e->duration / 10)
 		NOTE(e,
 		     "For a further %.2f s the command could have run, but other programs had the CPUs.",
@@ -203,6 +227,7 @@ void examine_stacks(struct explanation *e)
 	struct profile *p = &e->profile;
 	const struct profiled_event *clock = &p->events[CLOCK_EVENT];
 	struct tally t = {};
+	double sampled;
 	bool estimated;
 
 	blamer_init(&t.blamer, p);
@@ -211,8 +236,17 @@ void examine_stacks(struct explanation *e)
 	estimated = e->user_only || (!t.kernel_is_named && t.parts[IN_KERNEL] > t.total / 20);
 	if (estimated)
 		estimate_kernel(e, &t);
+	sampled = t.total;
+	/* Each thread has a timer of its own, and may end before the first tick. */
+	if (t.total < 0.7 * e->timeline.running) {
+		t.parts[UNSAMPLED] = e->timeline.running - t.total;
+		t.total = e->timeline.running;
+	}
 	divide_time(e, &t);
 	e->confidence = share_of(p, CLOCK_EVENT, &clock->total);
+	if (!clock->total.samples)
+		e->confidence = (struct share){ .state = PMUTAB_SCALED,
+						.reason = "the run was timed, but gave no sample" };
 	if (e->timeline.incomplete)
 		e->confidence = (struct share){
 			.state = PMUTAB_SUSPECT,
@@ -221,15 +255,16 @@ void examine_stacks(struct explanation *e)
 
 	for (enum cause_id cause = SLEEPING; cause <= WAITING; cause++)
 		find_idle(e, &t, cause);
-	if (t.total >= ENOUGH_SAMPLES * 1e9 / (double)clock->attr.period) {
+	find_short_tasks(e);
+	if (sampled >= ENOUGH_SAMPLES * 1e9 / (double)clock->attr.period) {
 		find_locks(e, &t);
 		for (enum cause_id cause = PAGE_FAULTS; cause <= MATH_FUNCTIONS; cause++)
 			find_running(e, &t, cause, estimated);
 		e->ran_long_enough = true;
 	} else {
 		NOTE(e,
-		     "The command used a CPU for only %.0f ms, which is too short to tell what it did there.",
-		     e->timeline.running / 1e6);
+		     "The command gave %d samples, which is too few to tell what it did on a CPU. Give it more work.",
+		     (int)clock->total.samples);
 	}
 	if (e->user_only)
 		NOTE(e,

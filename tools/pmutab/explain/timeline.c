@@ -6,6 +6,7 @@
 /* 768 MiB of steps. */
 #define MAX_STEPS (1 << 25)
 #define LONG_WAIT 10e6
+#define BRIEF_RUN 3e6
 #define THREADED_SHARE 0.1
 
 enum state {
@@ -27,6 +28,8 @@ struct step {
 struct thread {
 	uint64_t key;
 	enum state state;
+	double running;
+	uint64_t since; /* its last step */
 	double busy_at_block; /* the timeline's @busy when it blocked */
 	uint32_t node; /* 0 if its wait was not sampled */
 };
@@ -94,6 +97,13 @@ static void end_wait(struct timeline *t, const struct thread *thread, double idl
 static void take_step(struct timeline *t, struct thread *thread, const struct step *step,
 		      double idle)
 {
+	if (thread->state == RUNNING)
+		thread->running += (double)(step->time - thread->since);
+	thread->since = step->time;
+	if (step->state == ABSENT && thread->running < BRIEF_RUN) {
+		t->brief += thread->running;
+		t->nr_brief++;
+	}
 	if (thread->state == BLOCKED)
 		end_wait(t, thread, idle);
 	if (step->state == BLOCKED)
@@ -136,6 +146,7 @@ void timeline_finish(struct timeline *t, uint64_t end)
 		else
 			idle = passed;
 		t->idle += idle;
+		t->nr_idle += idle > 0;
 		t->running += passed * (double)count[RUNNING];
 		if (count[RUNNING] && count[RUNNING] + count[RUNNABLE] > 1)
 			together += passed;

@@ -18,6 +18,9 @@ struct timeline {
 	double queued; /* threads could run, but other programs had the CPUs */
 	double running; /* summed over threads */
 	double blocked; /* summed over threads, while another thread ran */
+	double brief; /* of @running, the part of the threads that each ran for a few milliseconds */
+	size_t nr_brief;
+	size_t nr_idle; /* the stretches that @idle is made of */
 	bool is_threaded; /* two threads could run at the same time, for a good part of the run */
 	bool incomplete;
 	/* Only some waits may have a stack. Those stand for the short ones that have none. */

@@ -7,9 +7,10 @@ function setTheme(dark) {
 	dispatchEvent(new Event("theme"));
 }
 
+// In explain's page, the summary with samples is only that of its check for sharing.
 function drawSummaries() {
-	return rows("summary").filter(row => known(row.samples)).map(row => element("p", {},
-		`${row.name ? row.name + ": " : ""}${number(row.samples)} samples `, badge(row),
+	return rows("summary").filter(row => known(row.samples) && !rows("time").length).map(row => element("p", {},
+		`${row.name ?? "Memory accesses"}: ${number(row.samples)} samples `, badge(row),
 		known(row.reason) && element("span", { class: "hint" }, " " + row.reason)));
 }
 

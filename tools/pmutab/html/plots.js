@@ -11,7 +11,7 @@ function plotFrame(label, width, height, x, y, xTitle) {
 	const short = value => d3.format(Math.abs(value) >= 1000 ? "~s" : "~g")(value);
 
 	x.range([MARGIN.left, width - MARGIN.right]);
-	svg.append("g").attr("transform", `translate(0,${height - MARGIN.bottom})`).call(d3.axisBottom(x).ticks(6, "~g"));
+	svg.append("g").attr("transform", `translate(0,${height - MARGIN.bottom})`).call(d3.axisBottom(x).ticks(6, x.base ? "~g" : null));
 	svg.append("text").attr("x", width / 2).attr("y", height - 3).attr("text-anchor", "middle").text(xTitle);
 	if (y) {
 		y.range([height - MARGIN.bottom, MARGIN.top]);

@@ -14,11 +14,11 @@ function tableCell(row, field, isNumber) {
 	if (known(row.share) && ["low", "high", "total"].includes(field))
 		return element("td", { class: "number" }, percent(value));
 	if (isNumber)
-		return element("td", { class: "number" }, number(value));
+		return element("td", { class: "number" }, ["tid", "thread"].includes(field) ? value : number(value));
 	if (field === "object" && known(value))
 		return element("td", { title: value }, value.slice(value.lastIndexOf("/") + 1));
 	return element("td", { class: field === "verdict" || field === "gate" ? value : null },
-		Array.isArray(value) ? value.join(" \u2190 ") : value);
+		Array.isArray(value) ? value.join(", ") : value);
 }
 
 // @headings maps fields to their titles. Empty columns are left out, and rows are drawn on demand.
@@ -62,7 +62,7 @@ function table(all, headings) {
 
 function drawFindings() {
 	const cards = rows("finding").map((row, i) => element("div", { class: "card" },
-		element("h3", {}, `${i + 1}. ${row.title}: ${number(row.value)}${row.unit} `, badge(row)),
+		element("h3", {}, `${i + 1}. ${row.title}: ${Math.round(row.value)}${row.unit} of the time `, badge(row)),
 		known(row.function) && element("p", {}, "In ", element("code", {}, row.function),
 			known(row.source) && " at ", known(row.source) && element("code", {}, row.source)),
 		element("p", {}, row.evidence),
@@ -72,7 +72,7 @@ function drawFindings() {
 	if (rows("time").length)
 		section("findings", "Findings", cards.length ? cards : element("p", {}, "No bottleneck stands out."),
 			element("h3", {}, "Where the time went"),
-			table(rows("time"), { share: "Share", title: "Part", value: "Seconds", state: "State", reason: "Reason" }));
+			table(rows("time").filter(row => row.share >= 0.5), { share: "Share", title: "Part", value: "Seconds", state: "State", reason: "Reason" }));
 }
 
 function topdownTree(nodes, values) {
@@ -139,7 +139,7 @@ function drawProfile() {
 	const tables = [
 		["functions", "Functions", rows("function"),
 			{ ...share, total: "With callees", samples: "Samples", function: "Function", object: "Object", ...rest }],
-		["lines", "Lines", rows("line").filter(row => known(row.share)),
+		["lines", "Lines", rows("line").filter(row => !known(row.address)),
 			{ ...share, source: "Line", function: "Function", inlined: "Inlined", ...rest }],
 		["callers", "Callers", rows("caller"),
 			{ ...share, function: "Function", caller: "Called by", source: "At", ...rest }],
@@ -192,6 +192,7 @@ function drawCacheLines() {
 	const summary = rows("summary").find(row => known(row.line_size));
 	const lines = rows("line").filter(row => known(row.address));
 	const accesses = groupBy(rows("access"), row => row.line);
+	const members = groupBy(rows("member"), row => row.line);
 	const labels = new Map(lines.map(row => [`${row.line}: ${row.symbol ?? row.allocation ?? row.address}`, row]));
 	const view = element("div");
 
@@ -204,15 +205,18 @@ function drawCacheLines() {
 			element("p", {}, known(line.fix) && element("strong", {}, "Try: "), line.fix),
 			lineLayout(list, summary.line_size),
 			hint("W is a byte that the thread wrote, and r one that it only read."),
+			table(members.get(line.line) || [], { offset: "Offset", size: "Size", type: "Type", member: "Member",
+				writers: "Written by", readers: "Read by" }),
 			table(list, { offset: "Offset", member: "Member", tid: "Thread", function: "Function", source: "Line",
 				loads: "Loads", stores: "Stores", local_hitm: "Local HITM", remote_hitm: "Remote HITM" }));
 	}
 
 	if (summary && !lines.length)
-		section("sharing", "Cache lines", element("p", {}, "The samples show no shared cache line."));
+		section("sharing", "Cache lines", element("p", {}, summary.sharing === "unknown" ?
+			`The samples cannot tell, because ${summary.reason}.` : "The samples show no shared cache line."));
 	else if (summary)
 		section("sharing", "Cache lines", element("div", { class: "controls" }, chooser("Line", [...labels.keys()], show)),
 			view, element("h3", {}, "All lines"),
 			table(lines, { line: "Line", address: "Address", sharing: "Sharing", symbol: "Symbol", allocation: "Allocated at",
-				percent: "%", threads: "Threads", samples: "Samples", local_hitm: "Local HITM", remote_hitm: "Remote HITM" }));
+				share: "Share", threads: "Threads", samples: "Samples", local_hitm: "Local HITM", remote_hitm: "Remote HITM" }));
 }
