@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-only
+#include <string.h>
+#include <unistd.h>
+
 #include "counters.h"
 
 static uint64_t request_flags(const struct target *target)
@@ -112,13 +115,29 @@ int counters_start(struct counters *counters)
 	return result < 0 ? from_errno(result) : PAPI_OK;
 }
 
-/* PAPI has no way to mark a value, so one that is missing must be an error. */
+/* Not through stdio, since a signal handler may be reading. */
+static void warn_once(enum pmutab_state state)
+{
+	static bool warned[PMUTAB_SUSPECT + 1];
+	char line[512];
+
+	if (__atomic_exchange_n(&warned[state], true, __ATOMIC_RELAXED))
+		return;
+	snprintf(line, sizeof(line), "PAPI warning: a count is %s: %.400s\n",
+		 state == PMUTAB_SCALED ? "an estimate" : "suspect", pmutab_error());
+	warned[state] = write(STDERR_FILENO, line, strlen(line)) > 0;
+}
+
+/* PAPI has no way to mark a value. So a doubtful one brings a warning, and a missing one an error. */
 int counters_trouble(const struct counters *counters, int result)
 {
 	if (result < 0)
 		return from_errno(result);
 	/* As in PAPI, a multiplexed event is 0 until it has had its first turn. */
-	if (result <= PMUTAB_SUSPECT || (counters->multiplex && result != PMUTAB_UNSUPPORTED))
+	if (counters->multiplex && result != PMUTAB_UNSUPPORTED && result != PMUTAB_SUSPECT)
 		return PAPI_OK;
-	return explain(PAPI_ECLOST, pmutab_error());
+	if (result > PMUTAB_SUSPECT)
+		return explain(PAPI_ECLOST, pmutab_error());
+	warn_once(result);
+	return PAPI_OK;
 }

@@ -114,8 +114,8 @@ int PAPI_query_event(int code)
 
 	lock();
 	err = unlock(find_name(code, &name) ?: can_count(name));
-	/* Such events exist, though a plain event set cannot count them. */
-	return err == PAPI_ECNFLCT || err == PAPI_ECOMBO ? PAPI_OK : report(err);
+	/* An uncore event exists, though only a set that is attached to a CPU can count it. */
+	return err == PAPI_ECOMBO ? PAPI_OK : report(err);
 }
 
 int PAPI_query_named_event(const char *name)

@@ -54,7 +54,7 @@ static const struct {
 /* clang-format on */
 
 static struct known {
-	bool looked_up, available;
+	bool looked_up, available, too_wide;
 	struct pmutab_preset preset;
 } known[NR_PRESETS];
 
@@ -86,7 +86,8 @@ static const struct known *look_up(int index)
 	    !pmutab_preset_lookup(shared_catalog(), names[index], &entry->preset)) {
 		int err = entry->preset.formula ? can_count(names[index]) : PAPI_ENOEVNT;
 
-		entry->available = !err || err == PAPI_ECNFLCT;
+		entry->too_wide = err == PAPI_ECNFLCT;
+		entry->available = !err || entry->too_wide;
 		entry->looked_up = true;
 	}
 	return entry;
@@ -191,7 +192,10 @@ int describe_preset(int index, PAPI_event_info_t *info)
 	copy_text(info->short_descr, entry->preset.description);
 	copy_text(info->long_descr, entry->preset.description);
 	if (entry->available) {
-		copy_text(info->note, entry->preset.note ?: "");
+		snprintf(info->note, sizeof(info->note), "%s%s%s",
+			 entry->too_wide ? "needs PAPI_set_multiplex()" : "",
+			 entry->too_wide && entry->preset.note ? "; " : "",
+			 entry->preset.note ?: "");
 		describe_formula(entry->preset.formula, info);
 	}
 	return PAPI_OK;

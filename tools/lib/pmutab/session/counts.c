@@ -21,6 +21,7 @@ struct term {
 
 struct pt_shortcut {
 	const struct pt_counters *counters;
+	const struct pt_pages *pages; /* if there is one group, and it is read in user space */
 	struct term *end; /* NULL if the counts are no such sums */
 	struct term terms[MAX_TERMS];
 };
@@ -107,6 +108,8 @@ static __attribute__((__cold__)) int prepare(struct pmutab_session *session)
 	    pt_counters_have(counters, PMUTAB_SESSION_KEEP_RUNNING) ||
 	    !find_terms(shortcut, session->plan))
 		shortcut->end = NULL;
+	else if (counters->nr_groups == 1)
+		shortcut->pages = session->reader.groups->pages;
 	session->shortcut = shortcut;
 	return 0;
 }
@@ -136,7 +139,7 @@ static __attribute__((__noinline__)) int read_through_rows(struct pmutab_session
 		if (state == PMUTAB_NOT_COUNTED && !count->sum.enabled &&
 		    !session->counters->detached)
 			continue;
-		if (state > worst && !pt_has_value(state))
+		if (state > worst)
 			pt_set_error("%s: %s", table->plan->events[i]->name,
 				     count->reason ?: "its PMU does not count on this target");
 		worst = state > worst ? state : worst;
@@ -144,81 +147,98 @@ static __attribute__((__noinline__)) int read_through_rows(struct pmutab_session
 	return worst;
 }
 
-/* Gives false unless every group has been counting all the time since the mark. */
-pt_inline bool read_words(const struct pmutab_session *session, uint64_t *words, bool may_use_pages)
+/* Whether a group has been counting all the time since the mark. */
+pt_inline bool never_waited(const uint64_t *words, const struct pmutab_reading *mark)
 {
-	const struct pt_reader_group *group = session->reader.groups;
-	const struct pt_group *counted = session->counters->groups;
-
-	do {
-		if (pt_unlikely(!may_use_pages || !group->pages ||
-				!(pt_pages_read(group->pages, pt_read_ticks(), words) ||
-				  pt_reader_read_pages(group->pages, words))) &&
-		    !pt_reader_read_group(&session->reader, group, words, 0))
-			return false;
-		if (pt_unlikely(words[PT_READ_ENABLED] - words[PT_READ_RUNNING] !=
-				counted->mark->enabled - counted->mark->running))
-			return false;
-		words += group->size / sizeof(*words);
-		counted++;
-	} while (++group != session->reader.end);
-	return true;
+	return words[PT_READ_ENABLED] - words[PT_READ_RUNNING] == mark->enabled - mark->running;
 }
 
-/* Gives -EAGAIN if only rows will do. */
-pt_inline int read_sums(struct pmutab_session *session, long long *counts, unsigned int flags,
-			bool may_use_pages)
+pt_inline int add_up(const struct pt_shortcut *shortcut, const uint64_t *words, long long *counts)
 {
-	const struct term *term = session->shortcut->terms, *end = session->shortcut->end;
+	const struct term *term = shortcut->terms, *end = shortcut->end;
 	int64_t sum = 0, signs = 0;
-	uint64_t words[MAX_WORDS];
 
-	if (!read_words(session, words, may_use_pages))
-		return -EAGAIN;
-	for (; counts && term != end; term++) {
+	do {
 		sum += (int64_t)(words[term->word] - term->mark->raw) * term->factor;
 		if (term->last) {
 			signs |= sum;
 			*counts++ = sum;
 			sum = 0;
 		}
-	}
-	if (pt_unlikely(flags & PMUTAB_COUNTS_MARK)) {
-		pt_reader_unpack(session->counters, words);
-		pt_counters_mark(session->counters);
-	}
-	return signs < 0 ? PMUTAB_SUSPECT : PMUTAB_EXACT;
+	} while (++term != end);
+	if (pt_unlikely(signs < 0))
+		return pt_fail(PMUTAB_SUSPECT, "a difference of two counts came out below zero");
+	return PMUTAB_EXACT;
 }
 
-/* The interrupted call may be halfway through the mapped pages, the rows or the mark. */
-static __attribute__((__cold__)) int read_in_handler(struct pmutab_session *session,
-						     long long *counts, unsigned int flags)
+/* Gives -EAGAIN if only rows will do. */
+static int read_sums(struct pmutab_session *session, long long *counts, unsigned int flags,
+		     bool may_use_pages)
 {
-	int state = -EAGAIN;
+	struct pt_counters *counters = session->counters;
+	uint64_t words[MAX_WORDS], *next = words;
+	int state;
 
-	if (session->shortcut->end && !flags && !session->reading_flags)
-		state = read_sums(session, counts, 0, false);
-	return state == -EAGAIN ? pt_fail(-EBUSY, "the signal interrupted another read") : state;
+	if (!session->shortcut->end ||
+	    pt_reader_read(&session->reader, words, may_use_pages, 0) < 0)
+		return -EAGAIN;
+	for (int i = 0; i < counters->nr_groups; i++) {
+		if (!never_waited(next, counters->groups[i].mark))
+			return -EAGAIN;
+		next += PT_READ_COUNTS + counters->groups[i].nr_members;
+	}
+	state = counts ? add_up(session->shortcut, words, counts) : PMUTAB_EXACT;
+	if (flags & PMUTAB_COUNTS_MARK) {
+		pt_reader_unpack(counters, words);
+		pt_counters_mark(counters);
+	}
+	return state;
+}
+
+pt_inline void set_reading(struct pmutab_session *session, enum pt_reading reading)
+{
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	session->reading = reading;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static __attribute__((__noinline__)) int read_somehow(struct pmutab_session *session,
+						      long long *counts, unsigned int flags)
+{
+	int state = session->shortcut ? 0 : prepare(session);
+
+	if (state)
+		return state;
+	/* The call that a signal interrupted may be halfway through the pages, rows or mark. */
+	if (session->reading) {
+		state = flags || session->reading == PT_MARKING ?
+				-EAGAIN :
+				read_sums(session, counts, 0, false);
+		return state == -EAGAIN ? pt_fail(-EBUSY, "the signal interrupted another read") :
+					  state;
+	}
+	set_reading(session, flags ? PT_MARKING : PT_READING);
+	state = read_sums(session, counts, flags, pt_own_tid() == session->reader_tid);
+	if (state == -EAGAIN)
+		state = read_through_rows(session, counts, flags);
+	set_reading(session, PT_NOT_READING);
+	return state;
 }
 
 int pmutab_session_read_counts(struct pmutab_session *session, long long *counts,
 			       unsigned int flags)
 {
-	int state = pt_unlikely(!session->shortcut) ? prepare(session) : 0;
+	const struct pt_shortcut *shortcut = session->shortcut;
+	uint64_t words[MAX_WORDS];
+	bool current;
 
-	if (pt_unlikely(state))
-		return state;
-	if (pt_unlikely(session->reading))
-		return read_in_handler(session, counts, flags);
-	session->reading_flags = flags;
-	session->reading = true;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	state = -EAGAIN;
-	if (session->shortcut->end)
-		state = read_sums(session, counts, flags, pt_own_tid() == session->reader_tid);
-	if (pt_unlikely(state == -EAGAIN))
-		state = read_through_rows(session, counts, flags);
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	session->reading = false;
-	return state;
+	if (pt_unlikely(!shortcut || !shortcut->pages || !counts || flags | session->reading))
+		return read_somehow(session, counts, flags);
+	set_reading(session, PT_READING);
+	current = pt_known_tid == session->reader_tid &&
+		  pt_pages_read(shortcut->pages, pt_read_ticks(), words);
+	set_reading(session, PT_NOT_READING);
+	if (pt_unlikely(!current || !never_waited(words, shortcut->terms->mark)))
+		return read_somehow(session, counts, 0);
+	return add_up(shortcut, words, counts);
 }

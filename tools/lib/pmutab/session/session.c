@@ -13,11 +13,11 @@
 #define UNSEEN_FACTOR 2
 #define UNSEEN_NSEC (100 * PT_NSEC_PER_MSEC)
 
-static __thread pid_t known_tid;
+__thread pid_t pt_known_tid;
 
 static void forget_tid(void)
 {
-	known_tid = 0;
+	pt_known_tid = 0;
 }
 
 static void watch_forks(void)
@@ -29,11 +29,11 @@ pid_t pt_own_tid(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	if (!known_tid) {
+	if (!pt_known_tid) {
 		pthread_once(&once, watch_forks);
-		known_tid = gettid();
+		pt_known_tid = gettid();
 	}
-	return known_tid;
+	return pt_known_tid;
 }
 
 int pmutab_session_new(const struct pmutab_plan *plan, const struct pmutab_session_opts *user_opts,

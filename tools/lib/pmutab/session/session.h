@@ -6,6 +6,12 @@
 
 #include "session/reader.h"
 
+enum pt_reading {
+	PT_NOT_READING,
+	PT_READING,
+	PT_MARKING,
+};
+
 struct pmutab_session {
 	const struct pmutab_plan *plan;
 	struct pt_target target;
@@ -41,8 +47,7 @@ struct pmutab_session {
 	/* For pmutab_session_read_counts(), from its first call. */
 	struct pt_shortcut *shortcut; /* of the open pass */
 	struct pmutab_rows *rows;
-	bool reading;
-	unsigned int reading_flags;
+	enum pt_reading reading;
 
 	struct pt_interrupt *interrupts; /* one for each event, or NULL */
 	int signal;
@@ -69,5 +74,7 @@ int pt_session_check_owner(const struct pmutab_session *session);
 
 /* The id of this thread, with no system call but the first. */
 pid_t pt_own_tid(void);
+/* The same, but 0 until that first call. */
+extern __thread pid_t pt_known_tid;
 
 #endif /* PT_SESSION_H */

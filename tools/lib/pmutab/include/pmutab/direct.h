@@ -18,8 +18,8 @@ enum pmutab_counts_flags {
 
 /*
  * Reads each event's count since the mark, summed over the session, scaled for multiplexing, and
- * before its own scale. Gives the worst enum pmutab_state among them; a missing count is 0, and
- * pmutab_error() then says why. @counts may be NULL. Opens pass 0 if none is open.
+ * before its own scale. Gives the worst enum pmutab_state among them, with its reason in
+ * pmutab_error(). A missing count is 0. @counts may be NULL. Opens pass 0 if none is open.
  *
  * After the first call, a signal handler may make it. It may get -EBUSY if it interrupts another.
  */
