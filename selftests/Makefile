@@ -80,8 +80,8 @@ install: tools $(addprefix $(OUTPUT)/,$(C_TESTS)) | $(KSELFTEST)
 	cp -R $(KSELFTEST)/run_kselftest.sh $(KSELFTEST)/kselftest $(INSTALL_PATH)
 	cd $(ROOT) && cp -a --parents Documentation Kbuild Makefile arch drivers include selftests \
 		tools $(notdir $(wildcard $(ROOT)/pmutab.ko)) build/bin build/lib build/libexec \
-		$(addprefix build/selftests/,$(C_TESTS)) $(installed-tree)
-	sed -i 's|$(ROOT)|$${pcfiledir}/../../..|' $(installed-tree)/build/lib/pkgconfig/pmutab.pc
+		build/generated/papi build/python $(addprefix build/selftests/,$(C_TESTS)) $(installed-tree)
+	sed -i 's|$(ROOT)|$${pcfiledir}/../../..|g' $(installed-tree)/build/lib/pkgconfig/*.pc
 	for test in $(installed-tests); do \
 		ln -sf ../pmutab/selftests/support/launch $(INSTALL_PATH)/$$test && \
 		echo timeout=600 >$(INSTALL_PATH)/$${test%/*}/settings && \

@@ -20,6 +20,14 @@ REGION_PROGRAM = """
 #include <pmutab/region.h>
 int main(void) { return pmutab_region_begin("solve") || pmutab_region_end("solve"); }
 """
+PAPI_PROGRAM = """
+#include <papi.h>
+#include <perfmon/pfmlib.h>
+int main(void)
+{
+    return pfm_initialize() || PAPI_hl_region_begin("solve") || PAPI_hl_region_end("solve");
+}
+"""
 
 
 def names(dependencies):
@@ -56,6 +64,12 @@ class Installed(unittest.TestCase):
         done = root.run("cd /tmp; PMUTAB_EVENTS=page-faults PMUTAB_OUTPUT=rows ./a.out; cat rows")
         self.assertEqual(done.row("count", region="solve")["calls"], 1)
 
+    def assert_papi_links(self, root):
+        root.run("cd /tmp; cat >a.c; gcc a.c $(pkg-config --cflags --libs pmutab-papi pmutab-pfm)",
+                 input=PAPI_PROGRAM)
+        self.assertIn('"name":"solve"', root.run("cd /tmp; PAPI_REPORT=1 ./a.out").stdout)
+        self.assertNotRegex(root.run("ldconfig -p").stdout, "libpapi|libpfm|liblikwid")
+
 
 class Packages(Installed):
     @classmethod
@@ -76,6 +90,9 @@ class Packages(Installed):
         for package in ("pmutab", "libpmutab1"):
             self.assertEqual(self.depends(package) + self.depends(package, "Recommends"), ["libc6"])
 
+    def test_no_package_claims_another_tools_library(self):
+        self.assertNotIn("shlibs", call("dpkg-deb", "--info", self.debs["pmutab-compat"]))
+
     def test_the_tool_runs_on_its_declared_dependencies(self):
         root = Chroot(name for name in self.depends("pmutab-tools") if name not in self.debs)
         root.install(self.debs["pmutab"], self.debs["pmutab-tools"])
@@ -88,8 +105,9 @@ class Packages(Installed):
         root = developer_root()
         log = root.install(*(self.debs[name] for name in
                              ("pmutab", "libpmutab1", "libpmutab-dev", "pmutab-dkms",
-                              "python3-pmutab")))
+                              "pmutab-compat", "python3-pmutab")))
         self.assert_library_links(root)
+        self.assert_papi_links(root)
         counted = root.run("PMUTAB_FORMAT=json python3", input=PYTHON_PROGRAM)
         self.assertEqual({row["region"] for row in counted.rows()}, {"solve"})
         root.run("cd /tmp; cat >a.f90; gfortran a.f90 $(pkg-config --cflags --libs pmutab-fortran)",
@@ -125,6 +143,7 @@ class Clone(Installed):
         root.run(f"make -C /src -j{JOBS} install; rm -r /src")
         self.assert_main_job(root)
         self.assert_library_links(root)
+        self.assert_papi_links(root)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
 import re
 import unittest
 
-from support import ROOT, SELFTESTS, main, pmutab, require, run, scratch
+from support import BUILD, ROOT, SELFTESTS, main, pmutab, require, run, scratch
 from support.process import make
 
 BASH = """
@@ -41,6 +41,9 @@ class Install(unittest.TestCase):
         wanted = {"bin/pmutab", "include/pmutab/region.h", "lib/libpmutab.so", "lib/libpmutab.a",
                   "lib/systemd/system/pmutab-export.service", "share/pmutab/pmutab.rules.yml",
                   "share/man/man1/pmutab.1", "share/man/man3/pmutab_region_end.3"}
+        wanted |= {f"libexec/{name}" for name in files(BUILD / "libexec")}
+        wanted |= {"lib/pmutab/compat/libpapi.so.7.0", "lib/pmutab/compat/libpfm.so.4",
+                   "include/pmutab/compat/f90papi.h", "include/pmutab/compat/perfmon/pfmlib.h"}
         self.assertEqual(wanted - files(prefix), set())
         self.assertEqual([name for name in commands
                           if not any(prefix.glob(f"share/man/man1/pmutab-{name}*.1"))], [])

@@ -40,6 +40,7 @@ define installed-files
 $(call $(1),program,$(O)/bin/pmutab,$(bindir)/pmutab)
 $(foreach name,$(program-names),
 $(call $(1),program,$(O)/libexec/pmutab/pmutab-$(name),$(libexecdir)/pmutab-$(name)))
+$(call $(1),data,$(O)/libexec/pmutab/pmutab-c2c-shim.so,$(libexecdir)/pmutab-c2c-shim.so)
 $(call $(1),program,$(packaging)/completion/complete,$(libexecdir)/complete)
 $(call $(1),data,$(O)/lib/$(soname),$(LIBDIR)/$(soname))
 $(call $(1),link,$(soname),$(LIBDIR)/libpmutab.so)
