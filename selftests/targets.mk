@@ -3,7 +3,7 @@
 
 FUZZ_SECONDS ?= 60
 
-.PHONY: deps check check-host check-debug lint fuzz bench demo
+.PHONY: deps check check-host check-debug check-papi lint fuzz bench demo
 
 deps:
 	@selftests/install-packages
@@ -16,6 +16,9 @@ check-host:
 
 check-debug: deps
 	@selftests/run --timeout 7200 module/debug_test.py module/debug.py
+
+check-papi: deps
+	@PAPI_SUITE=whole selftests/run -v --timeout 14400 live/papi_test.py guest/papi_test.py
 
 lint:
 	@PYTHONPATH=selftests /usr/bin/python3 -m lint $(FILES)

@@ -18,13 +18,14 @@ from .paths import BUILD
 from .process import JOBS, Result, Word, call, note
 
 PACKAGES = ("papi-examples", "papi-tools", "libpapi-dev", "libpapi7.0", "libpfm4", "libgomp1",
-            "libgfortran5", "libquadmath0", "libgcc-s1", "libcrypt1")
+            "libgfortran5", "libquadmath0", "libgcc-s1", "libcrypt1", "libsde1")
 # `make check-papi` runs every test with both libraries.
 WHOLE = os.environ.get("PAPI_SUITE") == "whole"
 FOLDERS = ("ctests", "validation_tests", "ftests")
-# The first five need MPI. The others do not build even with PAPI's own header.
+# The first five need MPI. The others are stale, and PAPI's own Makefiles leave them out.
 UNBUILT = [f"ctests/{name}.c" for name in """cpi mpi_hl mpi_omp_hl mpifirst pernode
-    native nineth overflow_values val_omp""".split()] + ["ftests/nineth.F"]
+    native nineth overflow_values val_omp""".split()]
+UNBUILT += ["ftests/nineth.F", "validation_tests/vector_testcode.c"]
 # The first three are helpers. PAPI's own runner leaves out the others.
 UNRUN = """attach_target burn filter_helgrind
     krentel_pthreads_race memleak_check omptough pthrtough2 timer_overflow""".split()

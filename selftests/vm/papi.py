@@ -17,7 +17,7 @@ MACHINES: dict[str, dict[str, Any]] = {
 }
 LIBRARIES = {"ours": ("/ours", "/data"), "Debian's": ("/data",)}
 DEBIANS = ("libpapi.so.7.0", "libpfm.so.4", "libgomp.so.1", "libgfortran.so.5", "libquadmath.so.0",
-           "libgcc_s.so.1")
+           "libgcc_s.so.1", "libsde.so.1", "libcrypt.so.1")
 
 
 class PapiGuest(Guest):
@@ -34,10 +34,13 @@ class PapiGuest(Guest):
         super().__init__(module=False, programs=["papi"], copy=copy,
                          **MACHINES[architecture] | options)
         # Debian's PAPI turns itself off at Debian's own default of 3, even for root.
-        self.run("mkdir /ours; echo 2 >/proc/sys/kernel/perf_event_paranoid")
-        if architecture == "amd64":
-            # PAPI's usual loop has two in every five instructions.
-            self.pmu.plant({"fp_arith_inst_retired.scalar": 0.4})
+        self.run("echo 2 >/proc/sys/kernel/perf_event_paranoid")
+        self.run("mkdir /ours; ln -s libcrypt.so.1 /data/libcrypt.so")
+        if suite and architecture == "amd64":
+            # With the watchdog on, PAPI_FP_OPS leaves no counter for PAPI_TOT_CYC.
+            self.run("echo 0 >/proc/sys/kernel/nmi_watchdog")
+            # Scalar floating point: the tests' usual loop has two in every five instructions.
+            self.pmu.plant({"r3c7": 0.4})
         for name in "libpmutab.so.1", "pmutab/compat/libpapi.so.7.0":
             self.put(self.userland.build / "lib" / name, f"/ours/{Path(name).name}")
 
