@@ -69,10 +69,16 @@ internal: $(internal-library) $(common-library)
 cflags:
 	@echo '$(cflags)'
 
+# The tool is the public API's first user, so of the library's insides it may include only base/.
+private-header := lib/pmutab/\(api\|catalog\|plan\|rows\|session\)/[a-z_]*\.h
+check-headers = ! header=$$(grep -om1 '$(private-header)' $(@:.o=.d)) || \
+	{ echo "$<: includes $$header, which is private to the library" >&2; exit 1; }
+
 $(O)/obj/%.o: %.c
 	$(call say,CC)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(cflags) $(program-cflags) -MMD -MP -MT $@ -c $< -o $@
+	@$(if $(filter lib/pmutab/%,$<),:,$(check-headers))
 
 $(internal-library): $(library-objects)
 $(common-library): $(common-objects)
