@@ -61,7 +61,7 @@ struct pt_counters {
 	const char *mount; /* of the cgroups, once one was opened */
 	uint64_t enabled_since, time_enabled; /* only with uncore groups */
 	uint64_t trusted_until; /* see guard.c */
-	bool low_descriptors;
+	int lowest_fd;
 };
 
 /* The mapped page's clock and the kernel's differ by rounding, so a short time can be negative. */

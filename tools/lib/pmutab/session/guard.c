@@ -14,10 +14,10 @@
 #include "base/syscall.h"
 #include "session/guard.h"
 
-#define HIGH_NUMBER 256
 /* Past select()'s range there is nothing to gain, and a longer table slows every fork. */
 #define HIGHEST_START 1024
-#define TRUST_NSEC 20000
+/* No system call that makes a descriptor is quicker. */
+#define NSEC_PER_DESCRIPTOR 75
 
 /* Gives a copy of @fd from @lowest up to before @end, or -1. */
 static int copy_into(int fd, int lowest, int end)
@@ -54,7 +54,8 @@ int pt_guard_adopt(struct pt_counters *counters, struct pt_group *group)
 		group->fds[i] = move_up(group->fds[i], (int)MIN(limit.rlim_cur, INT_MAX));
 		fits &= !pt_perf_ioctl(group->fds[i], PERF_EVENT_IOC_ID,
 				       (unsigned long)&group->ids[i]);
-		counters->low_descriptors |= group->fds[i] < HIGH_NUMBER;
+		if (!counters->lowest_fd || group->fds[i] < counters->lowest_fd)
+			counters->lowest_fd = MAX(group->fds[i], 1);
 	}
 	if (fits)
 		return 0;
@@ -89,5 +90,6 @@ void pt_guard_check(struct pt_counters *counters, uint64_t now)
 			group->failure = PT_DESCRIPTORS_LOST;
 		}
 	}
-	counters->trusted_until = counters->low_descriptors ? 0 : now + TRUST_NSEC;
+	counters->trusted_until =
+		now + (uint64_t)MIN(counters->lowest_fd, HIGHEST_START) * NSEC_PER_DESCRIPTOR;
 }
