@@ -17,8 +17,9 @@ static int grow(struct pt_trial *trial, const struct pt_event *filler, int *nr_f
 	for (int total = 0;; total++) {
 		enum pt_fit fit;
 
-		/* Those that run are still in the trial. */
-		for (int i = *nr_free; i <= total; i++)
+		/* Afresh, since Arm's driver leaves a leader that could not run out of its check. */
+		pt_trial_clear(trial);
+		for (int i = 0; i <= total; i++)
 			if (pt_trial_propose(trial, filler))
 				return -ENOMEM;
 		fit = pt_trial_judge(trial);
