@@ -190,16 +190,16 @@ static void type_returned(struct site s, const struct instruction *call, struct 
 }
 
 /* Every path that says anything must lead to the same type. */
-static void type_either(struct site s, struct sources sources, struct addition add,
+static void type_either(struct site s, struct sources either, struct addition add,
 			struct pointee *best)
 {
 	struct pointee agreed = {};
 
-	add.indexed |= sources.steps;
-	for (size_t i = 0; i < sources.count; i++) {
+	add.indexed |= either.steps;
+	for (size_t i = 0; i < either.count; i++) {
 		struct pointee one = {};
 
-		type_value(s, sources.list[i], add, &one);
+		type_value(s, either.list[i], add, &one);
 		if (!one.object)
 			continue;
 		if (agreed.object && one.target.type.addr != agreed.target.type.addr)
