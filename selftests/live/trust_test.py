@@ -49,6 +49,14 @@ class SetId(unittest.TestCase):
     def test_the_command_itself(self):
         self.check_suspect("'privileged'", self.setid, "0")
 
+    def test_the_reason_outlasts_its_run(self):
+        flag = scratch() / "flag"
+        first_run_only = f"[ -d {flag} ] || {{ mkdir {flag}; exec {self.setid} 0; }}"
+        rows = count("-r", "3", "-e", "faults", "sh", "-c", first_run_only).rows("count")
+        [mean] = (row for row in rows if row["name"] == "faults" and row["run"] is None)
+        self.assertEqual(mean["state"], "suspect")
+        self.assertIn("'privileged'", mean["reason"])
+
     def test_after_another_exec(self):
         self.check_suspect("'privileged'", "env", self.setid, "0")
         self.check_suspect("'privileged'", "--no-inherit", "env", self.setid, "0")

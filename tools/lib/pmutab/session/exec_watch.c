@@ -6,6 +6,7 @@
  *
  * The rings keep only their latest records, so nobody has to drain them.
  */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -187,7 +188,21 @@ static uint64_t sum_of_heads(const struct pt_exec_watch *watch)
 	return sum;
 }
 
-const char *pt_exec_watch_check(struct pt_exec_watch *watch, struct pt_arena *arena)
+static const char *blame(const struct record *exec, struct pt_pool *reasons)
+{
+	char text[160];
+	int number;
+
+	snprintf(
+		text, sizeof(text),
+		"the kernel stopped counting a process when it executed '%.15s', as it does for set-id programs; count whole CPUs instead",
+		exec->comm.name);
+	number = pt_pool_add(reasons, text, strlen(text));
+	return number < 0 ? "the kernel stopped counting a set-id program" :
+			    pt_pool_at(reasons, number);
+}
+
+const char *pt_exec_watch_check(struct pt_exec_watch *watch, struct pt_pool *reasons)
 {
 	uint64_t heads = sum_of_heads(watch);
 	struct history history = {};
@@ -199,14 +214,9 @@ const char *pt_exec_watch_check(struct pt_exec_watch *watch, struct pt_arena *ar
 	for (int i = 0; i < watch->nr_rings; i++)
 		read_ring(watch->rings[i], watch->page_size, &history);
 	exec = find_fatal_exec(&history);
-	if (exec)
-		reason = pt_sprintf(
-			arena,
-			"the kernel stopped counting a process when it executed '%.15s', as it does for set-id programs; count whole CPUs instead",
-			exec->comm.name);
 	/* Records that came in the meantime may be in one ring's copy and not in another's. */
-	if (exec && sum_of_heads(watch) != heads)
-		reason = NULL;
+	if (exec && sum_of_heads(watch) == heads)
+		reason = blame(exec, reasons);
 	watch->heads = heads;
 	free(history.records);
 	return reason;

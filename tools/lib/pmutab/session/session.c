@@ -95,6 +95,7 @@ void pmutab_session_free(struct pmutab_session *session)
 	forget_passes(session);
 	pmutab_rows_free(session->rows);
 	free(session->tids);
+	pt_pool_free(&session->reasons);
 	pt_arena_free(&session->arena);
 	free(session);
 }
@@ -248,7 +249,7 @@ static void look_for_detached_threads(struct pmutab_session *session)
 	struct pt_counters *counters = session->counters;
 
 	if (session->watch && !counters->detached && session->owner == getpid())
-		counters->detached = pt_exec_watch_check(session->watch, &counters->arena);
+		counters->detached = pt_exec_watch_check(session->watch, &session->reasons);
 	if (!counters->detached && missed_most_time(session))
 		counters->detached =
 			"the counters saw less than half of the command's CPU time; the kernel stops them in set-id programs";

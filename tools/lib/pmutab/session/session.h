@@ -4,6 +4,7 @@
 
 #include <sys/resource.h>
 
+#include "base/hash.h"
 #include "session/reader.h"
 
 enum pt_reading {
@@ -28,6 +29,7 @@ struct pmutab_session {
 	struct pt_counters *counters; /* the open pass's, or NULL */
 	int nr_opened; /* passes, since the last pass 0 */
 	struct pt_exec_watch *watch;
+	struct pt_pool reasons; /* the watch's, which rows may hold long after their pass */
 
 	/* Nanoseconds. Rates are taken over the time that the counters were on. */
 	uint64_t clock, first_start;
