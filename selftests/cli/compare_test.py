@@ -218,6 +218,15 @@ class Files(unittest.TestCase):
                          status=125)
         self.assertIn("cannot judge x", result.stderr)
 
+    def test_suspect_counts_neither_pass_nor_fail(self):
+        stopped = saved(x=times(0.5))
+        stopped.write_text(stopped.read_text().replace(
+            '"exact", "reason": null', '"suspect", "reason": "it stopped early"'))
+        for files in (saved(x=STEADY), stopped), (stopped, saved(x=STEADY)):
+            result = compare("--fail-above", "x=5", "--files", *files, status=125)
+            self.assertEqual(result.row()["gate"], "inconclusive")
+            self.assertRegex(result.stderr, "cannot judge x.*it stopped early")
+
     def test_what_stat_saves(self):
         touch, folder = compile_c(TOUCH), scratch()
         for form, size in (("json", "4"), ("csv", "24")):

@@ -106,6 +106,13 @@ static enum gate fixed_gate(const struct limit *limit, const struct comparison *
 	return interval.high <= highest_ratio(limit) ? GATE_PASS : GATE_INCONCLUSIVE;
 }
 
+/* A count that stopped early would pass any limit. */
+static bool can_judge(const struct comparison *row)
+{
+	return !isnan(row->interval.low) && row->quantity->series->state != PMUTAB_SUSPECT &&
+	       row->quantity->series[row->command].state != PMUTAB_SUSPECT;
+}
+
 int limits_judge(const struct limits *limits, const struct results *results, struct table *table)
 {
 	int gates = nr_gates(limits, results);
@@ -118,11 +125,11 @@ int limits_judge(const struct limits *limits, const struct results *results, str
 		pt_for_each(row, table->rows, table->nr_rows) {
 			enum gate gate = GATE_INCONCLUSIVE;
 
-			if (row->quantity != quantity)
+			if (!quantity || row->quantity != quantity)
 				continue;
-			if (!isnan(row->interval.low) && limits->sequential)
+			if (can_judge(row) && limits->sequential)
 				gate = sequential_gate(limit->rounds[row->command], gates);
-			else if (!isnan(row->interval.low))
+			else if (can_judge(row))
 				gate = fixed_gate(limit, row, gates);
 			if (gate > row->gate) {
 				row->gate = gate;
@@ -145,7 +152,7 @@ int limits_tell(const struct limits *limits, const struct results *results,
 		if (row->gate <= GATE_PASS)
 			continue;
 		/* A gate that cannot close must not look open. */
-		if (isnan(row->interval.low))
+		if (!can_judge(row))
 			return pt_fail(-ENODATA, "--fail-above: cannot judge %s of '%s': %s", name,
 				       command, row->reason);
 		failed += row->gate == GATE_FAIL;
