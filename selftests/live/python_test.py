@@ -136,6 +136,18 @@ class Count(unittest.TestCase):
             """)
         self.assertEqual(done.stdout, "float64 1.0 metric\n")
 
+    def test_work_that_has_not_run_gives_no_counts(self):
+        done = python("""
+            async def coroutine(): pass
+            def generator(): yield
+            for work in coroutine, generator, []:
+                try:
+                    print(pmutab.count(work))
+                except TypeError:
+                    print("refused")
+            """)
+        self.assertEqual(done.stdout.split(), ["refused"] * 3)
+
     def test_mistakes_raise_and_leave_no_descriptor_open(self):
         done = python("""
             import os

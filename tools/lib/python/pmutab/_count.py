@@ -5,7 +5,7 @@ import contextlib
 import ctypes
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator, Sequence
 from typing import Literal, TypedDict
 
 from ._library import (INHERIT, PROCESS, RATIOS, START_ON_EXEC, THREAD, SetOptions, Value, check,
@@ -85,9 +85,14 @@ def count(work: Callable[[], object] | Sequence[str | os.PathLike[str]], events:
     """
     if callable(work):
         with counting(events, metrics, team=team) as rows:
-            work()
+            result = work()
+        if isinstance(result, Coroutine):
+            result.close()
+        if isinstance(result, (Coroutine, Generator, AsyncGenerator)):
+            raise TypeError("the function gave a coroutine or a generator, whose work has not run; "
+                            "use counting() around the code that runs it")
         return rows
-    if isinstance(work, str):
+    if isinstance(work, str) or not work:
         raise TypeError("count() takes a function or a list of words; counting() counts a block")
     import subprocess
     # The child inherits the stopped counters, and its exec starts only its own.
