@@ -97,22 +97,34 @@ static size_t first_of_list(const char *list)
 	return len;
 }
 
+/* Gives 1 if the request tolerates the mistake in @text, and nothing of it was added. */
+static int try_events(const struct selector *selector, const char *text)
+{
+	int nr = selector->plan->nr_evsels, err = pt_plan_add_events(selector->plan, text);
+
+	if (selector->request->flags & PMUTAB_REQUEST_KEEP_UNKNOWN &&
+	    (err == -ENOENT || err == -EINVAL || err == -ERANGE) && nr == selector->plan->nr_evsels)
+		return 1;
+	return err;
+}
+
 static int add_events(const struct selector *selector, char *list)
 {
-	int err = pt_plan_add_events(selector->plan, list);
+	int ret = try_events(selector, list);
 
-	if (err != -ENOENT || !(selector->request->flags & PMUTAB_REQUEST_KEEP_UNKNOWN))
-		return err;
-	for (err = 0; !err && *list;) {
+	if (ret <= 0)
+		return ret;
+	for (ret = 0; !ret && *list;) {
 		char *end = list + first_of_list(list), *name = list;
 
 		list = end + !!*end;
 		*end = '\0';
-		err = pt_plan_add_events(selector->plan, name);
-		if (err == -ENOENT)
-			err = pt_plan_add_unknown(selector->plan, pt_trim(name), pmutab_error());
+		name = pt_trim(name);
+		ret = *name ? try_events(selector, name) : 0;
+		if (ret > 0)
+			ret = pt_plan_add_unknown(selector->plan, name, pmutab_error());
 	}
-	return err;
+	return ret;
 }
 
 static int add_if_named(struct pmutab_plan *plan, const char *name)
