@@ -129,6 +129,27 @@ class WallTime(RegionCase):
         self.assertAlmostEqual(total["elapsed"], sum(row["elapsed"] for row in each), delta=100)
 
 
+class Reading(RegionCase):
+    def test_report_gives_the_metrics_that_the_program_gave(self):
+        def metrics(rows):
+            return {(row["region"], row["name"]): (float(row["value"]), row["state"])
+                    for row in rows if (row["kind"], row["scope"]) == ("metric", "all")}
+
+        script = "+a touch 100 -a threads 3 repeat 2 +b touch 100 -b sleep 5"
+        for form in "json", "csv":
+            path = scratch() / "regions"
+            run(self.program, *script.split(), env={
+                "PMUTAB_EVENTS": "task-clock:u,page-faults:u", "PMUTAB_OUTPUT": path,
+                "PMUTAB_FORMAT": form})
+            lines = path.read_text().splitlines()
+            given = metrics(csv.DictReader(lines) if form == "csv" else map(json.loads, lines))
+            read = metrics(pmutab("report", "--format", "json", path).rows())
+            self.assertEqual((len(given), set(read)), (4, set(given)))
+            for key, (value, state) in given.items():
+                self.assertAlmostEqual(read[key][0] / value, 1, places=3, msg=key)
+                self.assertEqual(read[key][1], state, key)
+
+
 class Team(RegionCase):
     def test_threads_are_counted_whether_they_start_before_or_inside(self):
         for script in "start 3 *a touch 100 go -a", "*a touch 100 threads 3 touch 100 join -a":
@@ -292,6 +313,13 @@ class Misuse(RegionCase):
         self.check(rows, "a", 100, calls=1)
         self.assertEqual((rows[0]["name"], rows[0]["state"]), ("task-clok", "unsupported"))
         self.assertIn("task-clock", rows[0]["reason"])
+
+    def test_other_mistakes_in_an_event_cost_only_that_event(self):
+        for wrong in "cs:zz", "software/confg=1/", "r1ffffffffffffffff", "{cs:u,,}x":
+            _, rows = self.act("+a touch 100 -a", {"PMUTAB_EVENTS": f"{wrong},,page-faults:u"})
+            self.check(rows, "a", 100, calls=1)
+            self.assertEqual([(row["name"], row["state"]) for row in rows[:2]],
+                             [(wrong, "unsupported"), ("page-faults:u", "exact")])
 
     def test_other_bad_settings_are_named_and_cost_no_count(self):
         for name, value, message in (("METRICS", "no_such,insn_per_cycle", "no_such"),
@@ -549,6 +577,27 @@ class Report(unittest.TestCase):
         self.assertEqual(wall((100, 200, 50), (300, 400, 20), calls=2), (70, False))
         self.assertEqual(wall((100, 900, 400), (101, 900, 420), calls=9), (420, True))
         self.assertEqual(wall((100, 200, 100), (5000, 5150, 150), hosts="ab"), (150, True))
+
+    def test_its_own_csv_is_read_again_without_a_warning(self):
+        again = self.report([self.report(self.RANKS, format="csv").stdout])
+        self.assertEqual(again.stderr, "")
+        self.assertEqual(again.row("count", name="instructions", region="solve")["value"], 900)
+
+    def test_values_that_rest_on_an_assumed_overlap_are_not_exact(self):
+        def states(*texts):
+            done = self.report(texts, "--metric", "x=instructions/duration_time")
+            names = "instructions", "insn_per_cycle", "x"
+            return done.stdout, [done.row(name=name)["state"] for name in names]
+
+        def process(start, end, busy):
+            return "".join(
+                json.dumps({**row, "pid": start, "start": start, "end": end, "threads": 1}) + "\n"
+                for row in parse_rows(saved(None, "a", 100, 50, busy)))
+
+        self.assertEqual(states(process(100, 200, 100), process(150, 300, 150))[1], ["exact"] * 3)
+        merged, first = states(process(100, 900, 400), process(101, 900, 420))
+        self.assertEqual(first, ["exact", "exact", "scaled"])
+        self.assertEqual(states(merged)[1], first)
 
     def test_the_table_shows_the_same(self):
         table = self.report(self.RANKS, format="text").stdout

@@ -225,6 +225,17 @@ static int print_merged(struct printer *printer, const struct pt_region_label *l
 	return results_print(results, merged->table, common);
 }
 
+/* A row has the value in its unit. Formulas want the count behind it, which takes the plan's scale. */
+static void undo_scales(const struct pmutab_plan_info *plan, struct region_share *share)
+{
+	for (int i = 0; i < share->nr_counts; i++) {
+		double whole = share->counts[i].value / plan->events[i]->scale + 0.5;
+
+		if (plan->events[i]->scale != 1 && whole >= 0 && whole < 0x1p64)
+			share->counts[i].whole = (uint64_t)whole;
+	}
+}
+
 static int print_sum(struct printer *printer, struct region_share *shares, int nr)
 {
 	bool apart = printer->flags & REGIONS_APART, one_clock = true;
@@ -241,6 +252,9 @@ static int print_sum(struct printer *printer, struct region_share *shares, int n
 	for (struct region_share *one = shares; !err && one < shares + nr; one++) {
 		if (!one_clock || !one->share.start || !one->share.end)
 			one->share.start = one->share.end = 0;
+		undo_scales(printer->layout.plan, one);
+		one->share.overlap_assumed =
+			one->label.note && !strcmp(one->label.note, PT_OVERLAP_NOTE);
 		err = widen_share(printer->set, one, printer->set->nr_events) ?:
 			      pmutab_merger_add(printer->merger, &one->share, one->counts);
 	}

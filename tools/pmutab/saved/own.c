@@ -210,7 +210,7 @@ int read_own_row(struct saved_file *file, struct saved_row *row)
 		/* Other commands' rows may be mixed in, but a count must not go missing unseen. */
 		if (is_json && text_of(&cursor, PT_COL_RAW))
 			return pt_fail(-EINVAL, "the row has a count, but its kind is '%s'", kind);
-		return is_json ? LINE_TAKEN : LINE_FOREIGN;
+		return is_json || !pt_casecmp(kind, "region") ? LINE_TAKEN : LINE_FOREIGN;
 	}
 	row->name = text_of(&cursor, PT_COL_NAME);
 	if (!row->name)

@@ -22,8 +22,6 @@ enum {
 	REASON,
 };
 
-#define OVERLAP_NOTE "the wall time assumes that the threads' calls ran at the same time"
-
 /* A single value comes before its name, as in stat. A name comes before a range. */
 static int place_of(int column, const struct pt_region_layout *layout)
 {
@@ -76,7 +74,7 @@ static struct pt_cell ranks_cell(const struct pmutab_merged *merged)
 
 static const char *note_of(const struct pt_region_label *label, const struct pmutab_merged *merged)
 {
-	return label->note ?: merged->overlap_assumed ? OVERLAP_NOTE : NULL;
+	return label->note ?: merged->overlap_assumed ? PT_OVERLAP_NOTE : NULL;
 }
 
 static double total_seconds(const struct pmutab_merged *merged)

@@ -7,6 +7,8 @@
 
 #include "base/result_rows.h"
 
+#define PT_OVERLAP_NOTE "the wall time assumes that the threads' calls ran at the same time"
+
 #define PT_REGION_EVENTS "task-clock,page-faults,cycles,instructions,branches,branch-misses"
 #define PT_NR_REGION_COLUMNS 15
 

@@ -5,7 +5,10 @@
 
 #include "base/arena.h"
 #include "base/count.h"
+#include "base/region_rows.h"
 #include "base/text.h"
+#include "plan/program.h"
+#include "rows/rows.h"
 
 /* A wall time that the shares' calls could exceed by less than this part of it counts as known. */
 #define WALL_TOLERANCE 0.02
@@ -61,23 +64,52 @@ static bool is_rate(const struct pmutab_plan_metric *metric)
 	return !metric->asked_for && metric->beside >= 0 && !strcmp(metric->unit, "/sec");
 }
 
+static bool uses_elapsed(const struct pt_metric *metric)
+{
+	const struct pt_step *step;
+
+	pt_for_each(step, metric->program->steps, metric->program->nr_steps)
+		if (step->op == PT_OP_ELAPSED && step->in_value)
+			return true;
+	return false;
+}
+
+static void follow_wall_time(const struct pmutab_share *share, enum pmutab_state *state,
+			     const char **reason)
+{
+	if (share->overlap_assumed && *state == PMUTAB_EXACT) {
+		*state = PMUTAB_SCALED;
+		*reason = PT_OVERLAP_NOTE;
+	}
+}
+
 static void evaluate(struct pmutab_merger *merger, const struct pmutab_share *share)
 {
 	struct pmutab_table *table = merger->merged.table;
 	const struct pmutab_plan_info *plan = table->plan;
 
 	table->elapsed = share->elapsed;
-	for (int i = 0; share->elapsed && i < plan->nr_events; i++)
-		if (pt_starts_with_any_case(plan->events[i]->name, "duration_time"))
-			table->counts[i] = pt_count_exact(share->elapsed, share->elapsed);
+	for (int i = 0; share->elapsed && i < plan->nr_events; i++) {
+		struct pmutab_count *count = &table->counts[i];
+
+		if (!pt_starts_with_any_case(plan->events[i]->name, "duration_time"))
+			continue;
+		*count = pt_count_exact(share->elapsed, share->elapsed);
+		follow_wall_time(share, &count->state, &count->reason);
+	}
 	pmutab_rows_evaluate(merger->rows);
 	if (share->threads == 1 || !share->elapsed)
 		return;
-	/* perf divides by the task clock, which for several threads gives the average one's rate. */
-	for (int i = 0; i < plan->nr_metrics; i++)
-		if (is_rate(plan->metrics[i]) && pt_has_value(table->values[i].state))
-			table->values[i].value = table->counts[plan->metrics[i]->beside].value *
-						 PT_NSEC_PER_SEC / (double)share->elapsed;
+	for (int i = 0; i < plan->nr_metrics; i++) {
+		struct pmutab_metric_value *value = &table->values[i];
+
+		/* perf divides by the task clock, which gives the average thread's rate. */
+		if (is_rate(plan->metrics[i]) && pt_has_value(value->state))
+			value->value = table->counts[plan->metrics[i]->beside].value *
+				       PT_NSEC_PER_SEC / (double)share->elapsed;
+		if (is_rate(plan->metrics[i]) || uses_elapsed(merger->rows->plan->metrics[i]))
+			follow_wall_time(share, &value->state, &value->reason);
+	}
 }
 
 static void widen(struct pmutab_range *range, double value)
@@ -192,7 +224,6 @@ static void add_shares(struct pmutab_merger *merger)
 
 	*total = (struct pmutab_share){ .size = sizeof(*total), .rank = -1 };
 	merged->seconds = (struct pmutab_range){ 0 };
-	merged->overlap_assumed = false;
 	if (merger->nr_shares > 1)
 		qsort(shares, merger->nr_shares, sizeof(*shares), by_start);
 	for (int i = 0, first = 0; i < merger->nr_shares; i++) {
@@ -200,6 +231,7 @@ static void add_shares(struct pmutab_merger *merger)
 
 		total->calls += shares[i].calls;
 		total->threads += shares[i].threads;
+		total->overlap_assumed |= shares[i].overlap_assumed;
 		whole_process |= !shares[i].threads;
 		if (shares[i].start && (!total->start || shares[i].start < total->start))
 			total->start = shares[i].start;
@@ -211,12 +243,12 @@ static void add_shares(struct pmutab_merger *merger)
 			widen(&merged->seconds, seconds);
 		if (i + 1 < merger->nr_shares && shares[i + 1].run == shares[i].run)
 			continue;
-		total->elapsed +=
-			wall_time(shares + first, i + 1 - first, &merged->overlap_assumed);
+		total->elapsed += wall_time(shares + first, i + 1 - first, &total->overlap_assumed);
 		first = i + 1;
 	}
 	if (whole_process)
 		total->threads = 0;
+	merged->overlap_assumed = total->overlap_assumed;
 }
 
 const struct pmutab_merged *pmutab_merger_finish(struct pmutab_merger *merger, int nr_runs)

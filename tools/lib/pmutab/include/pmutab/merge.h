@@ -21,6 +21,7 @@ struct pmutab_share {
 	int threads; /* how many were counted; 0 for all the threads of a process */
 	int rank; /* or -1 */
 	int run; /* shares of different runs never overlap in time */
+	bool overlap_assumed; /* as below, if it is an earlier merger's total */
 };
 
 /* The merger owns it. Later versions may append members. */
