@@ -56,7 +56,8 @@ class Pages(unittest.TestCase):
     def test_profile_has_a_flame_graph_and_source(self):
         done = self.show("profile", "-g", "--format", "json", compile_c("profile/shares.c"), "200")
         heavy = done.row("function", function="heavy")
-        self.assertAlmostEqual(float(self.cells("functions")[0][0][:-1]), heavy["share"], delta=0.06)
+        self.assertAlmostEqual(float(self.cells("functions")[0][0][:-1]), heavy["share"],
+                               delta=0.06)
         self.assertIn("SQUARE(x, turns); /* MIX */", self.text("#source"))
 
         self.browser.tab_to("#flame input")
@@ -105,7 +106,8 @@ class Pages(unittest.TestCase):
         saved.write_text("".join(f"{value},,{name},1000,100.00,,\n" for name, value in {
             "slots": 1000, "topdown-retiring": 200, "topdown-bad-spec": 100,
             "topdown-fe-bound": 100, "topdown-be-bound": 600, "topdown-heavy-ops": 10,
-            "topdown-br-mispredict": 90, "topdown-fetch-lat": 50, "topdown-mem-bound": 450}.items()))
+            "topdown-br-mispredict": 90, "topdown-fetch-lat": 50,
+            "topdown-mem-bound": 450}.items()))
         self.show("report", "--model", "sapphirerapids", "--topdown", saved)
         self.assertRegex(self.browser.texts(".tree > details")[-1],
                          "^60.0% Backend Bound.*45.0% Memory Bound.*15.0% Core Bound")
@@ -116,6 +118,15 @@ class Pages(unittest.TestCase):
         self.assertEqual(self.browser.texts("#comparison .ratio text"),
                          [f"{row['name']}: {row['verdict']}" for row in done.rows("comparison")
                           if row["ratio"] is not None])
+
+    def test_c2c_draws_a_cache_line(self):
+        done = self.show("c2c report", "--format", "json", "-i", planted("--samples", "20000")[0])
+        line = done.rows("line")[0]
+        self.assertIn(f"{line['sharing']} sharing at {line['address']}", self.text("#sharing h3"))
+        written = self.browser.evaluate(
+            "[...document.querySelectorAll('.bytes .written')].map(cell => cell.cellIndex - 1)")
+        stored = {row["offset"] for row in done.rows("access") if not row["line"] and row["stores"]}
+        self.assertTrue(stored and stored <= set(written), (stored, written))
 
     def test_a_thousand_cpus_need_few_elements(self):
         self.show_rows(count(name, 1000 * cpu + tick, f"cpu{cpu}", tick)

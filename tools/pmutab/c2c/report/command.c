@@ -8,6 +8,7 @@
 #include "c2c/report/report.h"
 #include "c2c/spe/spe.h"
 #include "common/cli.h"
+#include "common/html.h"
 
 static const char help[] =
 	"Usage: pmutab c2c report [OPTION]...\n"
@@ -26,7 +27,8 @@ static const char help[] =
 	"  -N, --node-info          list each access's CPUs\n"
 	"      --no-source          do not look up source lines\n"
 	"  -k, --vmlinux FILE       take the kernel's names from FILE\n"
-	"      --debug-dir DIR      also look for debug files in DIR/.build-id\n" CLI_OUTPUT_HELP;
+	"      --debug-dir DIR      also look for debug files in DIR/.build-id\n" CLI_OUTPUT_HELP
+		CLI_HTML_HELP;
 
 enum {
 	OPT_DOUBLE_CL = OPT_FIRST_OWN,
@@ -49,6 +51,7 @@ static const struct option long_options[] = { { "input", required_argument, NULL
 					      { "vmlinux", required_argument, NULL, 'k' },
 					      { "debug-dir", required_argument, NULL,
 						OPT_DEBUG_DIR },
+					      CLI_HTML_OPTION,
 					      CLI_OUTPUT_OPTIONS,
 					      {} };
 
@@ -144,9 +147,9 @@ static int parse_options(int argc, char **argv, struct options *o)
 	if (optind < argc)
 		return pt_fail(-EINVAL, "unexpected '%s'; name the recording with -i",
 			       argv[optind]);
-	if (cli_protect_input(o->input, o->cli.output))
+	if (cli_protect_input(o->input, o->cli.output) || cli_protect_input(o->input, o->cli.html))
 		return -EINVAL;
-	o->stdio |= o->stats || o->cli.output || o->cli.format != NO_FORMAT;
+	o->stdio |= o->stats || o->cli.output || o->cli.html || o->cli.format != NO_FORMAT;
 	if (o->cli.format == NO_FORMAT)
 		o->cli.format = PT_FORMAT_TEXT;
 	return 0;
@@ -170,19 +173,22 @@ static void explain_no_samples(const struct report *r)
 static int present(struct report *r, const struct options *o)
 {
 	bool on_terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+	struct html_page page;
 	FILE *out;
 	int err;
 
 	if (!o->stdio && on_terminal && r->analysis.nr_lines && !browse(r))
 		return 0;
-	err = cli_open_output(o->cli.output, false, stdout, &out);
+	err = html_open(&page, o->cli.html) ?: cli_open_output(o->cli.output, false, stdout, &out);
 	if (err)
 		return err;
 	if (o->cli.format == PT_FORMAT_TEXT)
 		print_text(r, out);
 	else
 		err = print_rows(r, o->cli.format, out);
-	return cli_close_output(out) ?: err;
+	if (!err && page.rows)
+		err = print_rows(r, PT_FORMAT_JSON, page.rows);
+	return html_close(&page, cli_close_output(out) ?: err);
 }
 
 static void warn_of_objects(const struct objects *objects)
