@@ -75,7 +75,10 @@ static const char *called_symbol(const struct site *site)
 	if (!site->object || !gelf_getehdr(site->object->binary, &header))
 		return NULL;
 	code.at = object_bytes(site->object, next - 5, &code.left);
-	is_call = take(&code, 1) && code.at[-1] == X86_CALL;
+	if (!code.at)
+		return NULL;
+	is_call = *code.at == X86_CALL;
+	take(&code, 1);
 	word = take_u32(&code);
 	if (header.e_machine == EM_X86_64 && is_call)
 		target = next + (int32_t)word;

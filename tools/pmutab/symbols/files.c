@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -158,7 +157,8 @@ Elf *open_debug_file(Elf *binary, const char *path, const struct build_id *id,
 Elf *open_own_vdso(void)
 {
 	static char copy[64 << 10] __attribute__((aligned(8)));
-	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	const Elf64_Ehdr *header =
+		sizeof(long) == 8 ? (const void *)getauxval(AT_SYSINFO_EHDR) : NULL;
 	size_t size = header ? header->e_shoff + (size_t)header->e_shnum * header->e_shentsize : 0;
 
 	if (!size || size > sizeof(copy))
