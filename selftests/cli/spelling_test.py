@@ -166,6 +166,11 @@ class Listing(unittest.TestCase):
         self.assertIn("unc_m_cas_count.rd", result.stdout)
         self.assertNotIn("half", result.stdout)
 
+    def test_so_is_one_whose_type_is_no_number(self):
+        result = pmutab("list", "--sysroot", make_sysroot(ICE_LAKE, f"{DEVICES}/half/type = x\n"))
+        self.assertIn("half/type: 'x' is not a number", result.stderr)
+        self.assertIn("unc_m_cas_count.rd", result.stdout)
+
     def test_an_arm_core_in_no_table_has_the_common_events_that_the_kernel_vouches_for(self):
         pmu = f"{DEVICES}/armv9_cortex_x925"
         root = make_sysroot(f"{pmu}/type = 8\n{pmu}/cpus = 0\n{pmu}/format/event = config:0-15\n"

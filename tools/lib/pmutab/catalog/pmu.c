@@ -47,11 +47,15 @@ int pt_pmu_load(struct pt_arena *arena, const char *root, const char *name, stru
 	};
 	err = pt_sys_read_int(root, &type, PT_PMU_DIR "/%s/type", name);
 	/* It may be unregistering, and that must not cost the user the other PMUs. */
-	if (err == -ENOENT || err == -ENOTDIR || err == -ENODEV) {
+	if (err == -ENOENT || err == -ENOTDIR || err == -ENODEV || err == -EACCES ||
+	    err == -EINVAL) {
 		pmu->type = PERF_TYPE_MAX;
 		pmu->nr_terms = 0;
 		pmu->nr_event_names = 0;
-		pmu->problem = pt_sprintf(arena, "the PMU %s has no type file in sysfs", name);
+		pmu->problem =
+			err == -EACCES || err == -EINVAL ?
+				pt_strdup(arena, pmutab_error()) :
+				pt_sprintf(arena, "the PMU %s has no type file in sysfs", name);
 		return pmu->problem ? 0 : -ENOMEM;
 	}
 	err = err ?: load_cpus(pmu, "cpus");
