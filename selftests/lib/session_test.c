@@ -129,6 +129,27 @@ TEST_F(session, an_unknown_name_can_be_kept_beside_good_ones)
 	EXPECT_EQ(NULL, plan->events[3]->unsupported);
 }
 
+TEST_F(session, pass_0_forgets_the_time_too)
+{
+	ASSERT_EQ(0, prepare(self, "duration_time", NULL));
+	ASSERT_EQ(0, pmutab_session_start(self->session));
+	touch_pages();
+	EXPECT_EQ(PMUTAB_EXACT, first_row(self, 0)->state);
+	ASSERT_EQ(0, pmutab_session_open(self->session, 0, 0));
+	pmutab_session_fill(self->session, self->rows, 0);
+	EXPECT_EQ(PMUTAB_NOT_COUNTED, pmutab_rows_next(self->rows)->state);
+}
+
+TEST_F(session, an_unknown_aggregation_is_refused)
+{
+	const int cpu = 0;
+	struct pmutab_session_opts opts = { sizeof(opts), &cpu, .nr_cpus = 1 };
+	struct pmutab_rows *rows;
+
+	ASSERT_EQ(0, prepare(self, "page-faults:u", &opts));
+	EXPECT_EQ(-EINVAL, pmutab_session_new_rows(self->session, 1000, &rows));
+}
+
 TEST_F(session, misuse_is_refused)
 {
 	const int backwards[] = { 1, 0 };

@@ -86,6 +86,7 @@ static void forget_passes(struct pmutab_session *session)
 	pmutab_session_close(session);
 	while (session->nr_opened)
 		pt_counters_free(&session->passes[--session->nr_opened]);
+	session->first_pass_time = 0;
 }
 
 void pmutab_session_free(struct pmutab_session *session)

@@ -199,6 +199,8 @@ int pmutab_session_new_rows(struct pmutab_session *session, enum pmutab_aggregat
 	*rows = NULL;
 	if (!scope_of)
 		return -ENOMEM;
+	if ((unsigned int)aggregation > PMUTAB_AGGR_THREAD)
+		return pt_fail(-EINVAL, "this library knows no aggregation number %d", aggregation);
 	ret = aggregation == PMUTAB_AGGR_THREAD ?
 		      thread_scopes(session, &scopes, scope_of) :
 		      cpu_scopes(session, aggregation, &scopes, scope_of);
