@@ -26,6 +26,8 @@ class Scenarios:
 
 
 class BesideDebians(Scenarios):
+    UNFAIR = ()
+
     @classmethod
     def setUpClass(cls):
         cls.guest = cls.enterClassContext(PapiGuest(cls.ARCHITECTURE, suite=True, qemu=SLOW_CLOCK))
@@ -39,7 +41,9 @@ class BesideDebians(Scenarios):
             calls, regions = done.stdout.split("@\n")
             # Of each value, only the form can be the same.
             regions = re.sub(r'("(?!parent)[^"]*":)"\d+"', r'\1"N"', regions)
-            return calls.splitlines(), json.loads(regions) | {"cpu_info": ""}
+            file = json.loads(regions)
+            threads = list(file["threads"].values())
+            return calls.splitlines(), file | {"cpu_info": "", "threads": threads}
 
         self.maxDiff = None
         ours, debians = map(outcome, LIBRARIES)
@@ -71,19 +75,24 @@ class BesideDebians(Scenarios):
         self.assertAlmostEqual(counts["samples"][0], counts["counts"][0] / 1e5, delta=1.5)
 
     def test_we_pass_each_of_its_tests_that_it_passes(self):
+        names = [name for name in papi_suite.tests(self.guest.suite, self.USUAL)
+                 if name not in self.UNFAIR]
         papi_suite.compare(self, lambda command: self.guest.run(command, status=None, timeout=3600),
-                           f"/data/{self.guest.suite.name}",
-                           papi_suite.tests(self.guest.suite, self.USUAL), *LIBRARIES.values())
+                           f"/data/{self.guest.suite.name}", names, *LIBRARIES.values())
 
 
 class Skylake(BesideDebians, unittest.TestCase):
     ARCHITECTURE = "amd64"
-    USUAL = """ctests/(attach2|attach_cpu|derived|first|inherit|johnmay2|low-level|remove_events)"""
+    USUAL = """ctests/(attach2|attach_cpu|derived|first|inherit|johnmay2|low-level|multiattach2
+                       |overflow_(index|one_and_read)|remove_events|reset_multiplex|zero_fork)
+               |ftests/(first|zero)"""
 
 
 class CortexA57(BesideDebians, unittest.TestCase):
     ARCHITECTURE = "arm64"
-    USUAL = """ctests/(attach2|attach_cpu|johnmay2|low-level|remove_events)"""
+    # QEMU has no branch events. We refuse them, and Debian's PAPI passes on counts that are all 0.
+    UNFAIR = ("ctests/branches",)
+    USUAL = "ctests/(attach_cpu|inherit|johnmay2|overflow2|remove_events|zero_fork)"
 
 
 class Zen5(Scenarios, unittest.TestCase):
@@ -107,6 +116,8 @@ class Zen5(Scenarios, unittest.TestCase):
         self.assertRegex(listed, r"Number Hardware Counters *: [56]\n")
         self.assertRegex(self.guest.run_with("ours", "papi_avail -e PAPI_BR_NTK").stdout,
                          r"(?s)DERIVED_SUB.*\|ex_ret_brn\|.*\|ex_ret_brn_tkn\|")
+        self.assertRegex(self.guest.run_with("ours", "papi_avail -e PAPI_DP_OPS").stdout,
+                         r"(?s)Native Events: +2\n.*DERIVED_ADD.*\|fp_ret\S+/umask=0x8f/\|")
         self.assertIn(":LOAD_NOT_COMPLETE",
                       self.guest.run_with("ours", "papi_native_avail -e EX_NO_RETIRE").stdout)
 

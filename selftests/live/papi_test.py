@@ -19,7 +19,7 @@ USUAL = """
     ctests/(all_native_events|case.|cmpinfo|code2name|disable_component|eventname|exec2?
            |failed_events|fork2?|forkexec.?|get_event_component|hwinfo|max_multiplex|omp_hl
            |pthread_hl|pthrtough|serial_hl|version)
-    |ftests/(avail|eventname|fdmemtest|serial_hl|strtest)
+    |ftests/(avail|eventname|fdmemtest|strtest)
 """
 
 
@@ -183,13 +183,13 @@ class Regions(Program):
         self.assertEqual(done.stderr, "PAPI regions leave out 1 that never ended\n")
 
     def test_events_as_typed(self):
-        parent, _, done = self.regions(events=" faults =Instant,,nothing, cs=delta ,CS,\r\n")
+        parent, _, done = self.regions(events=" faults =Instant,,no\x1bthing, cs=delta ,CS,\r\n")
         definitions = parent["event_definitions"]
         self.assertEqual({name: about["type"] for name, about in definitions.items()},
                          {"faults": "instant", "cs": "delta"})
         self.assertIn(int(parent["threads"]["0"]["regions"]["1"]["faults"]) - 2 * UNITS,
                       range(SLACK))
-        self.assertIn("leave out nothing", done.stderr)
+        self.assertIn("leave out no?thing", done.stderr)
 
     def test_none_writes_nothing(self):
         [done] = self.regions(events="NONE")

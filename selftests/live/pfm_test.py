@@ -30,6 +30,7 @@ class Headers(unittest.TestCase):
     ours = Header("perfmon/pfmlib_perf_event.h", "(LIB)?PFM_|pfm_", "-I", headers("pfm"))
     debians = Header("perfmon/pfmlib_perf_event.h", ours.names)
 
+    @unittest.skipUnless(host_suite() == "bookworm", "later versions of libpfm4 add PMUs")
     def test_constants(self):
         ours, debians = self.ours.constants(), self.debians.constants()
         self.assertGreater(len(ours), 130)

@@ -54,9 +54,11 @@ class Installed(unittest.TestCase):
         self.assertEqual(listed.row("event")["config"], "0x2")
         counted = root.run("pmutab stat --format json -e task-clock,page-faults true")
         self.assertGreater(counted.row("count", name="page-faults")["value"], 0)
-        for program in sorted((ROOT / "tools/pmutab").glob("*/build.mk")):
-            command = program.parent.name
+        commands = re.findall(r"^  (\w+)", root.run("pmutab --help").stdout, re.M)
+        self.assertIn("explain", commands)
+        for command in commands:
             self.assertIn(f"pmutab {command}", root.run(f"pmutab {command} --help").stdout)
+        root.run("pmutab stat -e page-faults --html /tmp/page true; grep -q page-faults /tmp/page")
 
     def assert_library_links(self, root):
         root.run("cd /tmp; cat >a.c; gcc a.c $(pkg-config --cflags --libs pmutab)",

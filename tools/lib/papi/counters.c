@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: LGPL-2.1-only
-#include <string.h>
-#include <unistd.h>
-
 #include "counters.h"
 
 static uint64_t request_flags(const struct target *target)
@@ -115,20 +112,16 @@ int counters_start(struct counters *counters)
 	return result < 0 ? from_errno(result) : PAPI_OK;
 }
 
-/* Not through stdio, since a signal handler may be reading. */
 static void warn_once(enum pmutab_state state)
 {
 	static bool warned[PMUTAB_SUSPECT + 1];
-	char line[512];
 
-	if (__atomic_exchange_n(&warned[state], true, __ATOMIC_RELAXED))
-		return;
-	snprintf(line, sizeof(line), "PAPI warning: a count is %s: %.400s\n",
-		 state == PMUTAB_SCALED ? "an estimate" : "suspect", pmutab_error());
-	warned[state] = write(STDERR_FILENO, line, strlen(line)) > 0;
+	if (!__atomic_exchange_n(&warned[state], true, __ATOMIC_RELAXED))
+		complain("PAPI warning: a count is %s: %s",
+			 state == PMUTAB_SCALED ? "an estimate" : "suspect", pmutab_error());
 }
 
-/* PAPI has no way to mark a value. So a doubtful one brings a warning, and a missing one an error. */
+/* PAPI has no way to mark a value. A doubtful one brings a warning, a missing one an error. */
 int counters_trouble(const struct counters *counters, int result)
 {
 	if (result < 0)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 /* Starting and ending the library, and its errors. */
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 #include "own.h"
 #include "regions.h"
@@ -131,13 +133,29 @@ char *PAPI_strerror(int code)
 	return code <= 0 && code > -PAPI_NUM_ERRORS ? (char *)messages[-code] : NULL;
 }
 
+void complain(const char *format, ...)
+{
+	char line[PAPI_HUGE_STR_LEN], *end;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line, sizeof(line), format, arguments);
+	va_end(arguments);
+	for (end = line; *end; end++)
+		if ((unsigned char)*end < ' ' || *end == '\177')
+			*end = '?';
+	*end++ = '\n';
+	while (write(STDERR_FILENO, line, end - line) < 0 && errno == EINTR)
+		continue;
+}
+
 void PAPI_perror(const char *prefix)
 {
 	bool explained = last_error.code && *last_error.reason;
 
-	fprintf(stderr, "%s%s%s%s%s\n", prefix ?: "", prefix && *prefix ? ": " : "",
-		PAPI_strerror(last_error.code), explained ? ": " : "",
-		explained ? last_error.reason : "");
+	complain("%s%s%s%s%s", prefix ?: "", prefix && *prefix ? ": " : "",
+		 PAPI_strerror(last_error.code), explained ? ": " : "",
+		 explained ? last_error.reason : "");
 }
 
 static int print_error(int code)

@@ -68,6 +68,9 @@ static inline int explain(int code, const char *reason)
 	return code;
 }
 
+/* A line on standard error, without control characters. A signal handler may call it. */
+__attribute__((__format__(printf, 1, 2))) void complain(const char *format, ...);
+
 /* The PAPI code for a failed call of libpmutab. */
 int from_errno(int err);
 

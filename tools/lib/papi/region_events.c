@@ -63,7 +63,7 @@ static size_t first_name(const char *list)
 	return len;
 }
 
-static void add_events(struct region_events *events, const char *list, bool complain)
+static void add_events(struct region_events *events, const char *list, bool asked_for)
 {
 	for (size_t len; *(list += strspn(list, "," BLANKS)); list += len) {
 		char name[PAPI_HUGE_STR_LEN];
@@ -77,10 +77,10 @@ static void add_events(struct region_events *events, const char *list, bool comp
 		cut(name, "=delta");
 		keep_reason(PAPI_OK, "");
 		err = add_event(events, name, instant);
-		if (err && complain)
-			fprintf(stderr, "PAPI regions leave out %s: %s\n", name,
-				*last_reason() && err != PAPI_ECNFLCT ? last_reason() :
-									PAPI_strerror(err));
+		if (err && asked_for)
+			complain("PAPI regions leave out %s: %s", name,
+				 *last_reason() && err != PAPI_ECNFLCT ? last_reason() :
+									 PAPI_strerror(err));
 	}
 }
 

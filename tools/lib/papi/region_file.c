@@ -143,7 +143,7 @@ static void move_old_results(const char *folder)
 	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", localtime_r(&status.st_mtime, &time));
 	snprintf(name, sizeof(name), "%s-%s.%09ld", folder, stamp, status.st_mtim.tv_nsec);
 	if (rename(folder, name) && errno != ENOENT && errno != ENOTEMPTY)
-		fprintf(stderr, "PAPI regions cannot move the old %s aside: %m\n", folder);
+		complain("PAPI regions cannot move the old %s aside: %m", folder);
 }
 
 static void make_folders(char *path)
@@ -198,7 +198,7 @@ void write_regions(const struct region_events *events, const struct region_threa
 	long unfinished = out ? put_all(out, events, threads) : 0;
 
 	if (!out || ferror(out) | fclose(out)) {
-		fprintf(stderr, "PAPI regions cannot write %s: %m. Here are the results:\n", path);
+		complain("PAPI regions cannot write %s: %m. Here are the results:", path);
 		unfinished = put_all(stderr, events, threads);
 	}
 	if (echo && strcmp(echo, "0")) {
@@ -206,5 +206,5 @@ void write_regions(const struct region_events *events, const struct region_threa
 		put_all(stdout, events, threads);
 	}
 	if (unfinished)
-		fprintf(stderr, "PAPI regions leave out %ld that never ended\n", unfinished);
+		complain("PAPI regions leave out %ld that never ended", unfinished);
 }

@@ -176,7 +176,7 @@ static int read_sums(struct pmutab_session *session, long long *counts, unsigned
 		     bool may_use_pages)
 {
 	struct pt_counters *counters = session->counters;
-	uint64_t words[MAX_WORDS], *next = words;
+	uint64_t words[MAX_WORDS] = { 0 }, *next = words;
 	int state;
 
 	if (!session->shortcut->end ||
