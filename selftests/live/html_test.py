@@ -94,6 +94,14 @@ class Pages(unittest.TestCase):
         self.assertGreater(len(done.rows("count")), 1)
 
     @needs_perf
+    def test_stat_has_its_regions(self):
+        program = compile_c('#include <pmutab/region.h>\nint main(void) '
+                            '{ pmutab_region_begin("solve"); pmutab_region_end("solve"); }\n',
+                            libpmutab=True)
+        self.show("stat", "--regions", "-e", "page-faults", program)
+        self.assertIn("solve", [row[0] for row in self.cells("counts")])
+
+    @needs_perf
     def test_a_failure_keeps_the_old_page(self):
         self.page.write_text("old")
         for command in "stat", "profile", "explain":

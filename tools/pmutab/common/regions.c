@@ -214,15 +214,16 @@ static int print_merged(struct printer *printer, const struct pt_region_label *l
 {
 	struct pt_cell common[PT_NR_RESULT_COLUMNS] = { 0 };
 	struct results *results = printer->results;
+	bool as_rows = results->style == RESULTS_TEXT || results->style == RESULTS_ROWS;
 
-	if (results->style == RESULTS_TEXT || results->style == RESULTS_ROWS) {
+	if (as_rows)
 		pt_region_rows(results->style == RESULTS_TEXT ? &printer->table : &results->rows,
 			       &printer->layout, label, merged);
+	if (as_rows && !results->page.rows)
 		return 0;
-	}
 	merged->table->scopes->label = label->thread_name ?: "all";
 	common[PT_COL_REGION] = pt_text(label->region);
-	return results_print(results, merged->table, common);
+	return (as_rows ? results_add_to_page : results_print)(results, merged->table, common);
 }
 
 /* A row has the value in its unit. Formulas want the count behind it, which takes the plan's scale. */

@@ -312,8 +312,8 @@ static int print_rows(struct results *results, const struct pmutab_table *table,
 	return 0;
 }
 
-static int add_to_page(struct results *results, const struct pmutab_table *table,
-		       const struct pt_cell *common)
+int results_add_to_page(struct results *results, const struct pmutab_table *table,
+			const struct pt_cell *common)
 {
 	struct pt_rows rows;
 
@@ -365,7 +365,7 @@ int results_print(struct results *results, const struct pmutab_table *table,
 	err = results->style == RESULTS_ROWS ? print_rows(results, table, common) :
 					       print_layout(results, table);
 	if (!err && results->page.rows)
-		err = add_to_page(results, table, common);
+		err = results_add_to_page(results, table, common);
 	if (err || !layout_is_interval(table))
 		return err;
 	if (!results->has_headroom)

@@ -86,6 +86,10 @@ void results_footer(struct results *results, const struct results_times *times);
 int results_print(struct results *results, const struct pmutab_table *table,
 		  const struct pt_cell *common);
 
+/* The part of that which goes to an open page, for a table that is printed in another way. */
+int results_add_to_page(struct results *results, const struct pmutab_table *table,
+			const struct pt_cell *common);
+
 /* In text, adds the footnotes that are still owed. Then writes. */
 int results_flush(struct results *results);
 
