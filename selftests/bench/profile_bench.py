@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """profile beside perf report on two million samples, and beside perf record."""
 
-import statistics
 import struct
 
 from support import (PMUTAB, Benchmark, compile_c, main, measure, peak_memory, pmutab, require, run,
@@ -90,7 +89,8 @@ class Profile(Benchmark):
                         [require("perf"), "record", "-N", "-B", "-o", path])
             rounds = [[float(run(*command, "-e", "cpu-clock", *options, work).stdout)
                        for command in commands] for _ in range(15)]
-            ours, perfs = map(statistics.median, zip(*rounds))
+            ours, perfs = map(min, zip(*rounds))
+            # Other programs only ever add time, so the quickest runs count.
             # Both cost what the kernel's sampling costs, so the margin is for noise.
             self.report(f"a workload under profile {' '.join(options)}", ours, "perf record", perfs,
                         "s", at_most=1.02)

@@ -21,7 +21,7 @@ struct blamer {
 
 void blamer_init(struct blamer *b, struct profile *p);
 void blamer_free(struct blamer *b);
-struct blame blame_node(struct blamer *b, uint32_t node);
+struct blame blame_node(struct blamer *b, uint32_t index);
 
 /* As function_name(), with the object's name before a function that has none. */
 const char *function_label(struct profile *p, uint32_t index);

@@ -154,7 +154,11 @@ static inline uint32_t add_path(struct profile *p, const struct sample *s, const
 		node = root_of(p, event, tasks_thread_name(&p->tasks, s->tid, s->time));
 	for (size_t i = path->count; i--;)
 		node = site_under(p, node, path->sites[i], event);
-	weight_add(&node_at(p, node)->self, &weight);
+	/* By the next sample, the node will have come from memory. */
+	__builtin_prefetch(&node_at(p, node)->self.sum);
+	weight_add(&node_at(p, p->pending_node)->self, &p->pending);
+	p->pending_node = node;
+	p->pending = weight;
 	return node;
 }
 
@@ -256,6 +260,8 @@ int profile_read(struct profile *p)
 		if (ret < 0)
 			break;
 	}
+	if (p->pending.samples)
+		weight_add(&node_at(p, p->pending_node)->self, &p->pending);
 	for (uint32_t i = 0; i < p->nodes.count; i++)
 		weight_add(&p->events[node_at(p, i)->event].total, &node_at(p, i)->self);
 	find_functions(p);

@@ -95,6 +95,8 @@ struct profile {
 	struct pt_hash functions, sites, nodes, roots;
 	struct pt_hash group_counts;
 	struct site_cache *cache;
+	uint32_t pending_node; /* the latest sample, whose weight is still to be added */
+	struct weight pending;
 	uint64_t samples;
 	bool has_stacks;
 };

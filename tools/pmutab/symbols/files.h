@@ -7,7 +7,7 @@
 
 #include "perfdata/machine.h"
 
-struct build_id build_id_of(Elf *elf);
+struct build_id build_id_of(struct Elf *elf);
 bool same_id(const struct build_id *a, const struct build_id *b);
 bool read_build_id(const char *path, struct build_id *id);
 bool read_kernel_build_id(struct build_id *id);

@@ -249,11 +249,13 @@ static void open_kallsyms(struct kallsyms *k)
 /* Closes the file at its end. */
 static bool next_kallsym(struct kallsyms *k)
 {
-	while (k->file && fgets(k->line, sizeof(k->line), k->file)) {
-		char *rest;
+	while (k->file && fgets_unlocked(k->line, sizeof(k->line), k->file)) {
+		char *rest = k->line;
 
-		k->address = strtoull(k->line, &rest, 16);
-		if (strlen(rest) < 4)
+		/* strtoull() would take a tenth of the time that the whole file does. */
+		for (k->address = 0; *rest > ' '; rest++)
+			k->address = k->address << 4 | ((*rest & 0xf) + (*rest >> 6) * 9);
+		if (!rest[0] || !rest[1] || !rest[2] || !rest[3])
 			continue;
 		k->type = rest[1];
 		k->name = rest + 3;
