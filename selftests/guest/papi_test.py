@@ -63,16 +63,21 @@ class BesideDebians(Scenarios):
         refused = self.guest.run_with("ours", f"counts kernel 1 {BASIC}", user=True, status=1)
         self.assertIn("Permission denied: counting the kernel needs", refused.stderr)
 
+    def assert_as_often_as_debians(self, scenario, line):
+        """QEMU's Arm PMU may notice an overflow only at the next tick, so the count is no guide."""
+        ours, debians = (self.counts(scenario, "PAPI_TOT_INS", whose, 4 * UNITS)[line][0]
+                         for whose in LIBRARIES)
+        self.assertGreater(debians, 10)
+        self.assertAlmostEqual(ours, debians, delta=6)
+
     def test_overflows_in_hardware_and_software(self):
-        counts = self.counts("overflow", "PAPI_TOT_INS")
-        self.assertAlmostEqual(counts["overflows"][0], counts["counts"][0] / 1e5, delta=1)
+        self.assert_as_often_as_debians("overflow", "overflows")
         counts = self.counts("overflow_in_software", "PAPI_TOT_INS", units=4 * UNITS)
         self.assertIn(counts["overflows"][0], range(2, counts["counts"][0] // 100000 + 1))
         self.assertGreater(counts["seen"][0], 0.8 * counts["counts"][0])
 
     def test_a_histogram_finds_the_function(self):
-        counts = self.counts("profile", "PAPI_TOT_INS")
-        self.assertAlmostEqual(counts["samples"][0], counts["counts"][0] / 1e5, delta=1.5)
+        self.assert_as_often_as_debians("profile", "samples")
 
     def test_we_pass_each_of_its_tests_that_it_passes(self):
         names = [name for name in papi_suite.tests(self.guest.suite, self.USUAL)
@@ -140,6 +145,10 @@ class Zen5(Scenarios, unittest.TestCase):
         hog = "pmutab stat -o /dev/null -e '{rc2,rc3,rc4,rc5,rc6}'"
         done = self.guest.run_with("ours", f"SPIN=1 {hog} counts plain {10 * UNITS} rc7 rc8 rc9")
         self.assertRegex(done.stderr, r"\APAPI warning: a count is an estimate: rc7: .*\n\Z")
+
+    def test_each_overflow_is_delivered(self):
+        counts = self.counts("overflow", "PAPI_TOT_INS")
+        self.assertAlmostEqual(counts["overflows"][0], counts["counts"][0] / 1e5, delta=1)
 
     def test_a_derived_preset_overflows_only_in_software(self):
         refused = self.guest.run_with("ours", "counts overflow 1 PAPI_BR_NTK", status=1)
