@@ -136,8 +136,10 @@ class Verdicts(unittest.TestCase):
 class Timing(unittest.TestCase):
     """Two threads on a timer. A place is an offset from LINE, as a function of tick and thread."""
 
-    def sampled(self, place, ticks=2000, tids=(1, 2), is_running=lambda tick, tid: True):
+    def sampled(self, place, ticks=2000, tids=(1, 2), is_running=lambda tick, tid: True,
+                code="/program"):
         recording = Recording([*USUAL, "period", "raw"])
+        recording.mmap(100, 0x401000, 0x1000, code, code=True, time=0)
         recording.type, recording.config = 1, 0
         for tick in range(ticks):
             for n, tid in enumerate(tids):
@@ -173,6 +175,14 @@ class Timing(unittest.TestCase):
                 self.assertIn(reason, summary["reason"])
                 self.assertLessEqual({(row["sharing"], row["fix"]) for row in done.rows("line")},
                                      {("unknown", None)})
+
+    def test_threads_that_sleep_on_a_mutex_share_it(self):
+        for code, apart, expected in (("/lib/libc.so.6", 0, "true"), ("/program", 0, "unknown"),
+                                      ("/lib/libc.so.6", 8, "unknown")):
+            self.sampled(lambda tick, n: apart * n, is_running=lambda tick, n: tick % 3 == 0,
+                         code=code).row("line", sharing=expected)
+        self.sampled(lambda tick, n: 8 * (tick % 5 == 0), is_running=lambda tick, n: tick % 3 == 0,
+                     code="/lib/libc.so.6").row("line", sharing="true")
 
     def test_sharing_over_many_lines_is_one_finding(self):
         rng = random.Random(1)

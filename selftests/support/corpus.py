@@ -96,7 +96,9 @@ def record_enough(*command: Word, options: tuple[Word, ...] = ()) -> Path:
     for attempt in range(ATTEMPTS):
         path = record(*command, ms=200 << attempt, options=options)
         rows = report(path)
-        if rows[0]["concurrent"] >= ENOUGH and all(row.get("sharing") != "unknown" for row in rows):
+        # Threads that fight over a mutex are mostly asleep or in the kernel.
+        at_once = rows[0]["concurrent"] >= ENOUGH or rows[0]["sharing"] == "true"
+        if at_once and all(row.get("sharing") != "unknown" for row in rows):
             return path
     if rows[0]["concurrent"] < 10 * ENOUGH:
         raise unittest.SkipTest("the machine is too busy for two threads to run at once")

@@ -108,6 +108,7 @@ struct line {
 	bool shared_memory;
 	bool is_minor; /* it has too few samples to be shown but as part of a sum */
 	bool is_summed;
+	bool by_handovers; /* a lock, which was judged by how often it changed hands */
 	struct counts counts;
 	uint64_t rank, cycles;
 	uint64_t cost; /* one of those two, by which the findings are ordered */

@@ -8,6 +8,9 @@
 /* With no hardware flag to go by, one part in this many of a line's samples must conflict. */
 #define CONFLICT_PART 100
 #define MIN_TIMER_WRITES 2
+/* A lock is fought over if it has one in this many of its line's samples, and changes hands. */
+#define LOCK_PART 4
+#define MIN_HANDOVERS 10
 /* An unknown verdict is shown only for one part in this many of the ranked events. */
 #define UNKNOWN_PART 100
 /* So many pairs at the same bytes were to be expected, and there was not one in this many. */
@@ -44,6 +47,21 @@ struct judging how_to_judge(const struct analysis *a, const struct line *line)
 	};
 }
 
+/*
+ * Threads that fight over a mutex sleep so often that they are seldom seen at work together. But
+ * only a fight keeps them at the lock itself, one just after another.
+ */
+static bool is_fought_over_lock(const struct line *line)
+{
+	uint64_t at_lock = 0;
+
+	for (size_t i = 0; i < line->nr_touches; i++)
+		if (line->touches[i].in_libc || line->touches[i].exchanges)
+			at_lock += line->touches[i].writes;
+	return line->verdict.sharing == SHARING_TRUE && line->overlap.handovers >= MIN_HANDOVERS &&
+	       at_lock * LOCK_PART >= line->counts.of[SAMPLES];
+}
+
 void check_timing(const struct analysis *a, struct line *line)
 {
 	enum timing timing = overlap_timing(&line->overlap, a->reader->timer);
@@ -52,6 +70,8 @@ void check_timing(const struct analysis *a, struct line *line)
 		return;
 	if (line->placement.nr_cpus == 1)
 		line->doubt = DOUBT_ONE_CPU;
+	else if (timing == TIMING_UNKNOWN && is_fought_over_lock(line))
+		line->by_handovers = true;
 	else if (timing == TIMING_IN_TURN)
 		line->doubt = DOUBT_IN_TURN;
 	else if (timing == TIMING_UNKNOWN && !counts_sum(&line->counts, HITMS | PEERS))
@@ -198,7 +218,7 @@ void conclude(struct analysis *a, struct data_namer *namer)
 		if (!line->is_minor || a->options.show_all)
 			line->verdict = judge(line->touches, line->nr_touches, &how);
 		check_timing(a, line);
-		if (how.timer)
+		if (how.timer && !line->by_handovers)
 			see_through_migration(line);
 	}
 	sum_spread_lines(a);

@@ -131,6 +131,24 @@ static void add_pair(struct overlap *line, struct recent *recent, const struct m
 	*recent = (struct recent){ moment, other };
 }
 
+static void count_handovers(const struct moments *m, struct overlap *lines, size_t nr_lines)
+{
+	struct recent *recent = zalloc(nr_lines, sizeof(*recent));
+
+	for (const struct moment *moment = m->list; moment < m->list + m->count; moment++) {
+		const struct moment *last;
+
+		if (moment->line == NO_LINE)
+			continue;
+		last = recent[moment->line].last;
+		lines[moment->line].handovers +=
+			are_apart(last, moment) &&
+			moment->time - last->time <= MIN(m->period, MAX_WINDOW_NS);
+		recent[moment->line].last = moment;
+	}
+	free(recent);
+}
+
 static uint64_t sweep(const struct moments *m, struct pt_hash *counts, struct overlap *lines,
 		      struct recent *recent)
 {
@@ -168,8 +186,10 @@ uint64_t measure_overlap(struct moments *m, struct overlap *lines, size_t nr_lin
 	uint64_t accompanied = 0;
 
 	sort(m->list, m->count, sizeof(*m->list), compare_moments);
-	if (m->count && m->period)
+	if (m->count && m->period) {
+		count_handovers(m, lines, nr_lines);
 		keep_concurrent(m);
+	}
 	for (size_t i = 0; i < m->count; i++) {
 		const struct moment *moment = &m->list[i];
 
@@ -190,6 +210,7 @@ uint64_t measure_overlap(struct moments *m, struct overlap *lines, size_t nr_lin
 void overlap_merge(struct overlap *sum, const struct overlap *more)
 {
 	sum->samples += more->samples;
+	sum->handovers += more->handovers;
 	for (int i = 0; i < NR_SCALES; i++) {
 		sum->at[i].together += more->at[i].together;
 		sum->at[i].same_bytes += more->at[i].same_bytes;

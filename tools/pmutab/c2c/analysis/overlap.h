@@ -18,6 +18,7 @@ enum scale {
 
 struct overlap {
 	uint64_t samples; /* taken while another CPU was at work */
+	uint64_t handovers; /* pairs within a period, whether or not both CPUs stayed at work */
 	struct {
 		uint64_t together; /* just after another CPU's and thread's, on the same line */
 		uint64_t same_bytes; /* of those */

@@ -123,7 +123,10 @@ static char *describe_evidence(const struct report *r, const struct line *line)
 	if (line->nr_lines > 1)
 		pt_buf_printf(&text, ", over %s%" PRIu64 " lines",
 			      r->analysis.minor_stride > 1 ? "about " : "", line->nr_lines);
-	if (r->analysis.reader->timer)
+	if (line->by_handovers)
+		pt_buf_printf(&text, "; %" PRIu64 " pairs of samples show the lock changing hands",
+			      line->overlap.handovers);
+	else if (r->analysis.reader->timer)
 		pt_buf_printf(&text, "; %" PRIu64 " pairs of samples show them there at once",
 			      line->overlap.at[overlap_scale(&line->overlap)].together);
 	if (verdict->writers_share)
