@@ -227,8 +227,9 @@ static bool read_uncore(struct collector *collector, struct account *account)
 {
 	if (!read_source(collector, account->uncore, account))
 		return false;
+	/* A count with a gap is given one nanosecond, so that it does not pass for idle. */
 	for (int i = 0; i < collector->info->nr_events; i++)
-		if (pmutab_rows_table(collector->part)->counts[i].sum.enabled)
+		if (pmutab_rows_table(collector->part)->counts[i].sum.enabled > 1)
 			return true;
 	return false;
 }
