@@ -26,11 +26,13 @@ class Scenarios:
 
 
 class BesideDebians(Scenarios):
+    CPUS = 2
     UNFAIR = ()
 
     @classmethod
     def setUpClass(cls):
-        cls.guest = cls.enterClassContext(PapiGuest(cls.ARCHITECTURE, suite=True, qemu=SLOW_CLOCK))
+        cls.guest = cls.enterClassContext(PapiGuest(cls.ARCHITECTURE, suite=True, cpus=cls.CPUS,
+                                                    qemu=SLOW_CLOCK))
         for program in "contract", "counts":
             cls.guest.compile_for_papi(f"papi/{program}.c")
 
@@ -95,9 +97,11 @@ class Skylake(BesideDebians, unittest.TestCase):
 
 class CortexA57(BesideDebians, unittest.TestCase):
     ARCHITECTURE = "arm64"
-    # QEMU has no branch events. We refuse them, and Debian's PAPI passes on counts that are all 0.
-    UNFAIR = ("ctests/branches",)
-    USUAL = "ctests/(attach_cpu|inherit|johnmay2|overflow2|remove_events|zero_fork)"
+    # Here one CPU's instructions add to another's count, but some of PAPI's tests need two.
+    CPUS = 2 if papi_suite.WHOLE else 1
+    # QEMU does not count these events. We refuse them, and Debian's PAPI passes on counts of 0.
+    UNFAIR = "ctests/branches", "validation_tests/papi_l2_dcr", "validation_tests/papi_l2_dcw"
+    USUAL = "ctests/(inherit|johnmay2|overflow2|remove_events|zero_fork)"
 
 
 class Zen5(Scenarios, unittest.TestCase):

@@ -1,6 +1,26 @@
 // SPDX-License-Identifier: LGPL-2.1-only
 #include "counters.h"
 
+/* Programs make and destroy sets in loops, and a new catalog would read sysfs again each time. */
+static struct pmutab_catalog *spare;
+
+static struct pmutab_catalog *swap_spare(struct pmutab_catalog *catalog)
+{
+	return __atomic_exchange_n(&spare, catalog, __ATOMIC_ACQ_REL);
+}
+
+void forget_spare_catalog(void)
+{
+	pmutab_catalog_close(swap_spare(NULL));
+}
+
+static int find_catalog(struct counters *counters)
+{
+	if (!counters->catalog)
+		counters->catalog = swap_spare(NULL);
+	return counters->catalog ? 0 : pmutab_catalog_open(NULL, &counters->catalog);
+}
+
 static uint64_t request_flags(const struct target *target)
 {
 	uint64_t flags = target->multiplex ? 0 : PMUTAB_REQUEST_ONE_GROUP;
@@ -69,7 +89,7 @@ int counters_plan(struct counters *counters, const char *names, const struct tar
 	};
 	struct pmutab_session *session;
 	struct pmutab_plan *plan;
-	int err = counters->catalog ? 0 : pmutab_catalog_open(NULL, &counters->catalog);
+	int err = find_catalog(counters);
 
 	if (err)
 		return from_errno(err);
@@ -99,7 +119,8 @@ void counters_clear(struct counters *counters)
 void counters_free(struct counters *counters)
 {
 	counters_clear(counters);
-	pmutab_catalog_close(counters->catalog);
+	if (counters->catalog)
+		pmutab_catalog_close(swap_spare(counters->catalog));
 	counters->catalog = NULL;
 }
 

@@ -30,6 +30,7 @@ int counters_try(struct pmutab_catalog *catalog, const char *names, const struct
 /* Drops the plan and the session, and keeps the catalog. */
 void counters_clear(struct counters *counters);
 void counters_free(struct counters *counters);
+void forget_spare_catalog(void);
 
 /* Counts from zero. */
 int counters_start(struct counters *counters);

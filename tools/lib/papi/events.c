@@ -20,6 +20,7 @@ void forget_events(void)
 {
 	forget_natives();
 	forget_presets();
+	forget_spare_catalog();
 	pmutab_catalog_close(catalog);
 	catalog = NULL;
 }
