@@ -7,6 +7,7 @@
  */
 #include <arpa/inet.h>
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <poll.h>
@@ -199,7 +200,9 @@ int main(int argc, char **argv)
 
 	if (argc != 2)
 		errx(1, "usage: agent PORT");
-	port = open(argv[1], O_RDWR | O_NOCTTY | O_CLOEXEC);
+	/* A virtio port has its file a moment before it can be opened. */
+	while ((port = open(argv[1], O_RDWR | O_NOCTTY | O_CLOEXEC)) < 0 && errno == ENXIO)
+		usleep(10000);
 	if (port < 0)
 		err(1, "%s", argv[1]);
 	if (!tcgetattr(port, &modes)) {
