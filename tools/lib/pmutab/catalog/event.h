@@ -92,8 +92,8 @@ void pt_event_attr(const struct pt_event *event, const struct pt_encoding *encod
 		   union pt_attr *out);
 
 /* Fills in a caller's struct, whose size field is set. */
-int pt_event_describe(const struct pt_event *event, const struct pt_encoding *encoding,
-		      struct pmutab_event *out);
+int pt_event_describe(const struct pt_event *found, const struct pt_encoding *encoding,
+		      struct pmutab_event *event);
 
 static inline bool pt_event_is(const struct pt_event *event, uint32_t type, uint64_t config)
 {
