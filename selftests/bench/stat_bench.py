@@ -33,7 +33,7 @@ class Stat(Benchmark):
         # perf runs apart, since whatever follows it finds the caches cold.
         ours, floor = measure([PMUTAB, *ONE_SHOT], [self.floor, "true"], runs=1000)
         [perf] = measure([require("perf"), *ONE_SHOT], runs=200)
-        self.report("stat true", ours.wall * 1e3, "the floor", floor.wall * 1e3, "ms", at_most=1.2)
+        self.report("stat true", ours.wall * 1e3, "the floor", floor.wall * 1e3, "ms", at_most=1.05)
         self.report("stat true", ours.wall * 1e3, "perf", perf.wall * 1e3, "ms")
 
     def test_peak_memory(self):
