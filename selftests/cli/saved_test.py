@@ -64,6 +64,8 @@ class Text(unittest.TestCase):
                      "```\n" + TEXT + "```\n", "\ufeff" + COUNTS, TEXT.replace("\n", "\n\n"),
                      each(lambda line: "> > " + line), each(lambda line: "# " + line),
                      each(lambda line: " * " + line), each(lambda line: " ".join(line.split())),
+                     each(lambda line: "2026-03-01T10:00:01.1234567Z " + line),
+                     each(lambda line: "[2026-03-01T10:00:01.123Z] " + line),
                      TEXT.replace("  ", "\u00a0 "), TEXT.replace("        ", "\t"),
                      TEXT.replace("20.00%", "\033[31m20.00%\033[m"),
                      TEXT.replace("cycles per insn", "cycles\nper insn"), TEXT.replace("#", ""),
@@ -126,6 +128,31 @@ class Text(unittest.TestCase):
                 TITLE + "               400      cs\n" + FOOTER)
         self.assertEqual(counts(text, "time", "value"), [(1, 100), (2, 300), (None, 400)])
         self.assertEqual(counts(text, "value", options=["--sum"]), [(400,)])
+
+    def test_an_excerpt_from_the_middle_of_a_run(self):
+        def rates(line, *times, options=()):
+            text = "".join(line.format(time) for time in times)
+            rows = report(text, "--metric", "rate=cs/duration_time", *options).rows("metric")
+            return [(round(row["value"]), row["state"]) for row in rows if row["name"] == "rate"]
+
+        for line in "{:.9f}  800  cs\n", "{:.9f},800,,cs,1000,100.00\n":
+            self.assertEqual(rates(line, 120, 122, 124),
+                             [(400, "scaled"), (400, "exact"), (400, "exact")])
+            self.assertEqual(rates(line, 120, 122, 124, options=["--sum"]), [(400, "scaled")])
+            self.assertEqual(rates(line, 2, 4, 6), [(400, "exact")] * 3)
+            # The command ended soon after the first interval.
+            self.assertEqual(rates(line, 2, 2.1), [(400, "exact"), (8000, "exact")])
+        line = "{0:.9f}  800  cs\n{0:.9f}  8000.00 msec cpu-clock  # 4.000 CPUs utilized\n"
+        self.assertEqual(rates(line, 120), [(400, "scaled")])
+        self.assertEqual(rates(line, 2), [(400, "exact")])
+
+    def test_shares_with_a_modifier_or_a_remark(self):
+        table = "   retiring:k   bad speculation:k\nS0-C0   2   70.0%   30.0%\n"
+        lines = "  TopdownL1  #  70.0 %  tma_retiring\n  #  30.0 %  tma_bad_speculation  <== here\n"
+        for text in table, lines:
+            rows = report(TITLE + text).rows("metric")
+            self.assertEqual([(row["name"], row["value"]) for row in rows],
+                             [("tma_retiring", 70), ("tma_bad_speculation", 30)])
 
     def test_appended_outputs_are_runs(self):
         for text in (TEXT * 2, (COUNTS + FOOTER) * 2):

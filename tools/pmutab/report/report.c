@@ -8,6 +8,8 @@
 #include "report.h"
 
 #define FIRST_CAPACITY 64
+/* The seconds by which perf's own start may lengthen its first interval. */
+#define SLOW_START 0.1
 
 int report_note(struct report *report, const char *note)
 {
@@ -37,6 +39,12 @@ static double step_within(double limit)
 	return step;
 }
 
+/* Whether other intervals of this @length would fit before a first one that ends at @time. */
+static bool ends_late(const struct report *report, double time, double length)
+{
+	return report->last_time == 0 && time > 1.5 * length + SLOW_START;
+}
+
 /* perf's CSV and JSON have no elapsed time, unless it was asked for duration_time. */
 static int find_elapsed(struct report *report, const struct saved_count *entries, int nr,
 			struct elapsed *elapsed)
@@ -61,11 +69,21 @@ static int find_elapsed(struct report *report, const struct saved_count *entries
 			decimals = entry->ratio.decimals ?: 1;
 		}
 	}
-	if (!elapsed->time)
+	if (elapsed->time)
+		return 0;
+	if (frame->usual_length > 0) {
+		*elapsed = (struct elapsed){ to_nanoseconds(frame->usual_length * PT_NSEC_PER_SEC),
+					     .utilized_decimals = 2 };
+		return report_note(
+			report,
+			"the file starts in the middle of a run, so its first interval is taken to be as long as its second");
+	}
+	if (utilized <= rounding ||
+	    !ends_late(report, time, clocks / (utilized - rounding) / PT_NSEC_PER_SEC))
 		elapsed->time = to_nanoseconds(
 			(isnan(time) ? report->last_time : time - report->last_time) *
 			PT_NSEC_PER_SEC);
-	if (elapsed->time || utilized == 0 || !isnan(time))
+	if (elapsed->time || utilized == 0 || time == report->last_time)
 		return 0;
 	*elapsed = (struct elapsed){ to_nanoseconds(clocks / utilized),
 				     step_within(clocks / utilized * 2 * rounding / utilized),
@@ -220,11 +238,32 @@ static int run_length(const struct frame *frame)
 	return frame->nr_entries;
 }
 
+static void swap_frames(struct report *report)
+{
+	struct frame frame = report->frame;
+
+	report->frame = report->first;
+	report->first = frame;
+}
+
+static int take_held_frame(struct report *report)
+{
+	int err;
+
+	if (!report->first.nr_entries)
+		return 0;
+	swap_frames(report);
+	err = take_entries(report, report->frame.entries, report->frame.nr_entries, false);
+	report->frame.nr_entries = 0;
+	swap_frames(report);
+	return err;
+}
+
 static int end_frame(struct report *report, bool more_outputs)
 {
 	struct frame *frame = &report->frame;
 	int length = run_length(frame);
-	int err = 0;
+	int err = take_held_frame(report);
 
 	for (int first = 0; first < frame->nr_entries && !err; first += length) {
 		report->nr_outputs += first > 0;
@@ -284,6 +323,24 @@ static bool is_in_frame(const struct report *report, const struct saved_row *row
 	       !is_of_next_output(report, row);
 }
 
+/*
+ * A first interval that is much longer than the second is held back. If a third follows, the second
+ * was not the short last one, and the file is an excerpt that lacks the start of its run.
+ */
+static int end_interval(struct report *report, double next_time)
+{
+	const struct frame *frame = &report->frame;
+
+	if (report->first.nr_entries) {
+		if (!isnan(next_time))
+			report->first.usual_length = frame->time - report->first.time;
+	} else if (!frame->elapsed && ends_late(report, frame->time, next_time - frame->time)) {
+		swap_frames(report);
+		return 0;
+	}
+	return end_frame(report, false);
+}
+
 static int start_frame(struct report *report, const struct saved_row *row)
 {
 	struct frame *frame = &report->frame;
@@ -294,7 +351,7 @@ static int start_frame(struct report *report, const struct saved_row *row)
 	if (frame->nr_entries && (frame->block != row->block || restarts))
 		err = end_output(report, true);
 	else if (frame->nr_entries)
-		err = end_frame(report, false);
+		err = end_interval(report, row->time);
 	if (err)
 		return err;
 	*frame = (struct frame){ frame->entries,
@@ -401,5 +458,6 @@ int report_finish(struct report *report, bool failed)
 	pt_pool_free(&report->differences);
 	pt_arena_free(&report->arena);
 	free(report->frame.entries);
+	free(report->first.entries);
 	return err;
 }

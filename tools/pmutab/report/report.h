@@ -49,13 +49,14 @@ struct frame {
 	uint64_t elapsed; /* 0 if it was not saved */
 	int elapsed_decimals;
 	bool whole_cpus, has_ratios;
+	double usual_length; /* of the run's intervals, if those before this one are lost; else 0 */
 };
 
 /* An elapsed time, in nanoseconds. */
 struct elapsed {
 	uint64_t time; /* 0 if it cannot be had */
 	double step; /* of its last digit that is known; 0 if all are */
-	int utilized_decimals; /* of the figure that it was worked back from; else 0 */
+	int utilized_decimals; /* that CPUs utilized has, if the time is an estimate; else 0 */
 };
 
 struct report {
@@ -68,7 +69,7 @@ struct report {
 	const char *path;
 	struct counts counts;
 	struct evaluation evaluation;
-	struct frame frame;
+	struct frame frame, first; /* the second is held back, if it has entries */
 	struct region_set regions;
 	bool has_region_rows;
 	struct pt_pool notes, differences;

@@ -25,7 +25,12 @@ static size_t match_name(const char *text, int *index)
 			at++;
 		}
 		/* "Branch Mispredict" */
-		if ((!*name || !strcmp(name, "s")) && (!*at || strchr(" \t,;|\"", *at)))
+		if (*name && strcmp(name, "s") != 0)
+			continue;
+		/* "retiring:u" */
+		if (*at == ':')
+			at += 1 + strspn(at + 1, "ukhGH");
+		if (!*at || strchr(" \t,;|\"", *at))
 			return at - text;
 	}
 	return 0;
@@ -47,7 +52,8 @@ static int share_index(const char *label)
 	int index;
 	size_t len = match_name(name, &index);
 
-	return len && !name[len] ? index : -1;
+	/* People point at a share with a remark, such as "<== here". */
+	return len && (!name[len] || name[len] == ' ') ? index : -1;
 }
 
 bool is_share(const char *label)

@@ -14,6 +14,18 @@
 /* A share that starts further left than this has lost the count that it belongs to. */
 #define LEAST_RATIO_COLUMN 10
 
+/* Passes over the time that the logs of CI services put before each line. */
+static const char *skip_timestamp(const char *line)
+{
+	const char *start = line + (*line == '['), *end = start + strspn(start, DIGITS "-:.TZ");
+
+	if (count_digits(start) != 4 || end - start < (int)strlen("2000-01-01T00:00:00") ||
+	    start[strlen("2000-01-01")] != 'T')
+		return line;
+	end += *end == ']';
+	return end + (*end == ' ');
+}
+
 /* Takes out colours, and makes every kind of space and apostrophe a plain one. */
 static char *clean_line(struct pt_strbuf *buf, const char *line)
 {
@@ -235,7 +247,7 @@ static int read_count(struct saved_file *file, char *at, bool is_old_csv)
 
 int read_text(struct saved_file *file, const char *raw)
 {
-	char *line = clean_line(&file->clean, raw), *at;
+	char *line = clean_line(&file->clean, skip_timestamp(raw)), *at;
 
 	if (!line)
 		return pt_nomem();

@@ -119,7 +119,7 @@ static int mark_rough_time(struct pmutab_plan *plan)
 		if (!program)
 			return -ENOMEM;
 		*program = *plan->metrics[i]->program;
-		program->assumption = "the elapsed time is worked back from a rounded figure";
+		program->assumption = "the elapsed time was not saved, so it is an estimate";
 		plan->metrics[i]->program = program;
 	}
 	return 0;
