@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "plan/bind.h"
 #include "plan/definition.h"
 #include "kselftest_harness.h"
 #include "base/strbuf.h"
@@ -41,8 +42,11 @@ FIXTURE_TEARDOWN(formula)
 static int run(FIXTURE_DATA(formula) * self, const char *text)
 {
 	struct pt_inputs inputs = { self->counts, 2 * PT_NSEC_PER_SEC, &self->reasons };
+	struct pt_binding binding = { .plan = &self->plan, .hidden = true };
+	const char *formulas[PT_NR_ROOTS] = { text };
+	struct pt_program *program;
 	struct pt_metric *metric;
-	int err = pt_metric_bind(&self->plan, "m", text, NULL, &metric);
+	int err = pt_bind(&binding, "m", formulas, &metric, &program);
 
 	if (!err)
 		pt_metric_evaluate(metric, &inputs, &self->value);

@@ -28,7 +28,7 @@ static int bind_all(struct pmutab_plan *plan)
 		err = pt_preset_find(plan->catalog, &plan->arena, pt_preset_name(i), &preset);
 		if (err || !preset.formula)
 			continue;
-		err = pt_metric_bind(plan, preset.name, preset.formula, "", &metric);
+		err = pt_preset_bind(plan, &preset, "", &metric);
 		nr_bound++;
 	}
 	return err ?: nr_bound;

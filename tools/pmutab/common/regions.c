@@ -263,10 +263,11 @@ static int print_sum(struct printer *printer, struct region_share *shares, int n
 	label.run = apart ? label.run : 0;
 	if (nr > 1)
 		label = (struct pt_region_label){ label.region, label.note, .rank = -1 };
-	return err   ?:
-		       print_merged(printer, &label,
-				    pmutab_merger_finish(printer->merger,
-							 apart ? 1 : printer->set->nr_runs));
+	if (err)
+		return err;
+	return print_merged(
+		printer, &label,
+		pmutab_merger_finish(printer->merger, apart ? 1 : printer->set->nr_runs));
 }
 
 /* Threads come last where they are left out. */

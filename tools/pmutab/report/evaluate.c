@@ -44,18 +44,18 @@ int report_request(const struct report *report, struct pmutab_request **request)
 {
 	const struct report_options *options = &report->options;
 	bool is_rows = report->results.style == RESULTS_ROWS;
+	uint64_t flags = PMUTAB_REQUEST_RATIOS;
 	int err = pmutab_request_new(request);
 
 	for (int i = 0; i < options->nr_items && !err; i++)
 		err = pmutab_request_add(*request, options->items[i].kind, options->items[i].text);
 	if (!err && options->topdown)
 		err = pmutab_request_add(*request, PMUTAB_TOPDOWN, options->topdown);
-	return err   ?:
-		       pmutab_request_set(
-			       *request,
-			       PMUTAB_REQUEST_RATIOS |
-				       (options->presets ? PMUTAB_REQUEST_SAVED_PRESETS : 0) |
-				       (is_rows ? 0 : PMUTAB_REQUEST_TIME_RATES));
+	if (err)
+		return err;
+	if (options->presets)
+		flags |= PMUTAB_REQUEST_SAVED_PRESETS;
+	return pmutab_request_set(*request, is_rows ? flags : flags | PMUTAB_REQUEST_TIME_RATES);
 }
 
 static int add_event(const struct report *report, const struct saved_event *event,

@@ -47,8 +47,8 @@ int ranks_print(struct report *report)
 	if (!report->regions.nr_shares)
 		return pt_fail(-EINVAL, "the regions have rows only for threads; add --per-thread");
 	err = report_request(report, &request);
-	err = err   ?:
-		      region_set_print(&report->regions, report->catalog, request, &report->results,
+	if (!err)
+		err = region_set_print(&report->regions, report->catalog, request, &report->results,
 				       flags | REGIONS_RANGES);
 	pmutab_request_free(request);
 	return err;

@@ -191,8 +191,8 @@ static int take_entries(struct report *report, const struct saved_count *entries
 
 	if (recap && (options->sum || (options->summary && report->has_totals)))
 		return 0;
-	err = find_elapsed(report, entries, nr, &elapsed) ?:
-							    counts_fill(&report->counts, entries, nr);
+	err = find_elapsed(report, entries, nr, &elapsed);
+	err = err ?: counts_fill(&report->counts, entries, nr);
 	if (err)
 		return pt_fail_within(err, "%s", report->path);
 	if (sum_hybrid_parts(&report->counts, counts_whole_cpus(report)))

@@ -217,8 +217,9 @@ static int check_whole(struct saved_file *file, const struct layout *layout)
 static int read_layout(struct saved_file *file, const struct layout *layout, struct saved_row *row)
 {
 	const char *value = field(layout, layout->value);
-	int prefix_end = layout->value;
+	int prefix_end = layout->value, err;
 	char joined[64];
+	double percent;
 
 	row->unit = field(layout, layout->value + 1);
 	row->name = join(layout, layout->value + 2, layout->event_end, &file->event);
@@ -230,11 +231,9 @@ static int read_layout(struct saved_file *file, const struct layout *layout, str
 	}
 	read_prefix(file, layout, prefix_end, row);
 	read_suffix(file, layout, row);
-	return check_whole(file, layout) ?:
-					   parse_perf_count(row, value, layout->running_time,
-					    layout->split_decimals ?
-								    figure_at(layout, layout->running + 1) :
-								    layout->percent);
+	percent = layout->split_decimals ? figure_at(layout, layout->running + 1) : layout->percent;
+	err = check_whole(file, layout);
+	return err ?: parse_perf_count(row, value, layout->running_time, percent);
 }
 
 /* A further ratio has a line of its own, with the count's fields empty. So has a heading of some. */

@@ -64,11 +64,11 @@ static int add_printed_view(struct stat_job *job)
 		.hide_zeros = options->hide_zeros,
 		.per_core_by_thread = options->per_core_by_thread,
 	};
-	int err = html_open(&results.page, options->shared.html) ?:
-			  open_stream(options, &results.stream)	 ?:
-								   add_view(job, &results);
+	int err = html_open(&results.page, options->shared.html);
 	time_t now;
 
+	err = err ?: open_stream(options, &results.stream);
+	err = err ?: add_view(job, &results);
 	if (err || results.style == RESULTS_ROWS || results.stream == stderr || options->log_fd)
 		return err;
 	now = time(NULL);

@@ -263,8 +263,8 @@ int stat_count_pass(struct stat_job *job, int number)
 	job->timed_out = false;
 	if (command)
 		err = prepare_workload(job);
-	err = err   ?:
-		      pmutab_session_open(pass.session, number,
+	if (!err)
+		err = pmutab_session_open(pass.session, number,
 					  job->target.is_workload ? job->workload.pid : 0);
 	err = err ?: count(&pass);
 	if (pass.fds[FD_TARGET].fd >= 0)

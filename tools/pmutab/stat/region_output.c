@@ -163,8 +163,8 @@ int regions_print(struct regions *regions, struct pmutab_catalog *catalog, struc
 	}
 	err = pmutab_request_new(&request);
 	err = err ?: regions_add_metrics(regions, request);
-	err = err   ?:
-		      region_set_print(&regions->set, catalog, request, results,
+	if (!err)
+		err = region_set_print(&regions->set, catalog, request, results,
 				       flags_for(regions, results, is_recording));
 	pmutab_request_free(request);
 	return err;

@@ -289,9 +289,10 @@ int pmutab_region_read(const char *name, struct pmutab_region_totals *totals)
 	if (totals->size < sizeof(*totals))
 		return pt_fail(-EINVAL, "the totals' size field is not set");
 	err = enter_region(name, &region);
-	return err   ?:
-		       release(pt_current,
-			       pt_region_get_totals(pt_current->settings->plan, region, totals));
+	if (err)
+		return err;
+	return release(pt_current,
+		       pt_region_get_totals(pt_current->settings->plan, region, totals));
 }
 
 int pmutab_region_reset(const char *name)

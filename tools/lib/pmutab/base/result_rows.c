@@ -115,10 +115,10 @@ static void add_count_rows(const struct pmutab_table *table, int scope, struct p
 		if (table->no_times)
 			row[PT_COL_COVERAGE] = pt_real(
 				pt_has_value(count->state) ? pt_coverage(&count->sum) : NAN);
-		row[PT_COL_NOTE] = common_note.type ? common_note :
-						      optional_text(table->warning	 ?:
-									    event->split ?:
-									    event->note);
+		row[PT_COL_NOTE] = common_note;
+		if (!common_note.type)
+			row[PT_COL_NOTE] =
+				optional_text(table->warning ?: (event->split ?: event->note));
 		row[PT_COL_CGROUP] = optional_text(table->scopes[scope].cgroup ?: event->cgroup);
 		if (table->ranges)
 			pt_range_cells(&table->ranges[i], &row[PT_COL_MINIMUM]);

@@ -219,9 +219,9 @@ static int compare_rows(const void *a, const void *b, void *context)
 {
 	const struct numbered_row *first = a, *second = b;
 	const char *pool = context;
+	int order = strcmp(pool + first->row.name, pool + second->row.name);
 
-	return strcmp(pool + first->row.name, pool + second->row.name) ?:
-									 first->line - second->line;
+	return order ?: first->line - second->line;
 }
 
 /* A repeated row does no harm; one name with two meanings does. */

@@ -301,13 +301,3 @@ int pt_bind(struct pt_binding *binding, const char *name, const char *const form
 	*metric = made;
 	return 0;
 }
-
-int pt_metric_bind(struct pmutab_plan *plan, const char *name, const char *formula,
-		   const char *suffix, struct pt_metric **metric)
-{
-	struct pt_binding binding = { .plan = plan, .suffix = suffix, .hidden = true };
-	const char *formulas[PT_NR_ROOTS] = { formula };
-	struct pt_program *program;
-
-	return pt_bind(&binding, name, formulas, metric, &program);
-}

@@ -53,7 +53,7 @@ static bool must_ask_for_user_reads(struct pt_pmu *pmu)
 #endif
 }
 
-void pt_plan_allow_user_reads(struct pmutab_plan *plan)
+static void allow_user_reads(struct pmutab_plan *plan)
 {
 	struct pt_encoding *encoding;
 	struct pt_evsel *evsel;
@@ -102,7 +102,7 @@ static int schedule(struct pmutab_plan *plan, uint64_t flags)
 		if (plan->evsels[i].cgroup)
 			return pt_fail(-EINVAL, "cgroups are counted on whole CPUs: add -a or -C");
 	if (flags & PMUTAB_REQUEST_USER_READS)
-		pt_plan_allow_user_reads(plan);
+		allow_user_reads(plan);
 	ret = ret ?: pt_schedule(plan, &trial, flags);
 	plan->info.nr_passes = ret;
 	return ret < 0 ? ret : 0;

@@ -160,8 +160,7 @@ static int add_on_core(struct request *request, const char *core)
 {
 	const char *only = request->binding.plan->only_core;
 
-	if (core && only && strcmp(core, only) != 0 &&
-	    !(pt_starts_with(core, "cpu_") && !strcmp(core + strlen("cpu_"), only)))
+	if (core && only && strcmp(core, only) != 0)
 		return 0;
 	request->binding.core = core;
 	return add_each_index(request);

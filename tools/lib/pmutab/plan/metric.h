@@ -56,6 +56,7 @@ static inline bool pt_metric_is_rate(const struct pt_metric *metric)
 
 /* Why a name in its formula stands for nothing here, or NULL. */
 const char *pt_metric_missing(const struct pt_metric *metric);
+bool pt_metric_uses_elapsed(const struct pt_metric *metric);
 
 /* Allocates only for a reason that it has not given before. */
 void pt_metric_evaluate(const struct pt_metric *metric, const struct pt_inputs *inputs,
@@ -74,12 +75,5 @@ int pt_plan_add_metrics_file(struct pmutab_plan *plan, const char *path);
 int pt_plan_add_topdown(struct pmutab_plan *plan, int level);
 int pt_plan_add_transactions(struct pmutab_plan *plan);
 int pt_plan_add_smi_cost(struct pmutab_plan *plan);
-
-/*
- * Parses @formula and adds its operands to the plan, hidden, with the modifier letters @suffix.
- * The metric itself is not added.
- */
-int pt_metric_bind(struct pmutab_plan *plan, const char *name, const char *formula,
-		   const char *suffix, struct pt_metric **metric);
 
 #endif /* PT_METRIC_H */

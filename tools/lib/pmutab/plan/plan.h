@@ -53,9 +53,6 @@ void pt_plan_free(struct pmutab_plan *plan);
 /* Fills in @info. Nothing may be added or changed afterwards. */
 int pt_plan_freeze(struct pmutab_plan *plan);
 
-/* Marks the events for user-space reads where the kernel wants that. Before scheduling. */
-void pt_plan_allow_user_reads(struct pmutab_plan *plan);
-
 /* Sets @only_core from a PMU's name, with or without its "cpu_". */
 int pt_plan_choose_core(struct pmutab_plan *plan, const char *type);
 

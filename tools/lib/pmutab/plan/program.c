@@ -360,3 +360,13 @@ const char *pt_metric_missing(const struct pt_metric *metric)
 	}
 	return NULL;
 }
+
+bool pt_metric_uses_elapsed(const struct pt_metric *metric)
+{
+	const struct pt_step *step;
+
+	pt_for_each(step, metric->program->steps, metric->program->nr_steps)
+		if (step->in_value && step->op == PT_OP_ELAPSED)
+			return true;
+	return false;
+}

@@ -163,8 +163,8 @@ static int enter_candidate(struct pairing *p, struct pt_alias_codes *codes, int 
 	candidate->next = -1;
 	err = pt_event_meaning(p->plan->catalog, &p->scratch, codes,
 			       &evsels[candidate->counted].event, &meaning);
-	err = err   ?:
-		      find_key(p, &evsels[candidate->counted].event, evsels[index].cgroup,
+	if (!err)
+		err = find_key(p, &evsels[candidate->counted].event, evsels[index].cgroup,
 			       &candidate->key);
 	if (err)
 		return err;

@@ -9,7 +9,6 @@
 struct pt_item {
 	enum pmutab_item kind;
 	const char *text;
-	const char *origin; /* where the text came from, to start a message with; or NULL */
 };
 
 struct pmutab_request {

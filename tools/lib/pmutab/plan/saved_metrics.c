@@ -99,21 +99,12 @@ static void hide_parts(struct pmutab_plan *plan, const struct pmutab_request *re
 	plan->nr_metrics = nr;
 }
 
-static bool uses_elapsed(const struct pt_metric *metric)
-{
-	for (int i = 0; i < metric->program->nr_steps; i++)
-		if (metric->program->steps[i].op == PT_OP_ELAPSED &&
-		    metric->program->steps[i].in_value)
-			return true;
-	return false;
-}
-
 static int mark_rough_time(struct pmutab_plan *plan)
 {
 	for (int i = 0; i < plan->nr_metrics; i++) {
 		struct pt_program *program;
 
-		if (!uses_elapsed(plan->metrics[i]))
+		if (!pt_metric_uses_elapsed(plan->metrics[i]))
 			continue;
 		program = pt_alloc(&plan->arena, 1, sizeof(*program));
 		if (!program)

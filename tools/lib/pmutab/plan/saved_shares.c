@@ -77,10 +77,9 @@ static int add_share(struct share_binding *shares, const char *name, int nr_comp
 static int by_node(const void *first, const void *second)
 {
 	const struct share *a = first, *b = second;
+	int by_pmu = !*a->name.pmu - !*b->name.pmu ?: strcmp(a->name.pmu, b->name.pmu);
 
-	return !*a->name.pmu - !*b->name.pmu		?:
-		       strcmp(a->name.pmu, b->name.pmu) ?:
-							  a->node - b->node;
+	return by_pmu ?: a->node - b->node;
 }
 
 static int by_event(const void *first, const void *second)

@@ -225,7 +225,7 @@ static int take(struct selector *selector, unsigned int kinds)
 		text = pt_strdup(&selector->plan->arena, item->text);
 		err = text ? take_item(selector, item->kind, text) : -ENOMEM;
 		if (err)
-			return item->origin ? pt_fail_within(err, "%s", item->origin) : err;
+			return err;
 	}
 	return 0;
 }

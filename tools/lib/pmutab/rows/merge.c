@@ -7,7 +7,7 @@
 #include "base/count.h"
 #include "base/region_rows.h"
 #include "base/text.h"
-#include "plan/program.h"
+#include "plan/metric.h"
 #include "rows/rows.h"
 
 /* A wall time that the shares' calls could exceed by less than this part of it counts as known. */
@@ -64,16 +64,6 @@ static bool is_rate(const struct pmutab_plan_metric *metric)
 	return !metric->asked_for && metric->beside >= 0 && !strcmp(metric->unit, "/sec");
 }
 
-static bool uses_elapsed(const struct pt_metric *metric)
-{
-	const struct pt_step *step;
-
-	pt_for_each(step, metric->program->steps, metric->program->nr_steps)
-		if (step->op == PT_OP_ELAPSED && step->in_value)
-			return true;
-	return false;
-}
-
 static void follow_wall_time(const struct pmutab_share *share, enum pmutab_state *state,
 			     const char **reason)
 {
@@ -107,7 +97,8 @@ static void evaluate(struct pmutab_merger *merger, const struct pmutab_share *sh
 		if (is_rate(plan->metrics[i]) && pt_has_value(value->state))
 			value->value = table->counts[plan->metrics[i]->beside].value *
 				       PT_NSEC_PER_SEC / (double)share->elapsed;
-		if (is_rate(plan->metrics[i]) || uses_elapsed(merger->rows->plan->metrics[i]))
+		if (is_rate(plan->metrics[i]) ||
+		    pt_metric_uses_elapsed(merger->rows->plan->metrics[i]))
 			follow_wall_time(share, &value->state, &value->reason);
 	}
 }

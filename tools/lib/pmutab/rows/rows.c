@@ -145,9 +145,7 @@ bool pt_rows_value(const struct pmutab_rows *rows, int scope, int column,
 	*value = (struct pmutab_value){
 		.name = index < 0 ? plan->events[column]->name : plan->metrics[index]->name,
 		.unit = index < 0 ? plan->events[column]->unit : plan->metrics[index]->unit,
-		.note = table->warning	  ?:
-				index < 0 ? plan->events[column]->note :
-					    NULL,
+		.note = table->warning ?: (index < 0 ? plan->events[column]->note : NULL),
 		.is_metric = index >= 0,
 		.scope = table->scopes[scope].label,
 		.cgroup = index < 0 ? plan->events[column]->cgroup :

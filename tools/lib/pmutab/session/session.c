@@ -196,12 +196,13 @@ static int switch_counters(struct pmutab_session *session, bool on)
 		return err;
 	if (on)
 		advance_clock(session);
-	if (!session->target.nr_tids || !pt_counters_have(counters, PMUTAB_SESSION_KEEP_RUNNING))
+	if (!session->target.nr_tids || !pt_counters_have(counters, PMUTAB_SESSION_KEEP_RUNNING)) {
 		err = pt_counters_enable(counters, on);
-	else
-		err = pt_counters_pause(counters, !on) ?:
-			      counters->enabled	       ? 0 :
-							 pt_counters_enable(counters, true);
+	} else {
+		err = pt_counters_pause(counters, !on);
+		if (!err && !counters->enabled)
+			err = pt_counters_enable(counters, true);
+	}
 	if (!on)
 		advance_clock(session);
 	session->on = on;

@@ -63,9 +63,7 @@ struct pmutab_plan_info {
 	const char *const *notes; /* things to tell the user once */
 	const char *cpus; /* the list of whole CPUs that it is for, or "all"; else NULL */
 	int nr_events, nr_metrics, nr_notes, nr_passes;
-
-	const char
-		*definitions; /* the user's own metrics, as the text of a metrics file; or NULL */
+	const char *definitions; /* the user's own metrics, as a metrics file; or NULL */
 };
 
 PMUTAB_API const struct pmutab_plan_info *pmutab_plan_info(const struct pmutab_plan *plan);

@@ -38,8 +38,8 @@ struct pmutab_location {
 
 /* What some counts are for: everything, a CPU, a group of CPUs or a thread. */
 struct pmutab_scope {
-	const char *
-		label; /* all, cpu3, S0-D0-C1, S0-D0-CLS0, S0-D0-L3-ID0, S0-D0, S0, N0 or COMM-TID */
+	/* all, cpu3, S0-D0-C1, S0-D0-CLS0, S0-D0-L3-ID0, S0-D0, S0, N0 or COMM-TID */
+	const char *label;
 	struct pmutab_location at;
 	int nr_cpus;
 	const char *cgroup; /* of all its counts, or NULL */

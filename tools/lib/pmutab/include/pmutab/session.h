@@ -18,8 +18,7 @@ struct pmutab_session;
 struct rusage;
 
 enum pmutab_session_flags {
-	PMUTAB_SESSION_INHERIT = 1
-				 << 0, /* follow the threads and children that the threads start */
+	PMUTAB_SESSION_INHERIT = 1 << 0, /* follow new threads and children too */
 	PMUTAB_SESSION_ON_EXEC = 1 << 1, /* the first start waits for the thread's next exec */
 	PMUTAB_SESSION_NO_SCALE = 1 << 2, /* do not scale multiplexed counts up */
 	/* Stop by discarding counts. A child that is being forked can miss a real stop or start. */
