@@ -10,6 +10,14 @@ import unittest
 from support import compile_c, main, pmutab, run, scratch, shared_data
 from support.profile import BASE, PID, Profile
 
+ASSEMBLY = r"""
+int before(int x) { return x * 3 + 1; }
+asm(".text\n bare: nop; nop; nop\n"
+    ".type sized, %function; .type asized, %function\n"
+    "sized: asized: nop\n inner: nop; nop\n .size sized, . - sized; .size asized, . - sized");
+int main(void) { return 0; }
+"""
+
 
 @functools.cache
 def shares():
@@ -140,6 +148,18 @@ class Names(unittest.TestCase):
         done = recording.add(1, "light").json()
         self.assertEqual([row["function"] for row in done.rows("function")],
                          ["heavy", f"[unknown at {recording.address('light') - BASE:#x}]"])
+
+    def test_assembly_without_a_size_is_not_the_function_before_it(self):
+        program = compile_c(ASSEMBLY, "-fno-toplevel-reorder")
+        recording = Profile(program).add(1, "before").add(2, "bare").add(3, "inner")
+        self.assertEqual([row["function"] for row in recording.json().rows("function")],
+                         ["sized", "bare", "before"])
+        run("strip", program)
+        self.assertEqual([row["function"] for row in recording.json().rows("function")],
+                         ["[unknown]", f"[unknown at {recording.address('before') - BASE:#x}]"])
+
+    def test_the_plainest_alias_is_taken(self):
+        Profile(compile_c(ASSEMBLY)).add(1, "asized").json().row("function", function="sized")
 
     def test_names_stay_text(self):
         name = "=a;b,c\x1b[2J"

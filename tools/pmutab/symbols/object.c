@@ -294,20 +294,30 @@ const uint8_t *object_bytes(const struct object *object, uint64_t address, size_
 	return NULL;
 }
 
-static uint64_t unwind_entry(struct cursor table, uint64_t base, size_t index)
+static uint64_t unwind_word(struct cursor table, uint64_t base, size_t index)
 {
-	take_array(&table, index, 8);
+	take_array(&table, index, sizeof(uint32_t));
 	return base + (int32_t)take_u32(&table);
 }
 
-/* .eh_frame_hdr lists where every function starts, in order. Only this machine's is read. */
+/* Code with no entry may follow a function, so the next entry's start will not do as its end. */
+static uint64_t described_size(const struct object *object, uint64_t entry, uint64_t start)
+{
+	uint64_t field = entry + 2 * sizeof(uint32_t);
+	struct cursor c = {};
+
+	c.at = object_bytes(object, field, &c.left);
+	return field + (int32_t)take_u32(&c) == start ? take_u32(&c) : 0;
+}
+
+/* .eh_frame_hdr has each function's start and entry, in order. Only this machine's is read. */
 static bool bounds_from_unwind_table(const struct object *object, uint64_t address,
 				     struct symbol *bounds)
 {
 	static const uint8_t usual_header[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4,
 						DW_EH_PE_udata4,
 						DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	size_t low = 0, high, count, rest = 0;
+	size_t low = 0, high;
 	struct cursor c = {};
 	const uint8_t *header;
 	GElf_Phdr segment;
@@ -319,20 +329,19 @@ static bool bounds_from_unwind_table(const struct object *object, uint64_t addre
 	header = take(&c, sizeof(usual_header) + 4);
 	if (!header || memcmp(header, usual_header, sizeof(usual_header)) != 0)
 		return false;
-	count = take_u32(&c);
-	for (high = count; low < high;) {
+	for (high = take_u32(&c); low < high;) {
 		size_t middle = low + (high - low) / 2;
 
-		if (unwind_entry(c, segment.p_vaddr, middle) <= address)
+		if (unwind_word(c, segment.p_vaddr, 2 * middle) <= address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
 	if (!low)
 		return false;
-	*bounds = (struct symbol){ .start = unwind_entry(c, segment.p_vaddr, low - 1) };
-	object_bytes(object, bounds->start, &rest);
-	bounds->size = low < count ? unwind_entry(c, segment.p_vaddr, low) - bounds->start : rest;
+	*bounds = (struct symbol){ .start = unwind_word(c, segment.p_vaddr, 2 * low - 2) };
+	bounds->size =
+		described_size(object, unwind_word(c, segment.p_vaddr, 2 * low - 1), bounds->start);
 	return address - bounds->start < bounds->size;
 }
 

@@ -12,6 +12,8 @@
 
 #define PLT_ENTRY_SIZE 16
 #define LARGEST_KALLSYM (1 << 20)
+/* While symbols are read, this bit of a size says that it is only an upper bound. */
+#define UNSIZED (1ULL << 63)
 
 struct symtab {
 	Elf *elf;
@@ -46,14 +48,16 @@ static const char *next_symbol(struct symtab *symtab, GElf_Sym *symbol)
 	return NULL;
 }
 
-/* Of aliases, the one with the fewest leading underscores goes last, and is found. */
+/* Of aliases the plainest goes last, and is found: free, and not cfree or __libc_free. */
 static int compare_symbols(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
 	if (a->start != b->start)
 		return COMPARE(a->start, b->start);
-	return COMPARE(strspn(b->name, "_"), strspn(a->name, "_")) ?: strcmp(b->name, a->name);
+	if (strspn(a->name, "_") != strspn(b->name, "_"))
+		return COMPARE(strspn(b->name, "_"), strspn(a->name, "_"));
+	return COMPARE(strcspn(b->name, "@"), strcspn(a->name, "@")) ?: strcmp(b->name, a->name);
 }
 
 static void sort_symbols(struct symbols *symbols)
@@ -118,15 +122,48 @@ static void add_stubs(struct object *object, Elf *elf)
 	}
 }
 
+/* Assembly often has no .size. On Arm and RISC-V, a name with $ only marks code or data. */
+static void add_label(struct symbols *symbols, Elf *elf, const GElf_Sym *symbol, const char *name)
+{
+	GElf_Shdr in;
+
+	if (*name != '$' && !pt_starts_with(name, ".L") &&
+	    gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &in) && (in.sh_flags & SHF_EXECINSTR) &&
+	    symbol->st_value - in.sh_addr < in.sh_size)
+		add_symbol(symbols, symbol->st_value,
+			   (in.sh_addr + in.sh_size - symbol->st_value) | UNSIZED, name);
+}
+
+/* A label reaches to the next symbol. One inside a function is dropped. */
+static void size_labels(struct symbols *symbols)
+{
+	uint64_t end = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < symbols->count; i++) {
+		struct symbol symbol = symbols->list[i];
+		uint64_t next = i + 1 < symbols->count ? symbols->list[i + 1].start : UINT64_MAX;
+
+		if (symbol.size & UNSIZED) {
+			if (symbol.start < end || symbol.start == next)
+				continue;
+			symbol.size = MIN(symbol.size & ~UNSIZED, next - symbol.start);
+		}
+		end = MAX(end, symbol.start + symbol.size);
+		symbols->list[kept++] = symbol;
+	}
+	symbols->count = kept;
+}
+
 void symbols_read_elf(struct object *object)
 {
 	struct symtab symtab = {};
+	bool is_whole = open_symtab(&symtab, object->debug, SHT_SYMTAB) ||
+			open_symtab(&symtab, object->binary, SHT_SYMTAB);
 	const char *name;
 	GElf_Sym symbol;
 
-	if (!open_symtab(&symtab, object->debug, SHT_SYMTAB) &&
-	    !open_symtab(&symtab, object->binary, SHT_SYMTAB) &&
-	    !open_symtab(&symtab, object->binary, SHT_DYNSYM))
+	if (!is_whole && !open_symtab(&symtab, object->binary, SHT_DYNSYM))
 		return;
 	while ((name = next_symbol(&symtab, &symbol))) {
 		int type = GELF_ST_TYPE(symbol.st_info);
@@ -135,10 +172,13 @@ void symbols_read_elf(struct object *object)
 		if (symbol.st_size &&
 		    (type == STT_OBJECT || type == STT_FUNC || type == STT_GNU_IFUNC))
 			add_symbol(symbols, symbol.st_value, symbol.st_size, name);
+		else if (is_whole && (type == STT_FUNC || type == STT_NOTYPE))
+			add_label(symbols, symtab.elf, &symbol, name);
 	}
 	if (object->binary)
 		add_stubs(object, object->binary);
 	sort_symbols(&object->functions);
+	size_labels(&object->functions);
 	sort_symbols(&object->data);
 }
 
