@@ -106,6 +106,14 @@ class Stacks(unittest.TestCase):
                           for row in done.rows("caller")],
                          [("heavy", "descend", 60), ("heavy", "step", 20), ("light", "step", 20)])
 
+    def test_each_calling_line_has_only_its_own_samples(self):
+        program = compile_c('int work(int x) { return x + 1; }\nint main(void) {\n'
+                            'asm("one: nop; nop");\nasm("two: nop; nop");\n}\n')
+        done = Profile(program).add(3, "work", "one").add(1, "work", "two").json()
+        self.assertEqual([(row["caller"], row["source"], row["share"])
+                          for row in done.rows("caller")],
+                         [("main", "program.c:3", 75), ("main", "program.c:4", 25)])
+
     def test_folded(self):
         self.assertEqual(self.recording().report("--folded", "--no-source").stdout.splitlines(),
                          ["demo;main;step;descend;descend;heavy 6", "demo;main;step;heavy 2",

@@ -3,13 +3,21 @@
 
 #include "hotspots/rank.h"
 
-/* Sites that are added up: those on one line, or those in one caller. */
+/* The sites on one line, added up for one function. */
 struct bin {
 	struct {
-		uint64_t rank, file, line;
+		uint64_t rank, owner, file, line;
 	} key;
 	struct ranked ranked;
 	double heaviest;
+};
+
+/* Many stacks share a call, and its line is slow to find. */
+struct call {
+	struct {
+		uint64_t function, site;
+	} key;
+	struct weight weight;
 };
 
 static int by_weight(const void *left, const void *right)
@@ -70,16 +78,25 @@ static uint32_t *ranks_of(const struct profile *p, const struct ranked *function
 	return ranks;
 }
 
-static void add_to_bin(struct pt_hash *bins, const struct bin *wanted)
+/* Code with no source is one line for each function, or is left out. */
+static void add_to_bin(struct profile *p, struct pt_hash *bins, uint32_t rank,
+		       const struct ranked *ranked, bool needs_source)
 {
-	struct bin *bin = table_get(bins, &wanted->key);
+	struct frame frames[MAX_INLINED];
+	const struct frame *frame = own_frame(frames, site_frames(p, ranked->site, frames));
+	const char *file = frame->file ?: "";
+	struct bin *bin, wanted = { .key = { rank, site_at(p, ranked->site)->function,
+					     pt_hash_bytes(file, strlen(file)), frame->line } };
 
-	if (wanted->ranked.self.sum >= bin->heaviest) {
-		bin->heaviest = wanted->ranked.self.sum;
-		bin->ranked.site = wanted->ranked.site;
+	if (needs_source && !frame->file)
+		return;
+	bin = table_get(bins, &wanted.key);
+	if (ranked->self.sum >= bin->heaviest) {
+		bin->heaviest = ranked->self.sum;
+		bin->ranked.site = ranked->site;
 	}
-	bin->ranked.function = wanted->ranked.function;
-	weight_add(&bin->ranked.self, &wanted->ranked.self);
+	bin->ranked.function = ranked->function;
+	weight_add(&bin->ranked.self, &ranked->self);
 }
 
 static struct ranking empty_bins(struct pt_hash *bins, int (*compare)(const void *, const void *))
@@ -120,21 +137,13 @@ struct ranking rank_lines(struct profile *p, uint32_t event, const struct ranked
 	struct weight *weights = site_weights(p, event);
 	uint32_t *ranks = ranks_of(p, functions, count);
 	struct pt_hash bins = PT_HASH_OF(struct bin);
-	struct frame frames[MAX_INLINED];
 
 	for (uint32_t site = 0; site < p->sites.count; site++) {
 		uint32_t function = site_at(p, site)->function;
-		const struct frame *frame;
 
-		if (!weights[site].samples || !ranks[function])
-			continue;
-		frame = own_frame(frames, site_frames(p, site, frames));
-		if (frame->file)
-			add_to_bin(&bins,
-				   &(struct bin){ { ranks[function],
-						    pt_hash_bytes(frame->file, strlen(frame->file)),
-						    frame->line },
-						  { function, site, weights[site] } });
+		if (weights[site].samples && ranks[function])
+			add_to_bin(p, &bins, ranks[function],
+				   &(struct ranked){ function, site, weights[site] }, true);
 	}
 	free(weights);
 	free(ranks);
@@ -145,21 +154,30 @@ struct ranking rank_callers(struct profile *p, uint32_t event, const struct rank
 			    size_t count)
 {
 	uint32_t *ranks = ranks_of(p, functions, count);
-	struct pt_hash bins = PT_HASH_OF(struct bin);
+	struct pt_hash calls = PT_HASH_OF(struct call), bins = PT_HASH_OF(struct bin);
 
 	for (uint32_t i = 0; i < p->nodes.count; i++) {
 		const struct node *leaf = node_at(p, i), *caller = leaf;
 		uint32_t function = has_samples(leaf, event) ? function_of(p, leaf) : NO_NODE_INDEX;
+		struct call wanted = { .key.function = function };
 
 		if (function == NO_NODE_INDEX || !ranks[function])
 			continue;
 		while (!is_root(caller) && function_of(p, caller) == function)
 			caller = node_at(p, caller->parent);
-		if (!is_root(caller))
-			add_to_bin(&bins,
-				   &(struct bin){ { ranks[function], function_of(p, caller) },
-						  { function, caller->item, leaf->self } });
+		if (is_root(caller))
+			continue;
+		wanted.key.site = caller->item;
+		weight_add(&((struct call *)table_get(&calls, &wanted.key))->weight, &leaf->self);
 	}
+	for (size_t i = 0; i < calls.count; i++) {
+		const struct call *call = pt_hash_at(&calls, i);
+
+		add_to_bin(p, &bins, ranks[call->key.function],
+			   &(struct ranked){ call->key.function, call->key.site, call->weight },
+			   false);
+	}
+	pt_hash_free(&calls);
 	free(ranks);
 	return empty_bins(&bins, bins_by_rank);
 }

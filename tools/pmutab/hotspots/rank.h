@@ -24,7 +24,7 @@ struct ranking rank_functions(struct profile *p, uint32_t event);
 /* The lines of the first @count of those functions. Code with no source has none. */
 struct ranking rank_lines(struct profile *p, uint32_t event, const struct ranked *functions,
 			  size_t count);
-/* Who called them when they were sampled, in the functions' order. */
+/* The lines that had called them when they were sampled, in the functions' order. */
 struct ranking rank_callers(struct profile *p, uint32_t event, const struct ranked *functions,
 			    size_t count);
 
