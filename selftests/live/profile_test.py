@@ -45,6 +45,28 @@ int main(void)
         ((void (*)(void))code)();
 }
 """
+# main() has a fifth of the time, and threads that each end before their first sample have the rest.
+BRIEF_THREADS = r"""
+#include <pthread.h>
+#include <time.h>
+static inline __attribute__((always_inline)) void spin(long nsec)
+{
+    struct timespec used = {};
+
+    for (; used.tv_nsec < nsec; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used))
+        for (int i = 0; i < 50000; i++)
+            asm volatile("");
+}
+static void *task(void *unused) { spin(2000000); return unused; }
+int main(void)
+{
+    pthread_t thread;
+
+    spin(60000000);
+    for (int i = 0; i < 120; i++)
+        pthread_create(&thread, 0, task, 0), pthread_join(thread, 0);
+}
+"""
 
 
 @functools.cache
@@ -101,6 +123,16 @@ class Recording(unittest.TestCase):
                        "minor=minor\\-faults/page\\-faults", shares(), "0", "0", "4000")
         self.assertAlmostEqual(done.row("metric", name="minor", function="touch")["value"], 1,
                                delta=0.05)
+
+    def test_threads_too_brief_to_be_sampled_make_the_shares_suspect(self):
+        row = profile("-F", "200", compile_c(BRIEF_THREADS)).row("function", function="main")
+        self.assertEqual(row["state"], "suspect")
+        self.assertLess(row["low"], 20)
+
+    def test_the_kernels_time_is_not_given_to_user_code(self):
+        row = profile("-u", "-e", "cpu-clock", "-c", "500000", "dd", "if=/dev/zero", "of=/dev/null",
+                      "bs=1M", "count=2000").row("summary")
+        self.assertEqual(row["value"], row["samples"] / 2)
 
     def test_generated_code_is_named(self):
         row = profile(compile_c(GENERATOR)).rows("function")[0]

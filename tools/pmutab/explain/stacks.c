@@ -29,6 +29,11 @@ static double nanoseconds(struct timeval time)
 	return 1e9 * (double)time.tv_sec + 1e3 * (double)time.tv_usec;
 }
 
+static double nr_faults(const struct explanation *e)
+{
+	return event_count(&e->profile, &e->profile.events[FAULT_EVENT]);
+}
+
 static void add_running(struct tally *t, const struct blame *blame, double weight)
 {
 	enum time_part part = blame->in_library ? IN_LIBRARIES : COMPUTING;
@@ -83,7 +88,7 @@ static void estimate_kernel(struct explanation *e, struct tally *t)
 	double system = nanoseconds(e->usage.ru_stime), user = nanoseconds(e->usage.ru_utime);
 	double kernel =
 		e->user_only ? (user > 0 ? t->total * system / user : system) : t->parts[IN_KERNEL];
-	double faults = fmin(kernel, FAULT_NSEC * event_count(&e->profile.events[FAULT_EVENT]));
+	double faults = fmin(kernel, FAULT_NSEC * nr_faults(e));
 
 	t->total += kernel - t->parts[IN_KERNEL];
 	t->parts[IN_KERNEL] = 0;
@@ -165,7 +170,7 @@ static void find_running(struct explanation *e, struct tally *t, enum cause_id c
 	const char *count = "";
 
 	if (cause == PAGE_FAULTS)
-		count = TEXT(e, ", for %.0f faults", event_count(&e->profile.events[FAULT_EVENT]));
+		count = TEXT(e, ", for %.0f faults", nr_faults(e));
 	if (estimated && (cause == PAGE_FAULTS || cause == SYSTEM_CALLS)) {
 		culprits = cause == PAGE_FAULTS ? &t->faults : &t->wrappers;
 		finding.state = PMUTAB_SCALED;
@@ -243,10 +248,7 @@ void examine_stacks(struct explanation *e)
 		t.total = e->timeline.running;
 	}
 	divide_time(e, &t);
-	e->confidence = share_of(p, CLOCK_EVENT, &clock->total);
-	if (!clock->total.samples)
-		e->confidence = (struct share){ .state = PMUTAB_SCALED,
-						.reason = "the run was timed, but gave no sample" };
+	e->confidence = recording_state(p, CLOCK_EVENT);
 	if (e->timeline.incomplete)
 		e->confidence = (struct share){
 			.state = PMUTAB_SUSPECT,

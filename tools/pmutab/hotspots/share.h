@@ -11,10 +11,12 @@ struct share {
 	const char *reason; /* NULL if exact; it lives as long as the profile */
 };
 
+/* Only a state and a reason, which say whether records were lost or held back. */
+struct share recording_state(struct profile *p, uint32_t index);
 struct share share_of(struct profile *p, uint32_t index, const struct weight *part);
 /* Whether a sample may land some instructions after the one that caused its event. */
 bool event_has_skid(const struct profiled_event *event);
 /* How many events there were in all, sampled or not. */
-double event_count(const struct profiled_event *event);
+double event_count(const struct profile *p, const struct profiled_event *event);
 
 #endif

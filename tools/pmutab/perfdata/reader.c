@@ -20,6 +20,7 @@
 /* The places of an attr's bit-fields. */
 enum attr_flag {
 	ATTR_INHERIT = 1,
+	ATTR_EXCLUDE_USER = 4,
 	ATTR_EXCLUDE_KERNEL = 5,
 	ATTR_FREQ = 10,
 	ATTR_PRECISE_IP = 15, /* and the next */
@@ -85,6 +86,7 @@ static struct recorded_event read_event(const struct reader *r, struct cursor at
 		.by_frequency = attr_flag(r, attr, ATTR_FREQ),
 		.inherits = attr_flag(r, attr, ATTR_INHERIT),
 		.user_only = attr_flag(r, attr, ATTR_EXCLUDE_KERNEL),
+		.kernel_only = attr_flag(r, attr, ATTR_EXCLUDE_USER),
 		.precise = attr_flag(r, attr, ATTR_PRECISE_IP) ||
 			   attr_flag(r, attr, ATTR_PRECISE_IP + 1),
 	};

@@ -20,7 +20,7 @@ struct recorded_event {
 	uint64_t config;
 	uint64_t period; /* or frequency */
 	uint64_t user_regs; /* a bit for each that a sample holds */
-	bool by_frequency, user_only, precise, inherits;
+	bool by_frequency, user_only, kernel_only, precise, inherits;
 };
 
 struct reader {

@@ -188,7 +188,7 @@ static void add_summary(struct printer *out, const struct ranking *functions)
 {
 	const struct profiled_event *event = &out->p->events[out->event];
 	struct share share = share_of(out->p, out->event, &event->total);
-	double count = event_count(event) / (event_is_clock(event) ? 1e6 : 1);
+	double count = event_count(out->p, event) / (event_is_clock(event) ? 1e6 : 1);
 	struct pt_cell cells[NR_COLUMNS] = {
 		[KIND] = pt_text("summary"),
 		[NAME] = pt_text(event->name),
@@ -237,6 +237,8 @@ static void add_notes(struct printer *out, const struct ranking *functions, bool
 		     100 * (double)event->running / (double)event->enabled);
 	if (event->attr.user_only)
 		note(out, "Only user code was sampled, so the kernel's part is missing.");
+	if (event->attr.kernel_only)
+		note(out, "Only kernel code was sampled.");
 	if (has_lines && event_has_skid(event))
 		note(out,
 		     "A sample lands after the instruction that caused it (skid), so look at the line before too.");

@@ -32,7 +32,7 @@ static struct pmutab_count estimate(struct profile *p, uint32_t index, const str
 {
 	const struct profiled_event *event = &p->events[index];
 	struct share share = share_of(p, index, weight);
-	double whole = isnan(share.value) ? 0 : share.value / 100 * event_count(event);
+	double whole = isnan(share.value) ? 0 : share.value / 100 * event_count(p, event);
 	struct pmutab_count count = {
 		.value = whole * scale,
 		.whole = (uint64_t)whole,
