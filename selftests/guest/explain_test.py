@@ -54,6 +54,13 @@ class SapphireRapids(Shares):
         self.plant({"retiring": 30, "bad-spec": 55, "br-mispredict": 50, "fe-bound": 15})
         self.assert_finding("branch_mispredicts", 50, "br_misp_retired.all_branches")
 
+    def test_a_second_run_that_does_little_names_no_function(self):
+        self.plant({"retiring": 30, "bad-spec": 55, "br-mispredict": 50, "fe-bound": 15})
+        done = self.guest.run("echo 200 | pmutab explain --format json "
+                              f"sh -c 'read n; exec {self.program} ${{n:-0}}'")
+        self.assertIn("no event was sampled", done.rows("finding")[0]["evidence"])
+        self.assertIn("far less work", done.stdout)
+
     def test_the_divider(self):
         self.plant({"retiring": 25, "be-bound": 75, "mem-bound": 5}, arith__div_active=1.4)
         self.assert_finding("division", 70, "arith.div_active")

@@ -45,6 +45,35 @@ int main(void)
     return usleep(1500000);
 }
 """
+# Its functions have names like the C library's. Of its two lines, the second has more in all.
+OWN_NAMES = r"""
+#include <time.h>
+#include <unistd.h>
+#define WORK(name) __attribute__((noinline)) void name(void) \
+    { for (int i = 0; i < 500000; i++) asm volatile(""); }
+WORK(accept_move) WORK(__update) WORK(validate_printf) WORK(poll)
+int main(void)
+{
+    while (clock() < CLOCKS_PER_SEC / 5)
+        accept_move(), __update(), validate_printf(), poll();
+    usleep(200000);
+    usleep(120000), usleep(120000), usleep(120000), usleep(120000);
+}
+"""
+# The program waits for a timer, while a thread that nobody waits for wakes far more often.
+HEARTBEAT = r"""
+#include <poll.h>
+#include <pthread.h>
+#include <unistd.h>
+static void *beat(void *unused) { while (!usleep(130000)); return unused; }
+int main(void)
+{
+    pthread_t thread;
+
+    pthread_create(&thread, 0, beat, 0);
+    return poll(0, 0, 600) + 1 != 1;
+}
+"""
 
 
 @functools.cache
@@ -90,6 +119,16 @@ class Planted(unittest.TestCase):
     def test_a_static_program(self):
         for cause in "sleeping", "allocation":
             self.assertEqual(first(explain(planted("-static"), cause)), (cause, PLANTED[cause]))
+
+    def test_the_programs_own_functions_and_its_heaviest_line(self):
+        done = explain(compile_c(OWN_NAMES))
+        self.assertLess(done.row("time", name="libraries")["share"], 3)
+        done.row("finding", name="sleeping", source="program.c:12")
+
+    def test_two_waits_at_once_are_not_told_apart(self):
+        row = explain("--once", compile_c(HEARTBEAT)).rows("finding")[0]
+        self.assertEqual(row["state"], "suspect")
+        self.assertIn("main (program.c:11)", row["reason"])
 
     def test_a_build_without_optimisation(self):
         self.assertEqual(first(explain(planted("-O0"), "healthy")), ("unoptimised", "checksum"))
@@ -144,7 +183,9 @@ class Runs(unittest.TestCase):
         self.assertEqual(self.count_runs(ending="exit 3", status=3)[0], 1)
 
     def test_a_short_or_missing_command(self):
-        self.assertRegex(pmutab("explain", "true").stdout, "too\\s+few")
+        said = pmutab("explain", "true").stdout
+        self.assertRegex(said, "too\\s+few")
+        self.assertNotRegex(said, "No bottleneck|On a CPU:|its own code|libraries")
         self.assertEqual(explain("/no/such/program", status=127).stdout, "")
         self.assertEqual(explain("--once", "/no/such/program", status=127).stdout, "")
 

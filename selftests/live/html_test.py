@@ -81,6 +81,8 @@ class Pages(unittest.TestCase):
         done = self.show("explain", "--format", "json", compile_c("profile/planted.c"), "copying")
         self.assertIn(done.rows("finding")[0]["advice"], self.text(".card"))
         self.assertIn("copy_frames", self.browser.texts(".flame div"))
+        self.show("explain", "true")
+        self.assertRegex(self.text("#findings"), "too short|Waiting")
 
     @needs_perf
     def test_stat_has_intervals_and_its_usual_output(self):

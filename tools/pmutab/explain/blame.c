@@ -20,6 +20,12 @@ struct blamed_site {
 	const char *callee;
 };
 
+struct blamed_line {
+	uint64_t key;
+	double weight;
+	struct blamed_site heaviest;
+};
+
 void blamer_init(struct blamer *b, struct profile *p)
 {
 	*b = (struct blamer){ p, PT_HASH_OF(struct meaning) };
@@ -41,22 +47,24 @@ static struct meaning meaning_of(struct blamer *b, const char *symbol)
 }
 
 /* The C library of a static program, and the templates of C++ and Rust, are in the program. */
-static bool is_library(struct blamer *b, const struct hot_function *function)
+static bool is_library(struct blamer *b, const struct site *site)
 {
-	static const char *const prefixes[] = { "__",	    "_IO_",	"_int_",	 "_ZNSt",
-						"_ZNKSt",   "_ZSt",	"_ZN9__gnu_cxx", "_ZN3std",
-						"_ZN4core", "_ZN5alloc" };
+	static const char *const prefixes[] = { "_IO_",	   "_int_",    "_ZNSt",
+						"_ZNKSt",  "_ZSt",     "_ZN9__gnu_cxx",
+						"_ZN3std", "_ZN4core", "_ZN5alloc" };
+	const struct hot_function *function = function_at(b->profile, site->function);
+	const char *symbol = function->symbol ?: "";
 	struct meaning meaning = meaning_of(b, function->symbol);
+	Dwarf_Die unit;
 
-	if (is_system_object(function->path) || meaning.running || meaning.blocked)
+	if (is_system_object(function->path) || meaning.running || strstr(symbol, "@plt"))
 		return true;
-	/* gfortran's "__module_MOD_name" is the user's. */
-	if (!function->symbol || strstr(function->symbol, "_MOD_"))
-		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (pt_starts_with(function->symbol, prefixes[i]))
+		if (pt_starts_with(symbol, prefixes[i]))
 			return true;
-	return strstr(function->symbol, "@plt");
+	/* Programs have such names too, as gfortran's "__module_MOD_name", but with their source. */
+	return (meaning.blocked || (pt_starts_with(symbol, "__") && !strstr(symbol, "_MOD_"))) &&
+	       !source_unit(&(struct location){ site->object, site->key.address }, &unit);
 }
 
 /*
@@ -116,7 +124,7 @@ struct blame blame_node(struct blamer *b, uint32_t index)
 			blame.in_kernel = true;
 			blame.running = meaning.entry ?: blame.running;
 			blame.blocked = blame.blocked ?: meaning.blocked;
-		} else if (is_library(b, function)) {
+		} else if (is_library(b, site)) {
 			/* If the stack never reaches the program, its innermost template will do. */
 			if (!blame.in_library || (!in_program && !is_system_object(function->path)))
 				blame.site = node->item;
@@ -167,35 +175,57 @@ static const char *plain_name(struct profile *p, const char *symbol)
 	return namer_keep(&p->namer, format("%.*s", (int)strcspn(name, "@<("), name));
 }
 
+static const char *line_of(struct profile *p, uint32_t site)
+{
+	struct frame frames[MAX_INLINED];
+
+	return name_line(&p->namer, own_frame(frames, site_frames(p, site, frames)));
+}
+
+/* A line may have many instructions. This gives the heaviest of them. */
+static struct blamed_site heaviest_line(struct culprits *c, struct profile *p, uint32_t function)
+{
+	struct pt_hash lines = PT_HASH_OF(struct blamed_line);
+	struct blamed_line best = {};
+
+	for (size_t i = 0; i < c->sites.count; i++) {
+		const struct blamed_site *site = pt_hash_at(&c->sites, i);
+		struct blamed_line *line;
+
+		if (site_at(p, site->key)->function != function)
+			continue;
+		line = table_get(&lines, &(uint64_t){ (uintptr_t)line_of(p, site->key) });
+		line->weight += site->weight;
+		if (site->weight > line->heaviest.weight)
+			line->heaviest = *site;
+		if (line->weight > best.weight)
+			best = *line;
+	}
+	pt_hash_free(&lines);
+	return best.heaviest;
+}
+
 struct culprit culprits_finish(struct culprits *c, struct profile *p)
 {
 	double *weights = zalloc(p->functions.count, sizeof(*weights));
-	const struct blamed_site *site, *best = NULL;
-	struct frame frames[MAX_INLINED];
 	struct culprit culprit = {};
+	struct blamed_site best;
 	uint32_t function = 0;
 
 	for (size_t i = 0; i < c->sites.count; i++) {
-		uint32_t here;
+		const struct blamed_site *site = pt_hash_at(&c->sites, i);
+		uint32_t here = site_at(p, site->key)->function;
 
-		site = pt_hash_at(&c->sites, i);
-		here = site_at(p, site->key)->function;
 		weights[here] += site->weight;
 		if (weights[here] > weights[function])
 			function = here;
 	}
-	for (size_t i = 0; i < c->sites.count; i++) {
-		site = pt_hash_at(&c->sites, i);
-		if (site_at(p, site->key)->function == function &&
-		    (!best || site->weight > best->weight))
-			best = site;
-	}
-	if (best && c->total > 0)
+	best = heaviest_line(c, p, function);
+	if (best.weight > 0)
 		culprit = (struct culprit){
 			.function = function_label(p, function),
-			.source = name_line(&p->namer,
-					    own_frame(frames, site_frames(p, best->key, frames))),
-			.callee = best->callee ? plain_name(p, best->callee) : NULL,
+			.source = line_of(p, best.key),
+			.callee = best.callee ? plain_name(p, best.callee) : NULL,
 			.part = weights[function] / c->total,
 		};
 	free(weights);

@@ -19,7 +19,7 @@ const struct cause_text cause_texts[NR_CAUSES] = {
 	[PAGE_FAULTS] = { "page_faults", "Page faults",
 			  "Reuse memory instead of mapping and freeing it, or ask for huge pages with madvise(MADV_HUGEPAGE)." },
 	[SYSTEM_CALLS] = { "system_calls", "System calls",
-			   "Make fewer calls: buffer small reads and writes, batch requests, and keep results that do not change." },
+			   "Ask less of the kernel: buffer small reads and writes, move less data, and keep results that do not change." },
 	[ALLOCATION] = { "allocation", "Memory allocation",
 			 "Reuse buffers, reserve capacity first, or allocate many small objects from one arena." },
 	[COPYING] = { "copying", "Copying or clearing memory",
@@ -80,13 +80,12 @@ static const struct rule running_rules[] = {
 	{ LOCK_CONTENTION, LOCKS },
 	{ EXCEPTIONS,
 	  "cxa_throw cxa_rethrow Unwind_RaiseException Unwind_Resume gxx_personality_*" },
-	{ ALLOCATION,
-	  "malloc calloc realloc free cfree memalign aligned_alloc posix_memalign strdup "
-	  "libc_malloc libc_calloc libc_realloc libc_free int_malloc int_free* "
-	  "Znwm* Znam* ZdlPv* ZdaPv* rust_alloc* rust_dealloc rust_realloc" },
+	{ ALLOCATION, "malloc calloc realloc free memalign aligned_alloc posix_memalign strdup "
+		      "libc_malloc libc_calloc libc_realloc libc_free int_malloc int_free* "
+		      "Znwm* Znam* ZdlPv* ZdaPv* rust_alloc* rust_dealloc rust_realloc" },
 	{ FORMATTING,
-	  "printf fprintf sprintf snprintf asprintf v*printf* *printf_chk isoc*scanf sscanf "
-	  "fscanf strtod strtof strtol strtoul atof atoi ZNSo*M_insert* ZNSolsE* ZN4core3fmt5write*" },
+	  "printf fprintf sprintf snprintf asprintf vprintf* v[fsd]printf* vsnprintf* vasprintf* "
+	  "*printf_chk isoc*scanf sscanf fscanf strtod strtof strtol strtoul atof atoi ZNSo*M_insert* ZNSolsE* ZN4core3fmt5write*" },
 	{ COPYING,
 	  "memcpy memmove memset mempcpy strcpy strncpy memcpy_[acesf]* memmove_[aces]* memset_[acesgz]*" },
 	{ STRING_SCANNING,
@@ -105,7 +104,8 @@ static const struct rule blocking_rules[] = {
 	  "pthread_*join* thrd_join wait waitpid waitid wait4 do_wait vfork kernel_clone system pclose" },
 	{ WAITING_FOR_IO,
 	  "read readv pread* write writev pwrite* fread fwrite fgets fflush fsync fdatasync msync "
-	  "open open64 openat recv* send* accept* connect poll ppoll select pselect epoll_*wait* "
+	  "open open64 openat recv recvfrom recvm*sg send sendto sendm*sg sendfile* accept accept4 "
+	  "connect poll ppoll select pselect epoll_*wait* "
 	  "libc_read libc_write io_schedule* vfs_read vfs_write vfs_fsync* filemap_fault" },
 	{},
 };

@@ -91,6 +91,8 @@ struct cpu_samples {
 #define TEXT(e, ...) ((const char *)must(pt_sprintf(&(e)->arena, __VA_ARGS__)))
 #define NOTE(e, ...) add_note(e, TEXT(e, __VA_ARGS__))
 void add_note(struct explanation *e, const char *text);
+/* "solve (main.c:40)", or less if less is known. */
+const char *place(struct explanation *e, const char *function, const char *source);
 /* Drops a finding that is too small. One with no reason gets the state of the timer's samples. */
 void add_finding(struct explanation *e, struct finding finding);
 /* The finding of this cause in this function; either may be left open with NO_CAUSE or NULL. */
@@ -111,6 +113,11 @@ int run_sampled_by(struct explanation *e, const char *events, struct profile *p)
 int run_pmutab(struct explanation *e, const char *const *argv);
 /* The same for a command that writes JSON rows to @path. Gives an array, or NULL. */
 json_t *rows_of_pmutab(struct explanation *e, const char *const *argv, const char *path);
+
+static inline double nanoseconds(struct timeval time)
+{
+	return 1e9 * (double)time.tv_sec + 1e3 * (double)time.tv_usec;
+}
 
 static inline const char *row_text(const json_t *row, const char *field)
 {

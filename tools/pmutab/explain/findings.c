@@ -10,6 +10,13 @@ void add_note(struct explanation *e, const char *text)
 	*APPEND(e->notes, e->nr_notes) = text;
 }
 
+const char *place(struct explanation *e, const char *function, const char *source)
+{
+	return function ? TEXT(e, "%s%s%s%s", function, source ? " (" : "", source ?: "",
+			       source ? ")" : "") :
+			  "";
+}
+
 void add_finding(struct explanation *e, struct finding finding)
 {
 	if (!(finding.value >= LEAST_FINDING))

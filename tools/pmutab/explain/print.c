@@ -83,11 +83,16 @@ static void add_row(struct printer *out, const char *kind, struct pt_cell *cells
 	pt_rows_add(&out->rows, cells);
 }
 
-static const char *place(struct explanation *e, const char *function, const char *source)
+/* What it means that there is no finding. */
+static const char *verdict(struct explanation *e)
 {
-	return function ? TEXT(e, "%s%s%s%s", function, source ? " (" : "", source ?: "",
-			       source ? ")" : "") :
-			  "";
+	if (!e->ran_long_enough)
+		return "The run was too short to tell what slows it. Give it more work.";
+	if (e->confidence.state == PMUTAB_SUSPECT)
+		return TEXT(e, "No bottleneck stands out, but that is suspect: %s.",
+			    e->confidence.reason);
+	return TEXT(e, "No bottleneck stands out: none that could be seen takes %d%% of the time.",
+		    LEAST_FINDING);
 }
 
 static void print_finding(struct printer *out, size_t index)
@@ -167,7 +172,7 @@ static void print_functions(struct printer *out)
 
 		if (!out->text)
 			add_row(out, "function", cells, share.state, share.reason);
-		else if (share.value >= 1)
+		else if (share.value >= 1 && share.state != PMUTAB_SUSPECT && e->ran_long_enough)
 			list = TEXT(e, "%s%s%s %.0f%%", list, i ? ", " : "", cells[FUNCTION].text,
 				    share.value);
 	}
@@ -237,7 +242,8 @@ static void print_metrics(struct printer *out)
 int print_explanation(struct explanation *e, enum pt_format format, FILE *stream)
 {
 	struct printer out = { .e = e, .text = format == PT_FORMAT_TEXT ? stream : NULL };
-	struct pt_cell summary[NR_COLUMNS] = { [VALUE] = pt_real(e->duration / 1e9),
+	struct pt_cell summary[NR_COLUMNS] = { [TITLE] = pt_text(e->nr_findings ? NULL : verdict(e)),
+					       [VALUE] = pt_real(e->duration / 1e9),
 					       [UNIT] = pt_text("s"),
 					       [RUNS] = pt_int(e->nr_runs) };
 
@@ -247,9 +253,7 @@ int print_explanation(struct explanation *e, enum pt_format format, FILE *stream
 	if (!out.text)
 		add_row(&out, "summary", summary, e->confidence.state, e->confidence.reason);
 	else if (!e->nr_findings)
-		fprintf(stream,
-			"No bottleneck stands out: none that could be seen takes %d%% of the time.\n\n",
-			LEAST_FINDING);
+		fprintf(stream, "%s\n\n", summary[TITLE].text);
 	print_time(&out);
 	print_functions(&out);
 	if (e->rows)

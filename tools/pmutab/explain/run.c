@@ -188,6 +188,11 @@ static int choose_planned(struct sampling *s, const struct record_options *o, vo
 	return err;
 }
 
+static double cpu_time(const struct rusage *usage)
+{
+	return nanoseconds(usage->ru_utime) + nanoseconds(usage->ru_stime);
+}
+
 int run_sampled_by(struct explanation *e, const char *events, struct profile *p)
 {
 	struct record_options options = stack_options();
@@ -210,6 +215,9 @@ int run_sampled_by(struct explanation *e, const char *events, struct profile *p)
 		err = record_into(&r, path);
 	if (!err && r.workload.status)
 		err = pt_fail(-ECHILD, "the command failed with status %d", r.workload.status);
+	/* The first run may have used up its input, or left nothing to do. */
+	if (!err && cpu_time(&r.workload.usage) < cpu_time(&e->usage) / 4)
+		err = pt_fail(-ENODATA, "it did far less work than the first time");
 	if (!err)
 		err = profile_open(p, path, -1) ?: profile_read(p);
 	recorder_finish(&r, 0);

@@ -16,18 +16,13 @@
 
 struct tally {
 	struct blamer blamer;
-	struct culprits running[NR_CAUSES], idle[NR_CAUSES + 1], locked;
+	struct culprits running[NR_CAUSES], idle[NR_CAUSES + 1], locked, overlapped;
 	struct culprits faults; /* from the samples of page faults */
 	struct culprits wrappers; /* library calls of no known kind, as those of system calls are */
 	double cpu[NR_CAUSES], parts[NR_PARTS], total; /* the timer's nanoseconds */
 	double sampled_idle, sampled_blocked;
 	bool kernel_is_named;
 };
-
-static double nanoseconds(struct timeval time)
-{
-	return 1e9 * (double)time.tv_sec + 1e3 * (double)time.tv_usec;
-}
 
 static double nr_faults(const struct explanation *e)
 {
@@ -79,6 +74,8 @@ static void add_waits(struct tally *t, const struct timeline *timeline)
 		culprits_add(&t->idle[blame.blocked], &blame, wait->idle);
 		if (blame.blocked == LOCK_CONTENTION)
 			culprits_add(&t->locked, &blame, wait->blocked);
+		else if (blame.blocked != JOINING)
+			culprits_add(&t->overlapped, &blame, wait->overlapped);
 	}
 }
 
@@ -114,7 +111,8 @@ static const char *where(struct explanation *e, const struct culprit *culprit)
 		    culprit->callee ? ", and its heaviest line calls " : "", culprit->callee ?: "");
 }
 
-static void find_idle(struct explanation *e, struct tally *t, enum cause_id cause)
+static void find_idle(struct explanation *e, struct tally *t, enum cause_id cause,
+		      const struct culprit *rival)
 {
 	double idle = idle_time(e, t, cause);
 	struct finding finding = { cause, 100 * idle / e->duration,
@@ -128,6 +126,13 @@ static void find_idle(struct explanation *e, struct tally *t, enum cause_id caus
 	finding.reason = finding.culprit.function ?
 				 "the waits are timed, and their stacks are sampled" :
 				 "the waits are timed, but their stacks could not be sampled";
+	if (rival->part * t->overlapped.total > idle / 2 && finding.culprit.function &&
+	    rival->function != finding.culprit.function) {
+		finding.state = PMUTAB_SUSPECT;
+		finding.reason = TEXT(
+			e, "%s also waited through that time, and may be what the command needed",
+			place(e, rival->function, rival->source));
+	}
 	/* The kernel does not record when a thread is woken, only when it runs again. */
 	if (e->timeline.queued > e->timeline.busy / 4 &&
 	    e->timeline.idle < SHORT_WAIT * (double)e->timeline.nr_idle) {
@@ -219,8 +224,13 @@ static void divide_time(struct explanation *e, const struct tally *t)
 	e->parts[IDLE] =
 		e->timeline.idle - idle_time(e, t, JOINING) - idle_time(e, t, LOCK_CONTENTION);
 	e->duration = fmax(e->timeline.busy + e->parts[IDLE], 1);
-	for (int part = 0; part < IDLE && t->total; part++)
+	e->parts[UNSAMPLED] = e->timeline.busy;
+	for (int part = 0; part < IDLE && e->ran_long_enough; part++)
 		e->parts[part] = e->timeline.busy * t->parts[part] / t->total;
+	if (e->timeline.idle - e->parts[IDLE] > fmax(e->duration / 10, ENOUGH_IDLE))
+		NOTE(e,
+		     "For a further %.2f s no thread ran, until a wait for a lock, a thread or a child ended.",
+		     (e->timeline.idle - e->parts[IDLE]) / 1e9);
 	if (e->timeline.queued > e->duration / 10)
 		NOTE(e,
 		     "For a further %.2f s the command could have run, but other programs had the CPUs.",
@@ -232,7 +242,7 @@ void examine_stacks(struct explanation *e)
 	struct profile *p = &e->profile;
 	const struct profiled_event *clock = &p->events[CLOCK_EVENT];
 	struct tally t = {};
-	double sampled;
+	struct culprit rival;
 	bool estimated;
 
 	blamer_init(&t.blamer, p);
@@ -241,7 +251,7 @@ void examine_stacks(struct explanation *e)
 	estimated = e->user_only || (!t.kernel_is_named && t.parts[IN_KERNEL] > t.total / 20);
 	if (estimated)
 		estimate_kernel(e, &t);
-	sampled = t.total;
+	e->ran_long_enough = t.total >= ENOUGH_SAMPLES * 1e9 / (double)clock->attr.period;
 	/* Each thread has a timer of its own, and may end before the first tick. */
 	if (t.total < 0.7 * e->timeline.running) {
 		t.parts[UNSAMPLED] = e->timeline.running - t.total;
@@ -255,18 +265,16 @@ void examine_stacks(struct explanation *e)
 			.reason = "the run had more context switches than can be followed"
 		};
 
+	rival = culprits_finish(&t.overlapped, p);
 	for (enum cause_id cause = SLEEPING; cause <= WAITING; cause++)
-		find_idle(e, &t, cause);
+		find_idle(e, &t, cause, &rival);
 	find_short_tasks(e);
-	if (sampled >= ENOUGH_SAMPLES * 1e9 / (double)clock->attr.period) {
+	if (e->ran_long_enough) {
 		find_locks(e, &t);
 		for (enum cause_id cause = PAGE_FAULTS; cause <= MATH_FUNCTIONS; cause++)
 			find_running(e, &t, cause, estimated);
-		e->ran_long_enough = true;
 	} else {
-		NOTE(e,
-		     "The command gave %d samples, which is too few to tell what it did on a CPU. Give it more work.",
-		     (int)clock->total.samples);
+		NOTE(e, "The samples are too few to tell what the command did on a CPU.");
 	}
 	if (e->user_only)
 		NOTE(e,

@@ -6,6 +6,8 @@
 /* 768 MiB of steps. */
 #define MAX_STEPS (1 << 25)
 #define LONG_WAIT 10e6
+/* A thread that another wakes is running within this time, if there is a CPU for it. */
+#define WAKE_UP 250e3
 #define BRIEF_RUN 3e6
 #define THREADED_SHARE 0.1
 
@@ -30,7 +32,7 @@ struct thread {
 	enum state state;
 	double running;
 	uint64_t since; /* its last step */
-	double busy_at_block; /* the timeline's @busy when it blocked */
+	double busy_at_block, idle_at_block; /* the timeline's, when it blocked */
 	uint32_t node; /* 0 if its wait was not sampled */
 };
 
@@ -78,7 +80,8 @@ static int by_time(const void *left, const void *right)
 }
 
 /* The wait that ends an idle time is the one that the whole program was waiting for. */
-static void end_wait(struct timeline *t, const struct thread *thread, double idle)
+static void end_wait(struct timeline *t, const struct thread *thread, const struct step *step,
+		     double idle)
 {
 	double blocked = t->busy - thread->busy_at_block;
 	uint64_t key = thread->node;
@@ -92,6 +95,9 @@ static void end_wait(struct timeline *t, const struct thread *thread, double idl
 	wait = table_get(&t->waits, &key);
 	wait->blocked += blocked;
 	wait->idle += idle;
+	/* If none of the program's threads ended this wait, it would have lasted as long anyway. */
+	if (idle > WAKE_UP && step[-1].state != ABSENT)
+		wait->overlapped += t->idle - thread->idle_at_block - idle;
 }
 
 static void take_step(struct timeline *t, struct thread *thread, const struct step *step,
@@ -105,10 +111,10 @@ static void take_step(struct timeline *t, struct thread *thread, const struct st
 		t->nr_brief++;
 	}
 	if (thread->state == BLOCKED)
-		end_wait(t, thread, idle);
-	if (step->state == BLOCKED)
-		thread->busy_at_block = t->busy;
-	else
+		end_wait(t, thread, step, idle);
+	thread->busy_at_block = t->busy;
+	thread->idle_at_block = t->idle;
+	if (step->state != BLOCKED)
 		thread->node = 0;
 	thread->state = step->state;
 }

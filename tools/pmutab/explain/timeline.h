@@ -10,6 +10,7 @@ struct wait {
 	uint64_t key; /* the node of the stack */
 	double blocked; /* the threads' time, while another thread ran */
 	double idle; /* the time in which no thread could run, and that one of these waits ended */
+	double overlapped; /* further such time within these waits, that other waits ended */
 };
 
 struct timeline {

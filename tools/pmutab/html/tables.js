@@ -70,7 +70,7 @@ function drawFindings() {
 		known(row.reason) && hint(`This is ${stateName(row)}: ${row.reason}.`)));
 
 	if (rows("time").length)
-		section("findings", "Findings", cards.length ? cards : element("p", {}, "No bottleneck stands out."),
+		section("findings", "Findings", cards.length ? cards : element("p", {}, rows("summary").find(row => row.title)?.title),
 			element("h3", {}, "Where the time went"),
 			table(rows("time").filter(row => row.share >= 0.5), { share: "Share", title: "Part", value: "Seconds", state: "State", reason: "Reason" }));
 }
