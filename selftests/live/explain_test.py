@@ -74,6 +74,23 @@ int main(void)
     return poll(0, 0, 600) + 1 != 1;
 }
 """
+RARE_DIVISION = r"""
+#include <time.h>
+volatile double sum, divisor = 7;
+int main(void)
+{
+    while (clock() < CLOCKS_PER_SEC / 5) {
+        double x = sum, by = divisor;
+
+        for (long i = 0; i < 1000000; i++) {
+            x += 1.5;
+            if (__builtin_expect(!(i & 0xfffff), LIKELY))
+                x /= by;
+        }
+        sum = x;
+    }
+}
+"""
 
 
 @functools.cache
@@ -129,6 +146,11 @@ class Planted(unittest.TestCase):
         row = explain("--once", compile_c(HEARTBEAT)).rows("finding")[0]
         self.assertEqual(row["state"], "suspect")
         self.assertIn("main (program.c:11)", row["reason"])
+
+    def test_a_division_that_hardly_runs_is_not_blamed(self):
+        for layout in "-DLIKELY=0", "-DLIKELY=1":
+            done = explain(compile_c(RARE_DIVISION, layout))
+            self.assertNotIn("division", [row["name"] for row in done.rows("finding")])
 
     def test_a_build_without_optimisation(self):
         self.assertEqual(first(explain(planted("-O0"), "healthy")), ("unoptimised", "checksum"))

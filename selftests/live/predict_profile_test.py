@@ -43,6 +43,11 @@ class Loops(unittest.TestCase):
                        compile_c("profile/shares.c"), status=1)
         self.assertIn("no hot loop in", done.stderr)
 
+    def test_a_missing_program_is_named(self):
+        done = predict("--profile", self.recording(compile_c(TWO_LOOPS)), "--binary", "/no/such",
+                       status=1)
+        self.assertIn("/no/such: No such file", done.stderr)
+
     def test_a_stripped_file_takes_its_debug_files_symbols(self):
         program = compile_c(TWO_LOOPS)
         debug = program.parent / "elsewhere" / "program.debug"

@@ -60,13 +60,25 @@ static bool is_call(const char *instruction)
 	return has_mnemonic(instruction, "@(call*|bl|blr|lock)");
 }
 
+/* The model runs both arms of a condition, though one may hardly ever run. */
+static bool has_one_path(const json_t *loop)
+{
+	json_t *instruction;
+	size_t i, branches = 0;
+
+	json_array_foreach(json_object_get(loop, "assembly"), i, instruction)
+		branches += has_mnemonic(json_string_value(instruction) ?: "",
+					 "@(j*|b|b.*|[ct]b?(n)z)");
+	return branches <= 1;
+}
+
 static bool is_bound_by_division(const json_t *loop)
 {
 	if (is_division(row_text(loop, "hottest")) &&
 	    row_number(loop, "hottest_share") >= MOSTLY_AT_DIVISION)
 		return true;
 	/* The samples may also gather at the instruction that waits for the quotient. */
-	return find_instruction(loop, is_division) &&
+	return has_one_path(loop) && find_instruction(loop, is_division) &&
 	       json_array_size(json_object_get(loop, "assembly")) <= DIVISION_WEIGHT &&
 	       is_floating_point(row_text(loop, "hottest")) && !is_load(row_text(loop, "hottest"));
 }
@@ -75,7 +87,8 @@ static bool is_bound_by_chain(const json_t *loop)
 {
 	const char *quoted = strchr(row_text(loop, "bottleneck") ?: "", '\'');
 
-	return quoted && is_floating_point(quoted + 1) && !find_instruction(loop, is_call) &&
+	return quoted && is_floating_point(quoted + 1) && has_one_path(loop) &&
+	       !find_instruction(loop, is_call) &&
 	       row_number(loop, "cycles_per_iteration") >=
 		       CHAIN_SLOWDOWN * row_number(loop, "rthroughput");
 }

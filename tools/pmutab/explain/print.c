@@ -202,12 +202,13 @@ static void print_loops(struct printer *out)
 			continue;
 		if (!out->text)
 			add_row(out, "loop", cells, PMUTAB_SCALED,
-				TEXT(e, "predicted for %s, as if every load hit the cache",
+				TEXT(e,
+				     "predicted for %s, as if every instruction ran and every load hit the cache",
 				     row_text(loop, "cpu")));
 		else
 			say(out, "Hot loop:  ",
 			    TEXT(e,
-				 "%s is predicted to take %.1f cycles an iteration, if every load hits the cache. %s",
+				 "%s is predicted to take %.1f cycles an iteration, if every instruction runs and every load hits the cache. %s",
 				 place(e, cells[FUNCTION].text, cells[SOURCE].text),
 				 cells[VALUE].real, cells[EVIDENCE].text));
 	}
@@ -242,7 +243,8 @@ static void print_metrics(struct printer *out)
 int print_explanation(struct explanation *e, enum pt_format format, FILE *stream)
 {
 	struct printer out = { .e = e, .text = format == PT_FORMAT_TEXT ? stream : NULL };
-	struct pt_cell summary[NR_COLUMNS] = { [TITLE] = pt_text(e->nr_findings ? NULL : verdict(e)),
+	struct pt_cell summary[NR_COLUMNS] = { [TITLE] =
+						       pt_text(e->nr_findings ? NULL : verdict(e)),
 					       [VALUE] = pt_real(e->duration / 1e9),
 					       [UNIT] = pt_text("s"),
 					       [RUNS] = pt_int(e->nr_runs) };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/cli.h"
 #include "hot.h"
@@ -40,6 +41,16 @@ static const char *line_at(struct search *s, uint64_t address)
 	return keep(s, name_line(&s->profile.namer, own_frame(frames, count)));
 }
 
+/* An interrupt waits for the slow instruction, and finds the next. A branch may have led there. */
+static size_t line_before(const struct loop_lines *loop, size_t index)
+{
+	for (size_t i = 0; i < loop->count; i++)
+		if ((loop->lines[i].flow == FLOW_JUMP || loop->lines[i].flow == FLOW_BRANCH) &&
+		    loop->lines[i].target == loop->lines[index].address)
+			return i;
+	return (index ?: loop->count) - 1;
+}
+
 static int add_loop(const struct function *function, const struct loop_lines *loop, void *data)
 {
 	struct search *s = data;
@@ -60,10 +71,11 @@ static int add_loop(const struct function *function, const struct loop_lines *lo
 		weight_add(&weight, here);
 		if (here->sum > most) {
 			most = here->sum;
-			/* An interrupt waits for the slow instruction, and finds the next. */
-			hottest = event_has_skid(event) ? (i + loop->count - 1) % loop->count : i;
+			hottest = i;
 		}
 	}
+	if (most && event_has_skid(event))
+		hottest = line_before(loop, hottest);
 	if (!s->hot->symbol && weight.sum < LEAST_SHARE * event->total.sum)
 		return 0;
 	err = loop_write(function, loop, &region);
@@ -174,8 +186,9 @@ int hot_loops_find(struct hot_loops *hot, struct pt_strbuf *source)
 		err = profile_read(p);
 	if (err)
 		pt_prefix_error("%s", hot->recording);
-	if (hot->binary)
-		read_build_id(hot->binary, &s.wanted_id);
+	if (!err && hot->binary && !read_build_id(hot->binary, &s.wanted_id) &&
+	    access(hot->binary, R_OK))
+		err = pt_fail_errno("%s", hot->binary);
 	while (s.event < p->nr_events && !p->events[s.event].total.samples)
 		s.event++;
 	if (!err && s.event < p->nr_events)
