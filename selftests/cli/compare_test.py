@@ -151,6 +151,7 @@ class Gate(unittest.TestCase):
     def test_usage(self):
         for options, words in ((["--max-runs", "9"], "needs a --fail-above"),
                                (["--max-runs", "5", "-r", "6", "--fail-above", "a=1"], "more than"),
+                               (["--max-runs", "8", "--fail-above", "a=1"], "must be 9 or more"),
                                (["--format", "html"], "json or markdown")):
             self.assertIn(words, compare(*options, "true", "true", status=125).stderr)
 

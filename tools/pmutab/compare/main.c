@@ -116,14 +116,23 @@ static int take_option(int option, struct options *options)
 	}
 }
 
-static int settle_runs(struct run_options *run, struct limits *limits)
+static int settle_runs(struct run_options *run, struct limits *limits, int nr_commands)
 {
+	int fewest = 1;
+
 	run->limits = limits;
 	limits->sequential = run->max_runs > 0;
 	if (run->max_runs && !limits->nr)
 		return pt_fail(-EINVAL, "--max-runs needs a --fail-above limit to decide");
 	if (run->max_runs && run->runs > run->max_runs)
 		return pt_fail(-EINVAL, "--runs cannot be more than --max-runs");
+	while (sequential_gate((struct rounds){ fewest }, limits->nr * (nr_commands - 1)) !=
+	       GATE_FAIL)
+		fewest++;
+	if (run->max_runs && run->max_runs < fewest)
+		return pt_fail(-EINVAL,
+			       "no limit could fail in %d rounds; --max-runs must be %d or more",
+			       run->max_runs, fewest);
 	if (!run->runs)
 		run->runs =
 			run->max_runs && run->max_runs < USUAL_RUNS ? run->max_runs : USUAL_RUNS;
@@ -168,7 +177,7 @@ static int parse_options(int argc, char **argv, struct options *options)
 			-EINVAL,
 			"--files runs nothing, so options such as -e and -r belong to the 'pmutab stat' that saves them");
 	options->run.catalog = &options->shared.catalog;
-	return settle_runs(&options->run, &options->limits);
+	return settle_runs(&options->run, &options->limits, argc - optind);
 }
 
 static int print(const struct options *options, struct results *results, FILE *stream,
