@@ -125,9 +125,16 @@ class Pages(unittest.TestCase):
     @needs_perf
     def test_compare_draws_its_ratios(self):
         done = self.show("compare", "-r", "6", "-e", "page-faults", "--format", "json", "true", ":")
-        self.assertEqual(self.browser.texts("#comparison .ratio text"),
+        labels = self.browser.texts("#comparison .ratio text")
+        self.assertEqual([label.rstrip("?") for label in labels],
                          [f"{row['name']}: {row['verdict']}" for row in done.rows("comparison")
                           if row["ratio"] is not None])
+
+    def test_compare_keeps_its_cautions(self):
+        self.show_rows([{"kind": "comparison", "name": "x", "index": 1, "ratio": 2, "low": 1.1,
+                         "high": 3, "verdict": "higher", "firm": False, "interleaved": False}])
+        self.assertEqual(self.browser.texts("#comparison .ratio text"), ["x: higher?"])
+        self.assertRegex(self.text("#comparison"), "could be chance.*not interleaved")
 
     def test_c2c_draws_a_cache_line(self):
         done = self.show("c2c report", "--format", "json", "-i", planted("--samples", "20000")[0])

@@ -109,5 +109,6 @@ function drawFlames() {
 			chooser("Event", [...events.keys()], name => zoom(root = flameTree(events.get(name)))),
 			element("label", {}, "Search ", search), element("button", { onclick: () => zoom(root) }, "Reset zoom"), matched),
 		graph, status,
-		hint("Click a frame to zoom in, or move with the arrow keys and press Enter. Escape zooms out."));
+		hint("Click a frame to zoom in, or move with the arrow keys and press Enter. Escape zooms out. " +
+			"Frames under 0.02% are left out, also from a search."));
 }

@@ -158,12 +158,16 @@ function ratioPlot(list) {
 }
 
 function drawComparisons() {
-	const commands = [...groupBy(rows("comparison"), row => row.index).values()];
+	const all = rows("comparison"), commands = [...groupBy(all, row => row.index).values()];
+	const doubtful = all.filter(row => row.verdict !== "unresolved" && !row.firm);
 
+	doubtful.forEach(row => { row.verdict += "?"; });
 	if (commands.length)
 		section("comparison", "Comparison", commands.flatMap(list => [
 			element("h3", {}, element("code", {}, list[0].command), " against ", element("code", {}, list[0].base)),
 			ratioPlot(list.filter(row => known(row.ratio))),
 			table(list, { name: "Name", base_median: "Base", median: "This", unit: "Unit", ratio: "Ratio", low: "Low",
-				high: "High", verdict: "Verdict", gate: "Gate", runs: "Runs", state: "State", reason: "Reason" })]));
+				high: "High", verdict: "Verdict", gate: "Gate", limit: "Limit %", runs: "Runs", state: "State", reason: "Reason" })]),
+			doubtful.length > 0 && hint("A verdict with ? could be chance, among so many comparisons. More runs would tell."),
+			!all[0].interleaved && hint("Saved runs are not interleaved, so drift in the machine looks like a change."));
 }
