@@ -116,6 +116,7 @@ class Counts(Program):
         counts = self.counts("plain", FAULTS, "task-clock")
         self.assert_units(counts, first=1, read=1, accumulated=3, reset=1)
         self.assertEqual(counts["stopped"], counts["reset"])
+        self.assertEqual(counts["changed"], counts["reset"])
         # In nanoseconds, as in PAPI, and not perf's milliseconds.
         self.assertGreater(counts["first"][1], 20 * UNITS)
 

@@ -98,6 +98,7 @@ int PAPI_cleanup_eventset(int handle)
 	if (err)
 		return report(err);
 	empty(set);
+	set->stop_error = PAPI_OK;
 	set->has_component = false;
 	set->cpu_attached = false;
 	set->target = (struct target){ .cpu = -1, .multiplex = set->target.multiplex };

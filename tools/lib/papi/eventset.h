@@ -21,6 +21,7 @@ struct overflow {
 
 struct member {
 	int code;
+	long long count; /* at the last stop */
 	struct overflow overflow;
 };
 
@@ -29,6 +30,7 @@ struct eventset {
 	bool running, has_component, cpu_attached, has_timer;
 	bool inherited; /* it was running when this process was forked, and counts the parent */
 	int handle, granularity;
+	int stop_error; /* of the members' counts */
 	struct target target;
 	struct member *members;
 	int nr_members;

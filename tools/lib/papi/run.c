@@ -57,26 +57,31 @@ int PAPI_start(int handle)
 	return report(find_stopped(handle, &set) ?: start(set));
 }
 
-static int read_stopped(const struct eventset *set, long long *values, unsigned int flags)
+static int read_stopped(struct eventset *set, long long *values, unsigned int flags)
 {
+	int err = set->stop_error;
+
 	if (!set->has_component)
 		return PAPI_ENOCMP;
 	if (set->inherited)
 		return explain(PAPI_ENOTRUN, "a forked child must start the event set for itself");
-	if (set->counters.session && set->starter)
-		return counters_read(&set->counters, values, flags);
-	if (values)
-		memset(values, 0, set->nr_members * sizeof(*values));
-	return PAPI_OK;
+	for (int i = 0; i < set->nr_members; i++) {
+		values[i] = set->members[i].count;
+		if (flags)
+			set->members[i].count = 0;
+	}
+	if (flags)
+		set->stop_error = PAPI_OK;
+	return err;
 }
 
 static inline int read_set(int handle, long long *values, unsigned int flags)
 {
-	const struct eventset *set = find_eventset(handle);
+	struct eventset *set = find_eventset(handle);
 
 	if (unlikely(!set))
 		return PAPI_ENOEVST;
-	if (unlikely(!values && !flags))
+	if (unlikely(!values))
 		return PAPI_EINVAL;
 	if (unlikely(!set->running))
 		return read_stopped(set, values, flags);
@@ -129,6 +134,7 @@ int PAPI_accum(int handle, long long *values)
 int PAPI_stop(int handle, long long *values)
 {
 	struct eventset *set = find_eventset(handle);
+	long long counts[MAX_EVENTS];
 	int err;
 
 	if (!set)
@@ -138,9 +144,11 @@ int PAPI_stop(int handle, long long *values)
 	err = pmutab_session_stop(set->counters.session);
 	disarm_overflows(set);
 	set->running = false;
-	if (err)
-		return report(from_errno(err));
-	return values ? report(counters_read(&set->counters, values, 0)) : PAPI_OK;
+	memset(counts, 0, set->nr_members * sizeof(*counts));
+	set->stop_error = err ? from_errno(err) : counters_read(&set->counters, counts, 0);
+	for (int i = 0; i < set->nr_members; i++)
+		set->members[i].count = counts[i];
+	return report(read_stopped(set, values ?: counts, 0));
 }
 
 int PAPI_write(int handle, long long *values)
