@@ -40,10 +40,10 @@ static int start(struct eventset *set)
 	if (counts_its_starter(set))
 		last_started = set->handle;
 	set->starter = tid;
-	set->running = true;
 	err = counters_start(&set->counters);
+	/* Not before, or the timer's signal could read counters that are half open. */
+	set->running = !err;
 	if (err) {
-		set->running = false;
 		disarm_overflows(set);
 		counters_clear(&set->counters);
 	}
