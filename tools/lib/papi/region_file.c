@@ -12,6 +12,7 @@
 #define published(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 
 static struct timespec program_start;
+static char parent[PATH_MAX];
 
 /* The clock of a file's times. */
 static __attribute__((__constructor__)) void note_start(void)
@@ -169,13 +170,22 @@ static long own_rank(void)
 	return getpid();
 }
 
+void choose_region_folder(void)
+{
+	const char *wanted = secure_getenv("PAPI_OUTPUT_DIRECTORY") ?: ".";
+	char *here = *wanted == '/' ? NULL : getcwd(NULL, 0);
+
+	snprintf(parent, sizeof(parent), "%s%s%s", here ?: "", here ? "/" : "", wanted);
+	free(here);
+}
+
 /* A forked child has its parent's rank, so it takes a number that no rank has. */
 static FILE *create_file(char path[PATH_MAX])
 {
 	size_t len;
 	FILE *out;
 
-	len = snprintf(path, PATH_MAX, "%s/" FOLDER, secure_getenv("PAPI_OUTPUT_DIRECTORY") ?: ".");
+	len = snprintf(path, PATH_MAX, "%s/" FOLDER, parent);
 	if (len > PATH_MAX - 64) {
 		errno = ENAMETOOLONG;
 		return NULL;

@@ -34,6 +34,7 @@ static int set_up(void)
 	static int result;
 
 	if (!done) {
+		choose_region_folder();
 		result = choose_region_events(&events);
 		if (!result && atexit(at_exit))
 			result = PAPI_ENOMEM;

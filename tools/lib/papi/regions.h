@@ -46,6 +46,8 @@ struct region_thread {
 
 /* From PAPI_EVENTS and PAPI_MULTIPLEX. No events at all means that regions are switched off. */
 int choose_region_events(struct region_events *events);
+/* Takes PAPI_OUTPUT_DIRECTORY, before the program can change its folder. */
+void choose_region_folder(void);
 void write_regions(const struct region_events *events, const struct region_thread *threads);
 void regions_after_fork(void);
 
