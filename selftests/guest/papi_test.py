@@ -145,6 +145,12 @@ class Zen5(Scenarios, unittest.TestCase):
         for count, code in zip(others, codes, strict=True):
             self.assert_near(count, self.guest.pmu.rate(code) * instructions, 0.05)
 
+    def test_an_event_that_never_had_its_turn_brings_a_warning(self):
+        codes = " ".join(f"r{code:x}" for code in range(0xb0, 0xd0))
+        done = self.guest.run_with("ours", f"SPIN=1 counts multiplex 1 {codes}")
+        self.assertIn("0", done.stdout.split())
+        self.assertRegex(done.stderr, r"\APAPI warning: a count is missing, and given as 0: .*\n\Z")
+
     def test_counts_that_others_cut_short_bring_a_warning(self):
         hog = "pmutab stat -o /dev/null -e '{rc2,rc3,rc4,rc5,rc6}'"
         done = self.guest.run_with("ours", f"SPIN=1 {hog} counts plain {10 * UNITS} rc7 rc8 rc9")
@@ -165,6 +171,43 @@ class Zen5(Scenarios, unittest.TestCase):
         self.assertEqual(counts["ipc"][1], 250)
         self.assert_near(counts["flops"][0], 1.5 * counts["ipc"][0], 0.05)
         self.assert_near(counts["flops"][1], counts["flops"][0])
+
+
+class AlderLake(Scenarios, unittest.TestCase):
+    """CPU 0 is a big core. CPU 1 is a small one, which cannot count floating point."""
+    BIG_ONLY = ["PAPI_DP_OPS", "fp_arith_inst_retired.scalar_double"]
+
+    @classmethod
+    def setUpClass(cls):
+        cls.guest = cls.enterClassContext(PapiGuest("amd64", name="x86_64-6.12", pmu="adl"))
+        cls.guest.compile_for_papi("papi/counts.c")
+        cls.guest.pmu.plant({"fp_arith_inst_retired.scalar_double": 3}, others=False)
+
+    def run_on(self, cpu, scenario, events="", **options):
+        return self.guest.run_with(
+            "ours", f"SPIN=1 taskset -c {cpu} counts {scenario} {UNITS} {events}", **options)
+
+    def test_an_event_of_both_kinds_of_core_follows_the_thread(self):
+        once = self.counts("plain", "PAPI_TOT_INS")["first"][0]
+        done = self.run_on(0, "migrate", "PAPI_TOT_INS INST_RETIRED:ANY_P")
+        for count in done.stdout.split()[1:]:
+            self.assert_near(int(count), 2 * once)
+        self.assertEqual(done.stderr, "")
+
+    def test_an_event_of_the_big_cores_is_never_short_in_silence(self):
+        for event in self.BIG_ONLY:
+            with self.subTest(event):
+                self.assertEqual(self.run_on(0, "plain", event).stderr, "")
+                self.assertRegex(self.run_on(0, "migrate", event).stderr,
+                                 "a count is suspect: .* kind of core")
+                for scenario in "plain", "multiplex":
+                    self.assertRegex(self.run_on(1, scenario, event, status=1).stderr,
+                                     "a count is missing.* kind of core")
+
+    def test_the_default_regions_work_on_a_small_core(self):
+        done = self.run_on(1, "regions", "&& cat papi_hl_output/*")
+        self.assertRegex(done.stdout, r'(?s)"name":"outer".*"PAPI_TOT_INS":{\s*"region_value"')
+        self.assertNotIn("warning", done.stderr)
 
 
 if __name__ == "__main__":

@@ -181,7 +181,7 @@ class Regions(Program):
         self.assert_units({key: [int(value)] for key, value in values.items()},
                           outer=2, read=1, inner=1, thread=1, child=1)
         self.assertEqual(done.stdout, "wrong_end -1\n")
-        self.assertEqual(done.stderr, "PAPI regions leave out 1 that never ended\n")
+        self.assertEqual(done.stderr, "PAPI regions leave out 1 that never ended or lost a count\n")
 
     def test_events_as_typed(self):
         parent, _, done = self.regions(events=" faults =Instant,,no\x1bthing, cs=delta ,CS,\r\n")

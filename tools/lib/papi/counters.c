@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-only
+#include <sys/param.h>
+
 #include "counters.h"
 
 /* Programs make and destroy sets in loops, and a new catalog would read sysfs again each time. */
@@ -133,25 +135,24 @@ int counters_start(struct counters *counters)
 	return result < 0 ? from_errno(result) : PAPI_OK;
 }
 
-static void warn_once(enum pmutab_state state)
-{
-	static bool warned[PMUTAB_SUSPECT + 1];
-
-	if (!__atomic_exchange_n(&warned[state], true, __ATOMIC_RELAXED))
-		complain("PAPI warning: a count is %s: %s",
-			 state == PMUTAB_SCALED ? "an estimate" : "suspect", pmutab_error());
-}
-
-/* PAPI has no way to mark a value. A doubtful one brings a warning, a missing one an error. */
+/*
+ * PAPI has no way to mark a value, and many programs ignore what a read returns. So a doubtful
+ * count brings a warning, and a missing one a warning and an error.
+ */
 int counters_trouble(const struct counters *counters, int result)
 {
+	static const char *const kinds[] = { "an estimate", "suspect", "missing, and given as 0" };
+	static bool warned[ARRAY_SIZE(kinds)];
+	int kind = MIN(result, PMUTAB_NOT_COUNTED) - PMUTAB_SCALED;
+
 	if (result < 0)
 		return from_errno(result);
-	/* As in PAPI, a multiplexed event is 0 until it has had its first turn. */
-	if (counters->multiplex && result != PMUTAB_UNSUPPORTED && result != PMUTAB_SUSPECT)
+	if (counters->multiplex && result == PMUTAB_SCALED)
 		return PAPI_OK;
-	if (result > PMUTAB_SUSPECT)
-		return explain(PAPI_ECLOST, pmutab_error());
-	warn_once(result);
-	return PAPI_OK;
+	if (!__atomic_exchange_n(&warned[kind], true, __ATOMIC_RELAXED))
+		complain("PAPI warning: a count is %s: %s", kinds[kind], pmutab_error());
+	/* As in PAPI, a multiplexed event may be read before it has had its first turn. */
+	if (result <= PMUTAB_SUSPECT || (counters->multiplex && result != PMUTAB_UNSUPPORTED))
+		return PAPI_OK;
+	return explain(PAPI_ECLOST, pmutab_error());
 }

@@ -45,4 +45,13 @@ static inline int counters_read(const struct counters *counters, long long *valu
 	return unlikely(result != PMUTAB_EXACT) ? counters_trouble(counters, result) : PAPI_OK;
 }
 
+/* For counts that the program never sees, such as those at which an interval begins. */
+static inline int counters_read_unseen(const struct counters *counters, long long *values,
+				       unsigned int flags)
+{
+	int result = pmutab_session_read_counts(counters->session, values, flags);
+
+	return unlikely(result < 0) ? from_errno(result) : PAPI_OK;
+}
+
 #endif /* PAPI_COUNTERS_H */

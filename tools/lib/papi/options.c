@@ -47,10 +47,10 @@ static int check_target(const struct target *target)
 
 	in_user_space.domain = PAPI_DOM_USER;
 	err = counters_plan(&trial, "page-faults", &in_user_space) ?: counters_start(&trial);
-	if (!err)
-		err = counters_read(&trial, &(long long){ 0 }, 0);
+	if (!err && pmutab_session_read_counts(trial.session, NULL, 0) > PMUTAB_SUSPECT)
+		err = PAPI_ENOEVNT;
 	counters_free(&trial);
-	if (err == PAPI_ENOEVNT || err == PAPI_ECLOST)
+	if (err == PAPI_ENOEVNT)
 		return explain(PAPI_EPERM, "the kernel refuses to count that thread or CPU");
 	return err;
 }

@@ -7,7 +7,8 @@
 #include "events.h"
 #include "regions.h"
 
-#define DEFAULT_EVENTS "perf::TASK-CLOCK,PAPI_TOT_INS,PAPI_TOT_CYC,PAPI_FP_INS,PAPI_FP_OPS"
+#define BASIC_EVENTS "perf::TASK-CLOCK,PAPI_TOT_INS,PAPI_TOT_CYC"
+#define DEFAULT_EVENTS BASIC_EVENTS ",PAPI_FP_INS,PAPI_FP_OPS"
 #define BLANKS " \t\r\n"
 
 static int add_event(struct region_events *events, const char *name, bool instant)
@@ -84,6 +85,16 @@ static void add_events(struct region_events *events, const char *list, bool aske
 	}
 }
 
+/* A small core may not count floating point, and a region that ran there would be lost. */
+static const char *default_events(void)
+{
+	struct pmutab_core core = { .size = sizeof(core) };
+
+	if (shared_catalog() && pmutab_core_lookup(shared_catalog(), 0, &core) > 1)
+		return BASIC_EVENTS;
+	return DEFAULT_EVENTS;
+}
+
 int choose_region_events(struct region_events *events)
 {
 	const char *wanted = getenv("PAPI_EVENTS"), *multiplex = getenv("PAPI_MULTIPLEX");
@@ -96,7 +107,7 @@ int choose_region_events(struct region_events *events)
 		return PAPI_OK;
 	add_events(events, wanted ?: "", true);
 	if (!events->nr)
-		add_events(events, DEFAULT_EVENTS, false);
+		add_events(events, default_events(), false);
 	if (events->nr)
 		return PAPI_OK;
 	return explain(PAPI_EPERM, "no event can be counted; run 'pmutab doctor'");

@@ -216,5 +216,5 @@ void write_regions(const struct region_events *events, const struct region_threa
 		put_all(stdout, events, threads);
 	}
 	if (unfinished)
-		complain("PAPI regions leave out %ld that never ended", unfinished);
+		complain("PAPI regions leave out %ld that never ended or lost a count", unfinished);
 }

@@ -99,7 +99,7 @@ int PAPI_hl_region_begin(const char *name)
 	self->innermost = region;
 	region->values[VALUE_TIME] = PAPI_get_real_nsec();
 	region->values[VALUE_CYCLES] = PAPI_get_real_cyc();
-	err = counters_read(&own.counters, region->values + NR_CLOCKS, 0);
+	err = counters_read_unseen(&own.counters, region->values + NR_CLOCKS, 0);
 	if (unlikely(err))
 		self->innermost = region->parent;
 	return report(err);

@@ -75,10 +75,8 @@ static int read_stopped(struct eventset *set, long long *values, unsigned int fl
 	return err;
 }
 
-static inline int read_set(int handle, long long *values, unsigned int flags)
+static inline int read_set(struct eventset *set, long long *values, unsigned int flags)
 {
-	struct eventset *set = find_eventset(handle);
-
 	if (unlikely(!set))
 		return PAPI_ENOEVST;
 	if (unlikely(!values))
@@ -90,7 +88,7 @@ static inline int read_set(int handle, long long *values, unsigned int flags)
 
 int PAPI_read(int handle, long long *values)
 {
-	return report(read_set(handle, values, 0));
+	return report(read_set(find_eventset(handle), values, 0));
 }
 
 int PAPI_read_ts(int handle, long long *values, long long *cycles)
@@ -103,31 +101,39 @@ int PAPI_read_ts(int handle, long long *values, long long *cycles)
 }
 
 /* Overflows in software are due at counts that a reset makes smaller. */
-static int read_and_reset(int handle, long long *counts)
+static void move_overflows(struct eventset *set, const long long *counts)
 {
-	struct eventset *set = find_eventset(handle);
-	int err = read_set(handle, counts, PMUTAB_COUNTS_MARK);
-
-	for (int i = 0; !err && set->has_timer && i < set->nr_members; i++)
+	for (int i = 0; set->has_timer && i < set->nr_members; i++)
 		set->members[i].overflow.due -= counts[i];
-	return err;
 }
 
 int PAPI_reset(int handle)
 {
+	struct eventset *set = find_eventset(handle);
 	long long counts[MAX_EVENTS];
-	int err = read_and_reset(handle, counts);
+	int err;
 
+	if (set && set->running)
+		err = counters_read_unseen(&set->counters, counts, PMUTAB_COUNTS_MARK);
+	else
+		err = read_set(set, counts, PMUTAB_COUNTS_MARK);
+	if (!err)
+		move_overflows(set, counts);
 	return err == PAPI_ECLOST ? PAPI_OK : report(err);
 }
 
 int PAPI_accum(int handle, long long *values)
 {
+	struct eventset *set = find_eventset(handle);
 	long long counts[MAX_EVENTS];
-	int err = values ? read_and_reset(handle, counts) : PAPI_EINVAL;
+	int err = values ? read_set(set, counts, PMUTAB_COUNTS_MARK) : PAPI_EINVAL;
 
-	for (int i = 0; !err && i < eventsets[handle]->nr_members; i++)
-		values[i] += counts[i];
+	/* The other events' counts are good, and the counters no longer hold them. */
+	if (!err || err == PAPI_ECLOST) {
+		for (int i = 0; i < set->nr_members; i++)
+			values[i] += counts[i];
+		move_overflows(set, counts);
+	}
 	return report(err);
 }
 
