@@ -70,6 +70,18 @@ class Libpfm4(Case):
             "UOPS_EXECUTED:THREAD:CYCLES_GE_2": "cannot be combined",
         })
 
+    def test_offcore_events_have_whole_names(self):
+        self.check([ICE_LAKE], {
+            "OFFCORE_RESPONSE_0:DEMAND_DATA_RD_DRAM": "cpu 4 0x1b7 0x73c000001 ukh",
+            "icx::OFFCORE_RESPONSE_1:DEMAND_DATA_RD_DRAM:c=1:u": "cpu 4 0x10001b7 0x73c000001 u",
+        })
+        self.check([ICE_LAKE], {"OFFCORE_RESPONSE_0:DMND_DATA_RD:L3_MISS": "not composed",
+                                "OFFCORE_RESPONSE_0:DMND_DATA_RD": "not composed"}, "skx")
+
+    def test_a_cache_alone_is_only_perfs_spelling(self):
+        self.check([ICE_LAKE], {"L1D": "cpu 3 0 0 ukh", "icx::L1D": "needs a unit mask",
+                                "ITLB:u=1": "needs a unit mask"})
+
     def test_a_mask_wins_over_the_modifier_with_its_letter(self):
         self.check([ICE_LAKE], {"L2_LINES_IN:S": "cpu 4 0x2f1 0 ukh",
                                 "L2_LINES_IN:E": "cpu 4 0x4f1 0 ukh",

@@ -204,6 +204,10 @@ class AlderLake(Scenarios, unittest.TestCase):
                     self.assertRegex(self.run_on(1, scenario, event, status=1).stderr,
                                      "a count is missing.* kind of core")
 
+    def test_a_cache_alone_is_not_taken_for_perfs_generic_event(self):
+        for event in "L1D", "L1D:u":
+            self.assertIn("needs a unit mask", self.run_on(0, "plain", event, status=1).stderr)
+
     def test_the_default_regions_work_on_a_small_core(self):
         done = self.run_on(1, "regions", "&& cat papi_hl_output/*")
         self.assertRegex(done.stdout, r'(?s)"name":"outer".*"PAPI_TOT_INS":{\s*"region_value"')

@@ -145,6 +145,7 @@ class Counts(Program):
     def test_errors_say_why(self):
         for event, reason in (("page-fault", "did you mean page-faults"),
                               ("rapl:::PACKAGE_ENERGY", "only the component perf_event"),
+                              ("cs:e", "as e=1"),
                               ("cs,faults", "names 2 events")):
             self.assertIn(reason, self.run_scenario("plain", event, status=1).stderr)
 

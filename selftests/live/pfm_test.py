@@ -20,9 +20,10 @@ GENERIC = """cycles perf::CYCLES PERF_COUNT_HW_INSTRUCTIONS:k task-clock:u:k cs:
 X86 = {
     "icx": """INST_RETIRED:ANY_P icx::inst_retired.any_p:k UOPS_ISSUED:ANY:c=1:i=1:u:k
         L2_RQSTS:ALL_DEMAND_DATA_RD:e:c=2 UNHALTED_CORE_CYCLES OCR:DEMAND_DATA_RD_L3_MISS
-        BR_INST_RETIRED BR_INST_RETIRED:NOTHING INST_RETIRED:ANY_P:c=999""".split(),
+        BR_INST_RETIRED BR_INST_RETIRED:NOTHING INST_RETIRED:ANY_P:c=999
+        OFFCORE_RESPONSE_0:DEMAND_DATA_RD_L3_MISS L1D:REPLACEMENT""".split(),
     "amd64_fam19h_zen4": """RETIRED_INSTRUCTIONS CYCLES_NOT_IN_HALT:k RETIRED_OPS:c=2:i
-        RETIRED_SSE_AVX_FLOPS:MAC_FLOPS""".split(),
+        RETIRED_SSE_AVX_FLOPS:MAC_FLOPS RETIRED_OPS:e RETIRED_OPS:k:e RETIRED_OPS:I""".split(),
 }
 
 
@@ -75,6 +76,10 @@ class Encodings(unittest.TestCase):
         for model, names in X86.items():
             # x86 drivers ignore exclude_hv, which libpfm4 sets for AMD and not for Intel.
             self.assert_as_debian(names, {"LIBPFM_FORCE_PMU": model}, "hv")
+
+    def test_a_cache_alone_is_not_taken_for_perfs_generic_event(self):
+        found = self.encode(["L1D", "ITLB:u", "skx::L1D"], OURS | {"LIBPFM_FORCE_PMU": "skx"})
+        self.assertEqual(list(found.values()), [{"error": "-6"}] * 3)
 
     def test_each_listed_name_encodes_and_its_full_name_gives_the_same(self):
         for model in "amdzen5", "alderlake", "neoverse-v3":

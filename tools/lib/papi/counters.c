@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-only
+#include <linux/perf_event.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "counters.h"
@@ -36,12 +38,31 @@ static uint64_t request_flags(const struct target *target)
 	return flags;
 }
 
-/* pmutab gives a state to what it cannot count exactly, where PAPI refuses to count it. */
-static int check_plan(const struct pmutab_plan_info *plan, const struct target *target)
+/* The catalog reads a name such as L1D or RETIRED_OPS:e as perf does, and PAPI means another event. */
+static const char *why_ambiguous(const struct pmutab_plan *plan, int index)
 {
-	for (int i = 0; i < plan->nr_events; i++)
-		if (plan->events[i]->unsupported)
-			return explain(PAPI_ENOEVNT, plan->events[i]->unsupported);
+	const char *name = pmutab_plan_info(plan)->events[index]->name;
+	struct perf_event_attr attr;
+
+	if (*name <= '9' || strchr(name, '/') || strlen(strchrnul(name, ':')) > 3 ||
+	    pmutab_plan_attr(plan, index, 0, &attr, sizeof(attr)) < 0)
+		return NULL;
+	if (attr.type == PERF_TYPE_HW_CACHE && !strpbrk(name, "-_"))
+		return "the event needs a unit mask";
+	return attr.exclusive || attr.exclude_idle ? "write the modifier as e=1 or i=1" : NULL;
+}
+
+/* pmutab gives a state to what it cannot count exactly, where PAPI refuses to count it. */
+static int check_plan(const struct pmutab_plan *built, const struct target *target)
+{
+	const struct pmutab_plan_info *plan = pmutab_plan_info(built);
+
+	for (int i = 0; i < plan->nr_events; i++) {
+		const char *reason = plan->events[i]->unsupported ?: why_ambiguous(built, i);
+
+		if (reason)
+			return explain(PAPI_ENOEVNT, reason);
+	}
 	for (int i = 0; i < plan->nr_events; i++) {
 		if (plan->events[i]->uncore && target->cpu < 0)
 			return explain(PAPI_ECOMBO, "an uncore event needs PAPI_CPU_ATTACH");
@@ -69,7 +90,7 @@ static int build_plan(struct pmutab_catalog *catalog, const char *names,
 		err = pmutab_request_add(request, PMUTAB_CPUS, cpu);
 	err = err ?: pmutab_plan_build(catalog, request, plan);
 	pmutab_request_free(request);
-	return err ? from_errno(err) : check_plan(pmutab_plan_info(*plan), target);
+	return err ? from_errno(err) : check_plan(*plan, target);
 }
 
 int counters_try(struct pmutab_catalog *catalog, const char *names, const struct target *target)

@@ -198,7 +198,8 @@ int describe_native(int index, PAPI_event_info_t *info)
 	char code[PAPI_MAX_STR_LEN] = "It needs one of its unit masks";
 	bool is_umask = native->listed && !native->last_umask;
 
-	if (pmutab_lookup(shared_catalog(), native->name, 0, &event) > 0)
+	if (pmutab_lookup(shared_catalog(), native->name, 0, &event) > 0 &&
+	    (event.type != PERF_TYPE_HW_CACHE || !native->next_umask))
 		/* Programs look for PERF_COUNT_SW to tell the events that need no counter. */
 		snprintf(code, sizeof(code), "%s event 0x%" PRIx64,
 			 event.type == PERF_TYPE_SOFTWARE ? "PERF_COUNT_SW" : event.pmu,

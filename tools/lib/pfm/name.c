@@ -117,12 +117,24 @@ static bool has_perf_modifier(const struct perf_event_attr *attr)
 	       attr->exclude_host || attr->exclude_idle || attr->pinned;
 }
 
+/*
+ * The catalog reads a name such as L1D or RETIRED_OPS:e as perf does, which is another event than
+ * libpfm4's. A setting, even one that changes no code, makes it read the name as libpfm4 does.
+ */
+static const char *suffix_for(const char *name)
+{
+	return *name > '9' && !strchr(name, '/') && strlen(strchrnul(name, ':')) <= 2 ?
+		       ":period=1" :
+		       "";
+}
+
 int encode(const char *text, pfm_os_t os, struct encoding *encoding)
 {
 	union {
 		struct perf_event_attr attr;
 		char room[256];
 	} trial;
+	char name[MAX_NAME + 16];
 	int nr;
 
 	*encoding = (struct encoding){ .event.size = sizeof(encoding->event) };
@@ -131,14 +143,15 @@ int encode(const char *text, pfm_os_t os, struct encoding *encoding)
 	nr = take_modifiers(encoding, os, text);
 	if (nr)
 		return nr;
-	nr = pmutab_lookup(library.catalog, encoding->name, 0, &encoding->event);
+	snprintf(name, sizeof(name), "%s%s", encoding->name, suffix_for(encoding->name));
+	nr = pmutab_lookup(library.catalog, name, 0, &encoding->event);
 	if (nr < 0)
 		return explain(nr, encoding->name);
 	encoding->pmu = pmu_of(&encoding->event);
 	/* The count of one unit in several would pass for the whole. */
 	if (nr > 1 && encoding->pmu == raw_pmu())
 		return PFM_ERR_FEATCOMB;
-	nr = pmutab_encode(library.catalog, encoding->name, 0, &trial.attr, sizeof(trial));
+	nr = pmutab_encode(library.catalog, name, 0, &trial.attr, sizeof(trial));
 	/* As in libpfm4, a core's events have codes even where the kernel drives no counters. */
 	if (nr == -EOPNOTSUPP && encoding->pmu != raw_pmu() && !encoding->pmu->core.has_pmu)
 		return PFM_SUCCESS;

@@ -277,6 +277,35 @@ static int combine_masks(const struct spelling *spelling, struct pt_event *event
 	return err;
 }
 
+/*
+ * From Ice Lake on, these have the masks of OCR. Before that, libpfm4 adds up bits for a request, a
+ * supplier and a snoop, which the tables lack, and its sums often differ from their namesakes here.
+ */
+static bool is_offcore(const char *name)
+{
+	return !pt_casecmp(name, "OFFCORE_RESPONSE_0") || !pt_casecmp(name, "OFFCORE_RESPONSE_1");
+}
+
+static int resolve_offcore(struct spelling *spelling, struct pt_event *event)
+{
+	int err;
+
+	spelling->name = "ocr";
+	err = spelling->nr_masks == 1 ? resolve_masks(spelling, 0, 1, event) : -ENOENT;
+	if (err != -ENOENT)
+		return err;
+	return pt_fail(err, "offcore events are not composed from unit masks; take a name from %s",
+		       "\"pmutab list 'offcore_response.*' 'ocr.*'\", or use the term offcore_rsp");
+}
+
+/* To perf, L1D alone is the cache's reads. To libpfm4 it is an event of Intel's, its refills. */
+static int refuse_bare_cache(const struct spelling *spelling, const struct pt_event *event)
+{
+	if (event->encodings->type != PERF_TYPE_HW_CACHE || strpbrk(spelling->name, "-_"))
+		return 0;
+	return pt_fail(-EINVAL, "%s needs a unit mask", spelling->name);
+}
+
 static int set_term(const struct setting *setting, uint64_t value, struct pt_encoding *encoding)
 {
 	uint64_t bits = setting->x86_bits, lowest = bits & -bits;
@@ -345,11 +374,13 @@ int pt_resolve_with_masks(const struct pt_resolver *resolver, char *text, struct
 	err = err ?: settle_levels(&spelling);
 	if (err)
 		return err;
+	if (is_offcore(spelling.name))
+		return resolve_offcore(&spelling, event) ?: set_terms(&spelling, event);
 
 	resolver->catalog->no_suggestions |= spelling.nr_masks > 1;
 	err = resolve_masks(&spelling, 0, spelling.nr_masks, event);
 	resolver->catalog->no_suggestions = no_suggestions;
 	if (err == -ENOENT && spelling.nr_masks > 1)
 		err = combine_masks(&spelling, event);
-	return err ?: set_terms(&spelling, event);
+	return err ?: refuse_bare_cache(&spelling, event) ?: set_terms(&spelling, event);
 }
