@@ -99,7 +99,7 @@ class CortexA57(BesideDebians, unittest.TestCase):
     ARCHITECTURE = "arm64"
     # Here one CPU's instructions add to another's count, but some of PAPI's tests need two.
     CPUS = 2 if papi_suite.WHOLE else 1
-    # QEMU does not count these events. We refuse them, and Debian's PAPI passes on counts of 0.
+    # QEMU does not count these presets, and Debian's PAPI passes on counts of 0. We lack them.
     UNFAIR = "ctests/branches", "validation_tests/papi_l2_dcr", "validation_tests/papi_l2_dcw"
     USUAL = "ctests/(inherit|johnmay2|overflow2|remove_events|zero_fork)"
 
