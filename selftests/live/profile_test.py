@@ -67,6 +67,26 @@ int main(void)
         pthread_create(&thread, 0, task, 0), pthread_join(thread, 0);
 }
 """
+# Of each millisecond, first() has a tenth.
+PERIODIC = r"""
+#include <time.h>
+static long phase(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_nsec % 1000000;
+}
+#define WORK(name) __attribute__((noipa)) void name(void) \
+    { for (int i = 0; i < 3000; i++) asm volatile(""); }
+WORK(first) WORK(second)
+int main(void)
+{
+    while (clock() < CLOCKS_PER_SEC / 3)
+        for (int i = 0; i < 5000; i++)
+            phase() / 100000 == 5 ? first() : second();
+}
+"""
 
 
 @functools.cache
@@ -129,10 +149,15 @@ class Recording(unittest.TestCase):
         self.assertEqual(row["state"], "suspect")
         self.assertLess(row["low"], 20)
 
+    def test_samples_do_not_keep_step_with_a_round_period(self):
+        row = profile(compile_c(PERIODIC)).row("function", function="first")
+        self.assertAlmostEqual(row["share"], 10, delta=5)
+
     def test_the_kernels_time_is_not_given_to_user_code(self):
-        row = profile("-u", "-e", "cpu-clock", "-c", "500000", "dd", "if=/dev/zero", "of=/dev/null",
-                      "bs=1M", "count=2000").row("summary")
-        self.assertEqual(row["value"], row["samples"] / 2)
+        for period, msec in (500000, 0.5), (100, 0.01):
+            row = profile("-u", "-e", "cpu-clock", "-c", str(period), "dd", "if=/dev/zero",
+                          "of=/dev/null", "bs=1M", "count=500").row("summary")
+            self.assertAlmostEqual(row["value"], row["samples"] * msec)
 
     def test_generated_code_is_named(self):
         row = profile(compile_c(GENERATOR)).rows("function")[0]

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "hotspots/profile.h"
 
 #define MAX_TREE_NODES (1 << 26)
+/* In nanoseconds. The kernel's timer takes this in place of any shorter period. */
+#define SHORTEST_TICK 10000
 #define TOTALS_FORMAT \
 	(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID)
 
@@ -47,6 +50,8 @@ int profile_open(struct profile *p, const char *path, int fd)
 		struct profiled_event *event = &p->events[p->nr_events];
 
 		event->attr = r->events[p->nr_events];
+		if (event_is_clock(event) && !event->attr.by_frequency)
+			event->attr.period = MAX(event->attr.period, SHORTEST_TICK);
 		event->name = p->nr_events < r->machine.nr_event_names ?
 				      r->machine.event_names[p->nr_events] :
 				      namer_keep(&p->namer, format("%u:%#" PRIx64, event->attr.type,

@@ -45,7 +45,8 @@ struct share recording_state(struct profile *p, uint32_t index)
 	char *reason = NULL;
 
 	if (lost > TOLERATED_GAP) {
-		reason = format("the recorder lost %.0f%% of the samples; lower -F", 100 * lost);
+		reason = format("the recorder lost %.0f%% of the samples; lower -F or raise -c",
+				100 * lost);
 	} else if ((double)event->throttles > TOLERATED_GAP * (double)total->samples) {
 		reason = format("the kernel throttled sampling %" PRIu64
 				" times; lower -F or raise -c",
@@ -53,8 +54,7 @@ struct share recording_state(struct profile *p, uint32_t index)
 	} else if (p->reader.truncated) {
 		reason = format("the recording is cut short");
 	} else if (p->tasks.lost || event->throttles || event->attr.by_frequency ||
-		   event->attr.period != 1 || event_is_clock(event) ||
-		   event->running < event->enabled) {
+		   event->attr.period != 1 || event->running < event->enabled) {
 		share.state = PMUTAB_SCALED;
 		reason = format("estimated from %" PRIu64 " sample%s", total->samples,
 				total->samples == 1 ? "" : "s");

@@ -11,6 +11,8 @@
 
 /* A record holds 64 KiB, with the rest of its sample. */
 #define MAX_STACK_SIZE 63488
+/* Far from any round number, so that samples do not keep step with a program's own timers. */
+#define FREQUENCY 3617
 /* A page lists this many functions and lines. */
 #define PAGE_ROWS 200
 
@@ -25,7 +27,7 @@ static const char help[] =
 	"      --metric NAME=EXPR   compute a formula of your own for each function\n"
 	"  -g                       record call stacks, with or without frame pointers\n"
 	"      --call-graph HOW     record them by 'fp' alone, or by 'dwarf[,BYTES]' as -g does\n"
-	"  -F, --freq HZ            samples a second (default: 4000, or 997 with -g)\n"
+	"  -F, --freq HZ            samples a second (default: 3617, or 919 with -g)\n"
 	"  -c, --count N            take a sample every N events instead\n"
 	"  -p, --pid PIDS           sample these running processes\n"
 	"  -a, --all-cpus           sample the whole machine\n"
@@ -263,10 +265,9 @@ static int record_and_report(struct job *job)
 	struct recorder r = { .options = &o->record, .command = o->command };
 	int ret = workload_watch_signals() ?: recorder_prepare(&r, NULL), status;
 
-	o->record.frequency =
-		record_allowed_frequency(o->record.frequency	      ?:
-						 o->record.stack_size ? STACK_FREQUENCY :
-									0);
+	if (!o->record.frequency)
+		o->record.frequency = o->record.stack_size ? STACK_FREQUENCY : FREQUENCY;
+	o->record.frequency = record_allowed_frequency(o->record.frequency);
 	if (!ret)
 		ret = record_profile(&r, o, job->catalog, &job->plan);
 	status = recorder_finish(&r, ret < 0 ? ret : 0);

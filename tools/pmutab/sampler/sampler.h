@@ -12,7 +12,7 @@
 #define MAX_SAMPLERS 64
 #define DEFAULT_FREQUENCY 4000
 /* Copies of the stack are large, so they are taken less often. */
-#define STACK_FREQUENCY 997
+#define STACK_FREQUENCY 919
 #define DEFAULT_STACK_SIZE 8192
 
 struct record_options {
