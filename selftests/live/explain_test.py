@@ -182,6 +182,9 @@ class Planted(unittest.TestCase):
                        "explain", "--format", "json", planted(), cause)
             self.assertEqual(first(done), expected)
             self.assertIn("perf_event_paranoid", done.stdout)
+        done = run(require("setpriv"), "--bounding-set=-all", "--inh-caps=-all", PMUTAB, "explain",
+                   "--format", "json", "dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=150")
+        self.assertEqual(first(done), ("system_calls", None))
 
 
 @unittest.skipIf(PARANOID > 2 and not IS_ROOT, "perf_event_open() is forbidden")

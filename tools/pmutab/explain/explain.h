@@ -15,6 +15,8 @@
 
 /* In percent of the run. A smaller cause is no bottleneck. */
 #define LEAST_FINDING 15
+/* With fewer samples, a share is uncertain by more than 15 points. */
+#define ENOUGH_SAMPLES 40
 
 #define FIRST_RECORDING "timer.data"
 
@@ -144,6 +146,8 @@ void examine_sharing(struct explanation *e);
 void examine_loops(struct explanation *e);
 void examine_build(struct explanation *e);
 
+/* Of one of predict's rows. */
+size_t count_branches(const json_t *loop);
 int print_explanation(struct explanation *e, enum pt_format format, FILE *stream);
 
 #endif

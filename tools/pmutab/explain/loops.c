@@ -60,8 +60,7 @@ static bool is_call(const char *instruction)
 	return has_mnemonic(instruction, "@(call*|bl|blr|lock)");
 }
 
-/* The model runs both arms of a condition, though one may hardly ever run. */
-static bool has_one_path(const json_t *loop)
+size_t count_branches(const json_t *loop)
 {
 	json_t *instruction;
 	size_t i, branches = 0;
@@ -69,7 +68,13 @@ static bool has_one_path(const json_t *loop)
 	json_array_foreach(json_object_get(loop, "assembly"), i, instruction)
 		branches += has_mnemonic(json_string_value(instruction) ?: "",
 					 "@(j*|b|b.*|[ct]b?(n)z)");
-	return branches <= 1;
+	return branches;
+}
+
+/* The model runs both arms of a condition, though one may hardly ever run. */
+static bool has_one_path(const json_t *loop)
+{
+	return count_branches(loop) <= 1;
 }
 
 static bool is_bound_by_division(const json_t *loop)

@@ -8,6 +8,8 @@
 
 #define SHOWN_FUNCTIONS 3
 #define SHOWN_LOOPS 2
+/* With more, most instructions do not run in any one iteration, as the model has them do. */
+#define MOST_BRANCHES 4
 #define LINE_WIDTH 96
 
 enum column {
@@ -172,12 +174,13 @@ static void print_functions(struct printer *out)
 
 		if (!out->text)
 			add_row(out, "function", cells, share.state, share.reason);
-		else if (share.value >= 1 && share.state != PMUTAB_SUSPECT && e->ran_long_enough)
+		else if (share.value >= 1 && share.state != PMUTAB_SUSPECT &&
+ p->events[CLOCK_EVENT].total.samples >= ENOUGH_SAMPLES)
 			list = TEXT(e, "%s%s%s %.0f%%", list, i ? ", " : "", cells[FUNCTION].text,
 				    share.value);
 	}
 	if (*list)
-		say(out, "On a CPU:  ", list);
+		say(out, e->user_only ? "User code: " : "On a CPU:  ", list);
 	free(ranking.list);
 }
 
@@ -198,6 +201,7 @@ static void print_loops(struct printer *out)
 		};
 
 		if (!row_is(loop, "kind", "region") || row_number(loop, "share") < LEAST_FINDING ||
+		    count_branches(loop) > MOST_BRANCHES ||
 		    shown++ >= SHOWN_LOOPS)
 			continue;
 		if (!out->text)

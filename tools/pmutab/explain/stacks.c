@@ -6,13 +6,13 @@
 #include "base/text.h"
 #include "explain/explain.h"
 
-/* With fewer samples, a share is uncertain by more than 15 points. */
-#define ENOUGH_SAMPLES 40
 #define SHORT_WAIT 5e6
 #define ENOUGH_TASKS 20
 #define ENOUGH_IDLE 50e6
 /* Where the kernel cannot be sampled, a page fault is taken to cost at most this. */
 #define FAULT_NSEC 4000
+/* In a virtual machine it can cost this, when the host has to find the page too. */
+#define SLOW_FAULT_NSEC 20000
 
 struct tally {
 	struct blamer blamer;
@@ -83,8 +83,8 @@ static void add_waits(struct tally *t, const struct timeline *timeline)
 static void estimate_kernel(struct explanation *e, struct tally *t)
 {
 	double system = nanoseconds(e->usage.ru_stime), user = nanoseconds(e->usage.ru_utime);
-	double kernel =
-		e->user_only ? (user > 0 ? t->total * system / user : system) : t->parts[IN_KERNEL];
+	double kernel = e->user_only ? e->timeline.running * system / fmax(user + system, 1) :
+				       t->parts[IN_KERNEL];
 	double faults = fmin(kernel, FAULT_NSEC * nr_faults(e));
 
 	t->total += kernel - t->parts[IN_KERNEL];
@@ -183,6 +183,13 @@ static void find_running(struct explanation *e, struct tally *t, enum cause_id c
 			"the kernel's time is split by the number of faults, since its code could not be seen";
 	}
 	finding.culprit = culprits_finish(culprits, &e->profile);
+	if (estimated && cause == SYSTEM_CALLS) {
+		if (SLOW_FAULT_NSEC * nr_faults(e) > t->cpu[SYSTEM_CALLS] + t->cpu[PAGE_FAULTS])
+			finding.state = PMUTAB_SUSPECT;
+		/* Only the calls' ends in user code were sampled, and long calls have few. */
+		if (t->wrappers.total < t->cpu[SYSTEM_CALLS] / 20)
+			finding.culprit = (struct culprit){};
+	}
 	finding.evidence =
 		TEXT(e, "This took %.2f s of the command's %.2f s on a CPU%s.%s",
 		     t->cpu[cause] / 1e9, t->total / 1e9, count, where(e, &finding.culprit));
