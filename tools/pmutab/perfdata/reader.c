@@ -505,13 +505,6 @@ static inline const struct layout *sample_layout(const struct reader *r,
 				   r->layouts;
 }
 
-uint64_t reader_sample_address(const struct reader *r, const struct record *record)
-{
-	const struct layout *layout = sample_layout(r, record);
-
-	return layout ? sample_address(layout, record->body) : 0;
-}
-
 int reader_parse_sample(struct reader *r, const struct record *record, struct sample *sample)
 {
 	const struct layout *layout = sample_layout(r, record);

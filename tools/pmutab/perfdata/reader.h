@@ -55,8 +55,6 @@ int reader_next_sample(struct reader *r, struct sample *sample);
 
 /* The index of the event with this id. Records that perf made up itself belong to the first. */
 size_t reader_event_index(const struct reader *r, uint64_t id);
-/* Cheaper than parsing the whole sample. */
-uint64_t reader_sample_address(const struct reader *r, const struct record *record);
 int reader_parse_sample(struct reader *r, const struct record *record, struct sample *sample);
 /* Takes the trailer off a record that is not a sample, and returns its time. */
 uint64_t reader_record_time(const struct reader *r, struct record *record);

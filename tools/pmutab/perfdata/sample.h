@@ -31,16 +31,6 @@ struct sample {
 
 /* Returns false if the record is too short for its layout. */
 bool sample_parse(const struct layout *layout, const struct cursor *body, struct sample *sample);
-/* A sample's data address alone, or 0. */
-static inline uint64_t sample_address(const struct layout *layout, struct cursor body)
-{
-	uint64_t type = layout->sample_type;
-	size_t before = !!(type & PERF_SAMPLE_IDENTIFIER) + !!(type & PERF_SAMPLE_IP) +
-			!!(type & PERF_SAMPLE_TID) + !!(type & PERF_SAMPLE_TIME);
-
-	take(&body, before * sizeof(uint64_t));
-	return type & PERF_SAMPLE_ADDR ? take_u64(&body) : 0;
-}
 
 /* The id of the event that wrote a sample or another record, or 0. */
 uint64_t sample_event_id(const struct layout *layout, struct cursor body);

@@ -75,23 +75,18 @@ bool event_is_shown(const struct profiled_event *event)
 	return event->attr.type != PERF_TYPE_SOFTWARE || event->attr.config != PERF_COUNT_SW_DUMMY;
 }
 
-size_t shown_rows(const struct options *o, enum pt_format format, const struct ranking *ranking,
-		  double total)
+/* How many of a ranking's rows are printed. */
+static size_t shown(const struct printer *out, const struct ranking *ranking)
 {
-	size_t count = 0;
+	double total = out->p->events[out->event].total.sum;
+	size_t count = 0, top = out->options->top;
 
-	if (o->top || format != PT_FORMAT_TEXT)
-		return o->top && (size_t)o->top < ranking->count ? (size_t)o->top : ranking->count;
+	if (top || !out->text)
+		return top && top < ranking->count ? top : ranking->count;
 	while (count < ranking->count && count < TEXT_ROWS &&
 	       ranking->list[count].self.sum >= TEXT_LEAST_SHARE * total)
 		count++;
 	return count;
-}
-
-static size_t shown(const struct printer *out, const struct ranking *ranking)
-{
-	return shown_rows(out->options, out->rows.format, ranking,
-			  out->p->events[out->event].total.sum);
 }
 
 /* In text, whatever comes next follows an empty line. */

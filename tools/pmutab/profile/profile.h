@@ -52,9 +52,6 @@ void ratios_free(struct ratios *ratios);
 
 /* An event that only tracks threads and mappings is not shown. */
 bool event_is_shown(const struct profiled_event *event);
-/* How many of a ranking's rows are printed. */
-size_t shown_rows(const struct options *o, enum pt_format format, const struct ranking *ranking,
-		  double total);
 int print_profile(struct profile *p, const struct named_plan *np, const struct options *o,
 		  enum pt_format format, FILE *stream);
 
