@@ -175,7 +175,7 @@ static void print_functions(struct printer *out)
 		if (!out->text)
 			add_row(out, "function", cells, share.state, share.reason);
 		else if (share.value >= 1 && share.state != PMUTAB_SUSPECT &&
- p->events[CLOCK_EVENT].total.samples >= ENOUGH_SAMPLES)
+			 p->events[CLOCK_EVENT].total.samples >= ENOUGH_SAMPLES)
 			list = TEXT(e, "%s%s%s %.0f%%", list, i ? ", " : "", cells[FUNCTION].text,
 				    share.value);
 	}
@@ -201,8 +201,7 @@ static void print_loops(struct printer *out)
 		};
 
 		if (!row_is(loop, "kind", "region") || row_number(loop, "share") < LEAST_FINDING ||
-		    count_branches(loop) > MOST_BRANCHES ||
-		    shown++ >= SHOWN_LOOPS)
+		    count_branches(loop) > MOST_BRANCHES || shown++ >= SHOWN_LOOPS)
 			continue;
 		if (!out->text)
 			add_row(out, "loop", cells, PMUTAB_SCALED,
