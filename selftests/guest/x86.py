@@ -264,12 +264,14 @@ class Counting(EveryName):
             for name, expected in self.by_stock_perf(pmu, formulas).items():
                 row = counts[f"{name}:u"]
                 with self.subTest(name, pmu=pmu):
+                    if "cpu_" in formulas[name] and pmu not in formulas[name]:
+                        self.assertEqual((row["value"], row["state"]), (None, "unsupported"), row)
+                        self.assertIn("kind of core", row["reason"])
+                        continue
                     self.assertAlmostEqual(row["value"] / (2 * TURNS), expected,
                                            delta=0.0002 + abs(expected) / 1000)
-                    # Made-up rates can make a difference negative, and a kind of core may lack it.
-                    whole = row["value"] >= 0 and (pmu == "cpu" or pmu in formulas[name]
-                                                   or "cpu_" not in formulas[name])
-                    self.assertEqual(row["state"], "exact" if whole else "suspect", row)
+                    # Made-up rates can make a difference negative.
+                    self.assertEqual(row["state"], "exact" if row["value"] >= 0 else "suspect", row)
 
     def test_every_metric_has_a_value_and_the_plain_ones_agree_with_stock_perf(self):
         for pmu, cpu in self.CORES.items():

@@ -12,7 +12,7 @@ struct run {
 	const struct pt_inputs *inputs;
 	struct pmutab_metric_value *value;
 	double *results;
-	bool counted; /* some event that the value depends on has a count */
+	bool counted; /* some event that the value depends on was counting */
 };
 
 static double modulo(double a, double b)
@@ -140,7 +140,7 @@ static double load(struct run *run, const struct pt_step *step)
 			return count->sources > step->number ? count->sources / step->number : 1;
 		if (count->state != PMUTAB_EXACT && step->in_value)
 			inherit_state(run, step, count);
-		run->counted |= step->in_value;
+		run->counted |= step->in_value && (count->whole || count->sum.enabled);
 		sum += step->use.unscaled ? (double)count->whole : count->value;
 		nr++;
 	}
@@ -277,7 +277,7 @@ void pt_metric_evaluate(const struct pt_metric *metric, const struct pt_inputs *
 	if (result_of(&run, PT_ROOT_DOUBT) > 0) {
 		value->state = PMUTAB_SUSPECT;
 		value->reason = program->doubt;
-		/* This scope has only the kinds of core that cannot count the preset. */
+		/* The scope has, or the task used, only kinds of core that cannot count it. */
 		if (metric->sums_cores && !run.counted) {
 			value->state = PMUTAB_UNSUPPORTED;
 			value->value = NAN;
