@@ -183,7 +183,8 @@ class Planted(unittest.TestCase):
             self.assertEqual(first(done), expected)
             self.assertIn("perf_event_paranoid", done.stdout)
         done = run(require("setpriv"), "--bounding-set=-all", "--inh-caps=-all", PMUTAB, "explain",
-                   "--format", "json", "dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=150")
+                   "--format", "json", "dd", "if=/dev/urandom", "of=/dev/null", "bs=1M",
+                   "count=150")
         self.assertEqual(first(done), ("system_calls", None))
 
 
