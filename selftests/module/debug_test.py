@@ -3,7 +3,7 @@
 
 import shutil
 
-from debug_kernel import FEW, HOTPLUG, MAX_ROUNDS, READ, SECOND, TIMEOUT, DebugKernel
+from debug_kernel import FEW, HOTPLUG, MAX_ROUNDS, READ, SECOND, DebugKernel
 from machine import standin_pmu
 from support import ROOT, diagnostic, main, run, scratch
 from support.cache import locked
@@ -23,8 +23,9 @@ class Loading(DebugKernel):
         """The stand-in shows its files slowly, and counts the PMUs that leave meanwhile."""
         self.load_standin(SECOND, DDR, options="churn=400 delay=40")
         overlaps = "$(cat /sys/module/pmutab_standin/parameters/overlaps)"
+        # So many rounds also meet a PMU that unregisters just as a load begins, which can deadlock.
         self.sh(f"for round in $(seq {10 * MAX_ROUNDS}); do reload '{FEW}' 5 || exit; "
-                f"[ {overlaps} -lt 10 ] || exit 0; done; false", timeout=TIMEOUT)
+                f"[ {overlaps} -lt 40 ] || exit 0; done; false")
         # The same for the worker, which deals with PMUs that come after loading.
         self.load(FEW)
         self.wait_for(f"[ {overlaps} -ge {int(self.sh(f'echo {overlaps}')) + 5} ]")

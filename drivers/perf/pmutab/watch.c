@@ -254,7 +254,7 @@ static int __init find_software_pmu(void)
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
+		.config = PMUTAB_SOFTWARE_EVENT,
 		.disabled = 1,
 	};
 	struct perf_event *event;
@@ -263,9 +263,9 @@ static int __init find_software_pmu(void)
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 
-	software_pmu = event->pmu;
+	software_pmu = pmutab_software_pmu(event);
 	perf_event_release_kernel(event);
-	return 0;
+	return software_pmu->type == PERF_TYPE_SOFTWARE ? 0 : -ENODEV;
 }
 
 /* Whether any PMU has got a list, or may get one when its CPUs come online. */
