@@ -116,6 +116,19 @@ class Verdicts(unittest.TestCase):
             self.assertEqual(verdicts(recording), [(LINE, expected)] if expected else [])
         self.assertIn("only one write", report(recording.save()).row("summary")["reason"])
 
+    def test_a_nil_check_uses_none_of_the_bytes_that_it_reads(self):
+        nil_check = 1 | 1 << 26
+        for also, sharing, fix in [(None, "false", "^start the struct with a field"),
+                                   (8, "false", "^move .* 0 and 8 .*; also start the struct"),
+                                   (0, "true", "^None$")]:
+            recording = Recording([*USUAL, "raw"])
+            recording.type, recording.config = 1, 0
+            recording.sample(1, LINE, STORE, 20, size=8)
+            recording.sample(2, LINE, LOAD, 20, size=nil_check)
+            if also is not None:
+                recording.sample(2, LINE + also, LOAD, 2, size=8)
+            self.assertRegex(str(report(recording.save()).row("line", sharing=sharing)["fix"]), fix)
+
     def test_threads_that_never_overlap_do_not_share(self):
         recording = recorded((1, 0, STORE, 9))
         recording.exit(100, 1)

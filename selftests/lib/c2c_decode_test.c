@@ -32,7 +32,7 @@ struct example {
 	enum drop drop;
 	uint64_t addr;
 	unsigned int size;
-	char kind; /* 'r'ead, 'w'rite or 'l'ocked write */
+	char kind; /* 'r'ead, 'w'rite, 'l'ocked write, or a read like a 'n'il check */
 };
 
 static const struct example x86_examples[] = {
@@ -47,6 +47,7 @@ static const struct example x86_examples[] = {
 	{ "fstp [rdi]", "dd 1f | 90", 0, R(DI), 8, 'w' },
 	{ "fld [rdi]", "dd 07 | 90", 0, R(DI), 8, 'r' },
 	{ "test [rsi], 1", "f6 06 01 | 90", 0, R(SI), 1, 'r' },
+	{ "test [rsi], al", "84 06 | 90", 0, R(SI), 1, 'n' },
 	{ "cmp [rdx], eax", "39 02 | 90", 0, R(DX), 4, 'r' },
 	{ "endbr64; lock xadd [rdi], rax", "f3 0f 1e fa f0 48 0f c1 07 | 90", 0, R(DI), 8, 'l' },
 
@@ -127,6 +128,8 @@ static const struct example arm64_examples[] = {
 	{ "ldaddal x1, x2, [x3]", "f8e10062 | d503201f", 0, R(3), 8, 'l' },
 	{ "casal w1, w2, [x3]", "88e1fc62 | d503201f", 0, R(3), 4, 'l' },
 	{ "ldapr x1, [x2]", "f8bfc041 | d503201f", 0, R(2), 8, 'r' },
+	{ "ldrsb x27, [x0]", "3980001b | d503201f", 0, R(0), 1, 'n' },
+	{ "ldrsb x1, [x0]", "39800001 | d503201f", 0, R(0), 1, 'r' },
 
 	{ "ldr x1, [x0]; add x1, x1, #1; str x1, [x0]", "f9400001 | 91000421 f9000001", 0, R(0), 8,
 	  'w' },
@@ -192,7 +195,8 @@ static bool gives(const struct isa *isa, const struct example *e, struct stop st
 	right = recover_access(&function, &stop, &access) == e->drop;
 	if (right && !e->drop)
 		right = access.addr == e->addr && access.operand->size == e->size &&
-			access.writes == (e->kind != 'r') &&
+			access.writes == (e->kind == 'w' || e->kind == 'l') &&
+			access.operand->like_nil_check == (e->kind == 'n') &&
 			access.operand->locked == (e->kind == 'l');
 	if (!right)
 		fprintf(stderr, "# wrong for %s\n", e->name ?: e->code);

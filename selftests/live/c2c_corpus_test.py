@@ -28,7 +28,7 @@ BROKEN = [
 ]
 FIXED = "lock_and_readers.c", "pointer_readers.c", "hash_buckets.c", "struct_fields.go"
 SOUND = ("padded_mutexes.c", "guarded_value.c", "shared_counter.c", "thread_pool.c",
-         "private_goroutines.go")
+         "private_goroutines.go", "polled_counter.go")
 
 
 def kind(rows, wanted):

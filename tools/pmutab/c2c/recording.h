@@ -9,6 +9,7 @@
 #define TIMER_EXCHANGES (1U << 24)
 /* 64-bit words follow: the goroutine or 0, and then return addresses, innermost first. */
 #define TIMER_HAS_CALLERS (1U << 25)
+#define TIMER_NIL_CHECK (1U << 26)
 #define MAX_CALLERS 6
 
 /*
@@ -20,7 +21,7 @@
 /* What a timer sample knows beyond a hardware one. It is all zero for those. */
 struct timer_extras {
 	uint32_t size;
-	bool exchanges;
+	bool exchanges, nil_check;
 	uint64_t goroutine;
 	struct cursor callers;
 };
@@ -36,6 +37,7 @@ static inline struct timer_extras timer_extras(const struct reader *r, const str
 	word = take_u32(&extras.callers);
 	extras.size = word & TIMER_SIZE_MASK;
 	extras.exchanges = word & TIMER_EXCHANGES;
+	extras.nil_check = word & TIMER_NIL_CHECK;
 	if (!(word & TIMER_HAS_CALLERS))
 		extras.callers.left = 0;
 	extras.goroutine = take_u64(&extras.callers);

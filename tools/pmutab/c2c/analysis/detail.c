@@ -172,7 +172,9 @@ static void add_touch(struct analysis *a, uint32_t line, const struct sample *s,
 	if (!touch->samples) {
 		touch->first = s->time;
 		touch->in_libc = is_libc(object_of(a, origin));
+		touch->only_nil_checks = true;
 	}
+	touch->only_nil_checks &= extras.nil_check;
 	touch->samples += repeats->samples;
 	touch->exchanges |= extras.exchanges;
 	touch->writes += set & WRITES ? repeats->samples : 0;
@@ -393,5 +395,9 @@ void detail_finish(struct detail *d)
 
 		if (!line->nr_touches++)
 			line->touches = touch;
+		else if (touch[-1].key.thread == touch->key.thread &&
+			 touch[-1].key.offset == touch->key.offset)
+			/* The check takes the wait, and the samples, of the access that follows. */
+			touch[-1].only_nil_checks = false;
 	}
 }

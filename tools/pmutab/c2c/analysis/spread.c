@@ -136,6 +136,7 @@ static void fold_touch(struct pt_hash *folded, const struct line *line, const st
 	sum->samples += touch->samples;
 	sum->writes += touch->writes;
 	sum->transfers += touch->transfers;
+	sum->only_nil_checks &= touch->only_nil_checks;
 	sum->first = MIN(sum->first, touch->first);
 	sum->last = MAX(sum->last, touch->last);
 }

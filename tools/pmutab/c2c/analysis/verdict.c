@@ -44,7 +44,7 @@ struct cell {
 struct court {
 	const struct judging *how;
 	struct verdict verdict;
-	uint64_t heaviest_pair;
+	uint64_t heaviest_pair, nil_check_weight;
 	uint64_t bystanding; /* the samples of threads that use no written byte */
 };
 
@@ -55,7 +55,7 @@ static uint64_t writes_of(const struct court *court, const struct touch *touch)
 
 static bool covers(const struct touch *touch, uint32_t offset)
 {
-	return offset - touch->key.offset < MAX(touch->key.size, 1);
+	return !touch->only_nil_checks && offset - touch->key.offset < MAX(touch->key.size, 1);
 }
 
 static struct share share_at(const struct court *court, const struct user *user, uint32_t offset)
@@ -136,6 +136,11 @@ static void weigh_cell(struct court *court, const struct user *users, size_t cou
 			uint64_t weight =
 				cell->all.writes ? touch->samples : writes_of(court, touch);
 
+			if (touch->only_nil_checks) {
+				rivalry += weight;
+				court->nil_check_weight += MIN(weight, cell->starting);
+				continue;
+			}
 			if (covers(touch, offset) || touch->key.offset - offset < cell->size)
 				continue;
 			rivalry += weight;
@@ -199,6 +204,8 @@ static void lay_out(const struct court *court, const struct user *users, size_t 
 			const struct touch *touch = &user->touches[i];
 			struct cell *cell = &cells[touch->key.offset];
 
+			if (touch->only_nil_checks)
+				continue;
 			cell->starting += touch->samples;
 			cell->size = MAX(cell->size, touch->key.size);
 			cell->outside_libc |= !touch->in_libc;
@@ -297,6 +304,8 @@ struct verdict judge(const struct touch *touches, size_t count, const struct jud
 	free(users);
 	court.verdict.sharing =
 		sharing_by_weight(court.verdict.false_weight, court.verdict.true_weight);
+	court.verdict.by_nil_checks =
+		court.nil_check_weight * NEGLIGIBLE > court.verdict.false_weight;
 	/* Padding frees such readers altogether, whatever the writers do to each other. */
 	if (court.verdict.sharing == SHARING_MIXED &&
 	    court.bystanding * 2 >= court.verdict.false_weight) {

@@ -18,6 +18,7 @@ struct touch {
 	uint64_t first, last;
 	bool in_libc; /* the first sample was of the C library's code */
 	bool exchanges; /* some sample was of a swap, with which locks are taken */
+	bool only_nil_checks; /* so the thread fetches the line, but has no use for these bytes */
 };
 
 enum sharing {
@@ -33,9 +34,10 @@ struct verdict {
 	size_t nr_threads;
 	/* Samples that conflict with another thread's over other bytes, and over the same. */
 	uint64_t false_weight, true_weight;
-	/* The two offsets with the most false sharing between them, in order. */
+	/* The two offsets with the most false sharing between them, in order; equal if none. */
 	uint32_t apart[2];
 	size_t nr_owners; /* the most threads at one time that each write bytes of their own */
+	bool by_nil_checks; /* Go's nil checks take part in the false sharing */
 	bool writes_inferred;
 	bool writers_share; /* the sharing is false for the readers, but true among the writers */
 	bool between_elements; /* of a sum of lines, where @apart then means nothing */

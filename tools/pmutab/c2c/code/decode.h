@@ -31,6 +31,7 @@ struct operand {
 	bool in_object; /* the displacement is an address in the file, to be relocated */
 	bool writes, locked;
 	bool exchanges; /* it swaps or compares and swaps, which is how locks are taken */
+	bool like_nil_check; /* in Go, it reads a byte only to fault if the pointer is nil */
 };
 
 /* What an instruction does with its data registers. Whatever else it overwrites is unknown. */

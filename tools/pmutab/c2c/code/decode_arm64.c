@@ -19,6 +19,7 @@
 #define NO_RESULT "cmp cmn tst ccmp ccmn b br ret cbz cbnz tbz tbnz prfm prfum msr"
 /* The callee keeps x19 to x29. */
 #define KEPT_BY_CALLS 0x3ff80000
+#define GO_SCRATCH 27
 #define GOROUTINE 28
 
 #define FIELD(word, shift, width) ((word) >> (shift) & ((1U << (width)) - 1))
@@ -180,6 +181,7 @@ static void read_access(csh capstone, const cs_insn *cs, struct instruction *ins
 		return;
 	insn->accesses_memory = true;
 	insn->overwritten = results;
+	m->like_nil_check = cs->id == ARM64_INS_LDRSB && results == result_bit(GO_SCRATCH);
 	read_address(capstone, op, m);
 	read_writeback(cs, insn);
 	read_transfer(capstone, cs, insn);

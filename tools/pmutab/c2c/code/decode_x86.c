@@ -125,6 +125,8 @@ static void read_operand(const cs_insn *cs, const char *name, int position, stru
 		.writes = exchanges || (!position && writes_first_operand(name)),
 		.locked = exchanges || x86->prefix[0] == X86_PREFIX_LOCK,
 		.exchanges = exchanges || mnemonic_starts(name, "cmpxchg"),
+		.like_nil_check = !strcmp(name, "test") && x86->operands[1].type == X86_OP_REG &&
+				  x86->operands[1].reg == X86_REG_AL,
 	};
 	if (mem->base == X86_REG_RIP) {
 		m->base = NO_REGISTER;

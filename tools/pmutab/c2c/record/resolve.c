@@ -132,8 +132,9 @@ static void put_extras(struct resolver *r, const struct sample *s, const struct 
 	unwind(&r->unwinder, s, false, &stack);
 	nr_callers = MIN(stack.count - 1, MAX_CALLERS);
 	put_u32(body, sizeof(uint32_t) + (1 + nr_callers) * sizeof(uint64_t));
-	put_u32(body,
-		operand->size | TIMER_HAS_CALLERS | (operand->exchanges ? TIMER_EXCHANGES : 0));
+	put_u32(body, operand->size | TIMER_HAS_CALLERS |
+			      (operand->exchanges ? TIMER_EXCHANGES : 0) |
+			      (goroutine && operand->like_nil_check ? TIMER_NIL_CHECK : 0));
 	put_u64(body, goroutine);
 	for (size_t i = 1; i <= nr_callers; i++)
 		put_u64(body, stack.addresses[i]);

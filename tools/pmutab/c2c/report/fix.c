@@ -145,17 +145,14 @@ static char *fix_for_sum(const struct line *line, const struct data_name *a,
 	return longer;
 }
 
-char *describe_fix(const struct line *line, uint32_t line_size)
+static char *fix_for_data(const struct line *line, uint32_t line_size)
 {
 	const uint32_t *apart = line->verdict.apart;
 	const struct data_name *a = name_at_offset(line, apart[0]);
 	const struct data_name *b = name_at_offset(line, apart[1]);
-	char *fix;
+	char *fix = line->nr_lines > 1 ? fix_for_sum(line, a, b, line_size) :
+					 fix_for_pair(line, a, b, line_size);
 
-	if (line->verdict.sharing != SHARING_FALSE && line->verdict.sharing != SHARING_MIXED)
-		return NULL;
-	fix = line->nr_lines > 1 ? fix_for_sum(line, a, b, line_size) :
-				   fix_for_pair(line, a, b, line_size);
 	if (fix)
 		return fix;
 	if (line->verdict.nr_owners > 2)
@@ -163,4 +160,21 @@ char *describe_fix(const struct line *line, uint32_t line_size)
 	return format(
 		"move the data at offsets %u and %u to separate lines: pad or align it to %u bytes",
 		apart[0], apart[1], line_size);
+}
+
+char *describe_fix(const struct line *line, uint32_t line_size)
+{
+	const struct verdict *verdict = &line->verdict;
+	char *fix, *longer;
+
+	if (verdict->sharing != SHARING_FALSE && verdict->sharing != SHARING_MIXED)
+		return NULL;
+	if (!verdict->by_nil_checks)
+		return fix_for_data(line, line_size);
+	fix = verdict->apart[0] == verdict->apart[1] ? NULL : fix_for_data(line, line_size);
+	longer = format(
+		"%s%sstart the struct with a field \"_ [%u]byte\", because Go's nil checks read its first byte",
+		fix ?: "", fix ? "; also " : "", line_size);
+	free(fix);
+	return longer;
 }
