@@ -116,6 +116,30 @@ class Verdicts(unittest.TestCase):
             self.assertEqual(verdicts(recording), [(LINE, expected)] if expected else [])
         self.assertIn("only one write", report(recording.save()).row("summary")["reason"])
 
+    def test_a_lock_that_is_seldom_taken_does_not_hide_the_counters_beside_it(self):
+        libc = 0x900000
+        for at_lock, expected in (5, "false"), (400, "true"):
+            recording = Recording([*USUAL, "raw"])
+            recording.type, recording.config = 1, 0
+            recording.mmap(100, libc, 0x1000, "/lib/libc.so.6", code=True)
+            for tick in range(400):
+                for tid in 1, 2:
+                    recording.sample(tid, LINE, STORE, tick < at_lock, ip=libc, size=4)
+                for tid in 1, 2:
+                    recording.sample(tid, LINE + 32 + 8 * tid, STORE, size=8)
+            self.assertEqual(verdicts(recording), [(LINE, expected)])
+
+    def test_a_seqlock_is_truly_shared(self):
+        for follows_count in True, False:
+            recording = Recording([*USUAL, "raw"])
+            recording.type, recording.config = 1, 0
+            recording.sample(1, LINE, STORE, 400, size=4)
+            recording.sample(2 if follows_count else 3, LINE, LOAD, 250, size=4)
+            recording.sample(1, LINE + 8, STORE, 3, size=8)
+            recording.sample(2, LINE + 8, LOAD, 170, size=8)
+            found = report(recording.save()).row("line")
+            self.assertEqual(found["sharing"] == "true", follows_count)
+
     def test_a_nil_check_uses_none_of_the_bytes_that_it_reads(self):
         nil_check = 1 | 1 << 26
         for also, sharing, fix in [(None, "false", "^start the struct with a field"),

@@ -7,7 +7,35 @@ import shutil
 import unittest
 
 from support import FIXTURES, compile_c, main, pmutab, require, run, scratch
-from support.perfdata import STORE, Recording
+from support.perfdata import LOAD, STORE, USUAL, Recording
+
+
+# Two threads' accesses are made up at the first instruction of bump().
+BUMPED = r"""
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+struct file { long size, mode; };
+struct socket { long received, sent; };
+union handle { struct FIRST *first; struct socket *socket; };
+__attribute__((noipa)) void bump(union handle h) { h.socket->sent = 0; }
+int main(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    struct socket *s = malloc(sizeof(*s));
+    char line[4096];
+
+    printf("member %p sent\ncode %p\n", &s->sent, bump);
+    printf("lock %p\nother %p\n", pthread_mutex_lock, fputs);
+    while (fgets(line, sizeof(line), maps))
+        printf("map %s", line);
+}
+"""
+
+
+def bumped(first):
+    return Traced(BUMPED, f"-DFIRST={first}", "-O2", "-fcf-protection=none", "-fPIE", "-pie")
 
 
 def build_id(program):
@@ -27,14 +55,17 @@ class Traced:
         self.path = self.record(self.addresses)
         self.home = scratch()
 
-    def record(self, members):
-        recording = Recording()
+    def mapped(self, recording):
         for start, end, mode, offset, name in re.findall(
                 r"^map (\w+)-(\w+) (\S+) (\w+) \S+ \d+ *(.*)", self.output, re.M):
             ours = self.with_id and name == str(self.program)
             recording.mmap(100, int(start, 16), int(end, 16) - int(start, 16), name or "//anon",
                            int(offset, 16), code="x" in mode,
                            build_id=bytes.fromhex(self.id) if ours else b"")
+        return recording
+
+    def record(self, members):
+        recording = self.mapped(Recording())
         ip = int(re.search(r"^code (\w+)", self.output, re.M)[1], 16)
         for tid, name in enumerate(members, 1):
             recording.sample(tid, self.addresses[name], STORE, 20, ip=ip)
@@ -89,6 +120,23 @@ class Names(unittest.TestCase):
         self.assertEqual(traced.names(), traced.members)
         path = traced.record(["row[1,1]", "row[1,2]", "row[1,3]"])
         self.assertIn("each element of row ", pmutab("c2c", "report", "-i", path).stdout)
+
+    def test_a_union_of_different_pointers_gives_no_type(self):
+        self.assertEqual(bumped("socket").names(), {1: "socket.sent"})
+        self.assertEqual(bumped("file").names(), {1: None})
+
+    def test_a_mutex_that_straddles_two_lines_guards_the_second(self):
+        traced = bumped("socket")
+        for reader, sharing in ("lock", "true"), ("other", "mixed"):
+            ip = int(re.search(rf"^{reader} (\w+)", traced.output, re.M)[1], 16)
+            recording = Recording([*USUAL, "raw"])
+            recording.type, recording.config = 1, 0
+            traced.mapped(recording)
+            for tid in 1, 2:
+                recording.sample(tid, 0x7000, LOAD, 20, ip=ip, size=4)
+                recording.sample(tid, 0x7018, STORE, 20, size=8)
+            pmutab("c2c", "report", "-i", recording.save(), "--format", "json").row(
+                "line", sharing=sharing)
 
     def test_picture(self):
         text = Traced().report().stdout

@@ -37,6 +37,29 @@ static void name_line_data(struct data_namer *namer, struct line *line)
 	free(clues);
 }
 
+static bool is_read_as_mutex(struct namer *namer, const struct line *line, uint32_t offset)
+{
+	for (size_t i = 0; i < line->nr_accesses; i++) {
+		const struct origin *at = &line->accesses[i].first;
+
+		if (line->accesses[i].key.offset == offset &&
+		    strstr(name_code(namer, at->pid, at->ip, at->time).function ?: "",
+			   "pthread_mutex_"))
+			return true;
+	}
+	return false;
+}
+
+static void mark_mutexes(struct namer *namer, struct line *line)
+{
+	for (size_t i = 0; i < line->nr_touches; i++) {
+		struct touch *touch = &line->touches[i];
+
+		if (touch->in_libc && !touch->writes)
+			touch->in_mutex = is_read_as_mutex(namer, line, touch->key.offset);
+	}
+}
+
 struct judging how_to_judge(const struct analysis *a, const struct line *line)
 {
 	return (struct judging){
@@ -215,8 +238,10 @@ void conclude(struct analysis *a, struct data_namer *namer)
 		struct judging how = how_to_judge(a, line);
 
 		name_line_data(namer, line);
-		if (!line->is_minor || a->options.show_all)
+		if (!line->is_minor || a->options.show_all) {
+			mark_mutexes(namer->typer.namer, line);
 			line->verdict = judge(line->touches, line->nr_touches, &how);
+		}
 		check_timing(a, line);
 		if (how.timer && !line->by_handovers)
 			see_through_migration(line);

@@ -15,6 +15,8 @@
 #define SAMPLES_TO_SHOW_ABSENCE 4
 /* A thread that has fewer timer samples at some bytes may be their only user by chance. */
 #define TIMER_SAMPLES_TO_OWN 8
+/* Taking a lock fetches its line, so guarded bytes cannot cost this many times the lock. */
+#define TIMES_THE_LOCK 4
 /* How long after its last sample a thread is taken to go on using a line. */
 #define LINGER_NS 100000000ULL
 
@@ -23,7 +25,7 @@ struct user {
 	const struct touch *touches;
 	size_t nr_touches;
 	uint64_t from, until;
-	bool takes_lock;
+	uint64_t at_lock; /* its samples at a lock that others take too */
 };
 
 struct share {
@@ -38,7 +40,7 @@ struct cell {
 	const struct user *owner;
 	uint32_t size; /* of the widest access that starts here */
 	size_t nr_users;
-	bool outside_libc, exchanges;
+	bool outside_libc, exchanges, in_mutex;
 };
 
 struct court {
@@ -92,12 +94,18 @@ static bool has_one_owner(const struct cell *cell)
 	return (cell->all.samples - cell->busiest) * NEGLIGIBLE < cell->all.samples;
 }
 
+static bool is_used_without_lock(const struct cell *cell)
+{
+	return cell->all.writes && has_one_owner(cell) &&
+	       cell->busiest > TIMES_THE_LOCK * cell->owner->at_lock;
+}
+
 /* Whether this thread's use of other bytes disturbs the cell's users for nothing. */
 static bool is_rival(const struct court *court, const struct user *user, const struct cell *cell,
 		     uint32_t offset)
 {
 	/* What the takers of a lock use beside it is what it guards, however seldom it is seen. */
-	if (user->takes_lock && cell->owner->takes_lock)
+	if (user->at_lock && cell->owner->at_lock && !is_used_without_lock(cell))
 		return false;
 	if (court->how->timer && cell->all.samples < TIMER_SAMPLES_TO_OWN)
 		return false;
@@ -107,6 +115,21 @@ static bool is_rival(const struct court *court, const struct user *user, const s
 		return true;
 	return cell->all.samples >= SAMPLES_TO_SHOW_ABSENCE * cell->nr_users &&
 	       !share_at(court, user, offset).samples;
+}
+
+/*
+ * A reader waits for what another thread publishes, but the stores do not wait, so the reader has
+ * nearly all the samples. If it follows the writer's other bytes too, as under a seqlock, padding
+ * would only give it two lines to fetch.
+ */
+static bool is_published_with(const struct court *court, const struct user *writer,
+			      const struct touch *touch, const struct cell *cell, uint32_t offset)
+{
+	return court->how->timer && has_one_owner(cell) &&
+	       !share_at(court, cell->owner, offset).writes &&
+	       share_at(court, writer, offset).writes &&
+	       share_at(court, cell->owner, touch->key.offset).samples * NEGLIGIBLE >=
+		       cell->busiest;
 }
 
 static void note_pair(struct court *court, uint64_t weight, uint32_t a, uint32_t b)
@@ -141,7 +164,8 @@ static void weigh_cell(struct court *court, const struct user *users, size_t cou
 				court->nil_check_weight += MIN(weight, cell->starting);
 				continue;
 			}
-			if (covers(touch, offset) || touch->key.offset - offset < cell->size)
+			if (covers(touch, offset) || touch->key.offset - offset < cell->size ||
+			    is_published_with(court, user, touch, cell, offset))
 				continue;
 			rivalry += weight;
 			note_pair(court, MIN(weight, cell->starting), offset, touch->key.offset);
@@ -161,11 +185,18 @@ static bool owns_a_cell(const struct user *user, const struct cell *cells)
 	return false;
 }
 
+/* A mutex may straddle two lines, and then the second holds only bytes that are read. */
+static bool is_shared_mutex(const struct cell *cell)
+{
+	return cell->in_mutex && cell->nr_users > 1;
+}
+
 /* Bytes that several threads write, all from the C library. */
 static bool holds_a_lock(const struct cell *cells)
 {
 	for (const struct cell *cell = cells; cell < cells + MAX_OFFSETS; cell++)
-		if (cell->nr_users > 1 && cell->all.writes && !cell->outside_libc)
+		if (is_shared_mutex(cell) ||
+		    (cell->nr_users > 1 && cell->all.writes && !cell->outside_libc))
 			return true;
 	return false;
 }
@@ -175,12 +206,12 @@ static void mark_lock_takers(const struct court *court, struct user *users, size
 {
 	for (uint32_t offset = 0; offset < MAX_OFFSETS; offset++) {
 		const struct cell *cell = &cells[offset];
+		bool is_lock_word = cell->all.writes && (!cell->outside_libc || cell->exchanges);
 
-		if (!cell->starting || !cell->all.writes || has_one_owner(cell) ||
-		    (cell->outside_libc && !cell->exchanges))
+		if (!cell->starting || has_one_owner(cell) || !(is_lock_word || cell->in_mutex))
 			continue;
 		for (size_t i = 0; i < count; i++)
-			users[i].takes_lock |= share_at(court, &users[i], offset).samples > 0;
+			users[i].at_lock += share_at(court, &users[i], offset).samples;
 	}
 }
 
@@ -209,6 +240,7 @@ static void lay_out(const struct court *court, const struct user *users, size_t 
 			cell->starting += touch->samples;
 			cell->size = MAX(cell->size, touch->key.size);
 			cell->outside_libc |= !touch->in_libc;
+			cell->in_mutex |= touch->in_mutex;
 			cell->exchanges |= touch->exchanges;
 		}
 	}

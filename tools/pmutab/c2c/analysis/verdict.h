@@ -17,6 +17,7 @@ struct touch {
 	uint64_t transfers; /* loads served from another core's cache */
 	uint64_t first, last;
 	bool in_libc; /* the first sample was of the C library's code */
+	bool in_mutex; /* the C library's mutex functions read these bytes */
 	bool exchanges; /* some sample was of a swap, with which locks are taken */
 	bool only_nil_checks; /* so the thread fetches the line, but has no use for these bytes */
 };

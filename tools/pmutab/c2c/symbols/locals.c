@@ -87,10 +87,19 @@ static void take_type_parameter(struct object *object, Dwarf_Die *record, struct
 	type_of(object, &child, &target->type);
 }
 
-/* Members may overlap, in a union or a Rust enum, and the first that has a pointer there wins. */
+static bool is_same_type(Dwarf_Die a, Dwarf_Die b)
+{
+	return !dwarf_peel_type(&a, &a) && !dwarf_peel_type(&b, &b) && a.addr == b.addr;
+}
+
+/* Which member of a union or a Rust enum is in use is not known, so their pointers must agree. */
 static bool find_in_members(struct object *object, Dwarf_Die *record, uint64_t offset, int depth,
 			    struct target *target)
 {
+	bool overlap =
+		dwarf_tag(record) == DW_TAG_union_type || dwarf_tag(record) == DW_TAG_variant_part;
+	struct target first = *target;
+	bool has_first = false;
 	Dwarf_Die member, type;
 	uint64_t start;
 
@@ -108,13 +117,17 @@ static bool find_in_members(struct object *object, Dwarf_Die *record, uint64_t o
 			name_after_member(object, record, &member, &inner);
 			found = find_pointer(object, &type, offset - start, depth + 1, &inner);
 		}
-		if (found) {
-			*target = inner;
-			take_type_parameter(object, record, target);
-			return true;
-		}
-	} while (!dwarf_siblingof(&member, &member));
-	return false;
+		if (found && has_first && !is_same_type(first.type, inner.type))
+			return false;
+		if (found && !has_first)
+			first = inner;
+		has_first |= found;
+	} while ((overlap || !has_first) && !dwarf_siblingof(&member, &member));
+	if (has_first) {
+		*target = first;
+		take_type_parameter(object, record, target);
+	}
+	return has_first;
 }
 
 static bool find_pointer(struct object *object, Dwarf_Die *type, uint64_t offset, int depth,
