@@ -116,23 +116,31 @@ static int take_option(int option, struct options *options)
 	}
 }
 
-static int settle_runs(struct run_options *run, struct limits *limits, int nr_commands)
+static int check_max_runs(const struct run_options *run, int nr_gates)
 {
 	int fewest = 1;
 
-	run->limits = limits;
-	limits->sequential = run->max_runs > 0;
-	if (run->max_runs && !limits->nr)
+	if (!nr_gates)
 		return pt_fail(-EINVAL, "--max-runs needs a --fail-above limit to decide");
-	if (run->max_runs && run->runs > run->max_runs)
+	if (run->runs > run->max_runs)
 		return pt_fail(-EINVAL, "--runs cannot be more than --max-runs");
-	while (sequential_gate((struct rounds){ fewest }, limits->nr * (nr_commands - 1)) !=
-	       GATE_FAIL)
+	while (sequential_gate((struct rounds){ fewest }, nr_gates) != GATE_FAIL)
 		fewest++;
-	if (run->max_runs && run->max_runs < fewest)
+	if (run->max_runs < fewest)
 		return pt_fail(-EINVAL,
 			       "no limit could fail in %d rounds; --max-runs must be %d or more",
 			       run->max_runs, fewest);
+	return 0;
+}
+
+static int settle_runs(struct run_options *run, struct limits *limits, int nr_commands)
+{
+	int err = run->max_runs ? check_max_runs(run, limits->nr * (nr_commands - 1)) : 0;
+
+	if (err)
+		return err;
+	run->limits = limits;
+	limits->sequential = run->max_runs > 0;
 	if (!run->runs)
 		run->runs =
 			run->max_runs && run->max_runs < USUAL_RUNS ? run->max_runs : USUAL_RUNS;
