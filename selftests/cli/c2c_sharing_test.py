@@ -9,7 +9,7 @@ import unittest
 
 from support import PMUTAB, main, pmutab, run
 from support.perfdata import (HITM, LOAD, LOCKED, PEER, REMOTE_HITM, STORE, USUAL, Recording,
-                              planted)
+                              planted, timer_recording)
 
 LINE = 0x7000
 
@@ -109,8 +109,7 @@ class Verdicts(unittest.TestCase):
 
     def test_timer_samples_have_sizes_and_need_several_writes(self):
         for size, stores, expected in (4, 9, "false"), (8, 9, "true"), (8, 1, None):
-            recording = Recording([*USUAL, "raw"])
-            recording.type, recording.config = 1, 0
+            recording = timer_recording()
             recording.sample(1, LINE, STORE, stores, size=size)
             recording.sample(2, LINE + 4, LOAD, 9, size=4)
             self.assertEqual(verdicts(recording), [(LINE, expected)] if expected else [])
@@ -119,8 +118,7 @@ class Verdicts(unittest.TestCase):
     def test_a_lock_that_is_seldom_taken_does_not_hide_the_counters_beside_it(self):
         libc = 0x900000
         for at_lock, expected in (5, "false"), (400, "true"):
-            recording = Recording([*USUAL, "raw"])
-            recording.type, recording.config = 1, 0
+            recording = timer_recording()
             recording.mmap(100, libc, 0x1000, "/lib/libc.so.6", code=True)
             for tick in range(400):
                 for tid in 1, 2:
@@ -131,8 +129,7 @@ class Verdicts(unittest.TestCase):
 
     def test_a_seqlock_is_truly_shared(self):
         for follows_count in True, False:
-            recording = Recording([*USUAL, "raw"])
-            recording.type, recording.config = 1, 0
+            recording = timer_recording()
             recording.sample(1, LINE, STORE, 400, size=4)
             recording.sample(2 if follows_count else 3, LINE, LOAD, 250, size=4)
             recording.sample(1, LINE + 8, STORE, 3, size=8)
@@ -145,8 +142,7 @@ class Verdicts(unittest.TestCase):
         for also, sharing, fix in [(None, "false", "^start the struct with a field"),
                                    (8, "false", "^move .* 0 and 8 .*; also start the struct"),
                                    (0, "true", "^None$")]:
-            recording = Recording([*USUAL, "raw"])
-            recording.type, recording.config = 1, 0
+            recording = timer_recording()
             recording.sample(1, LINE, STORE, 20, size=8)
             recording.sample(2, LINE, LOAD, 20, size=nil_check)
             if also is not None:
@@ -175,9 +171,8 @@ class Timing(unittest.TestCase):
 
     def sampled(self, place, ticks=2000, tids=(1, 2), is_running=lambda tick, tid: True,
                 code="/program"):
-        recording = Recording([*USUAL, "period", "raw"])
+        recording = timer_recording("period")
         recording.mmap(100, 0x401000, 0x1000, code, code=True, time=0)
-        recording.type, recording.config = 1, 0
         for tick in range(ticks):
             for n, tid in enumerate(tids):
                 if is_running(tick, n):

@@ -7,7 +7,7 @@ import shutil
 import unittest
 
 from support import FIXTURES, compile_c, main, pmutab, require, run, scratch
-from support.perfdata import LOAD, STORE, USUAL, Recording
+from support.perfdata import LOAD, STORE, Recording, timer_recording
 
 
 # Two threads' accesses are made up at the first instruction of bump().
@@ -129,9 +129,7 @@ class Names(unittest.TestCase):
         traced = bumped("socket")
         for reader, sharing in ("lock", "true"), ("other", "mixed"):
             ip = int(re.search(rf"^{reader} (\w+)", traced.output, re.M)[1], 16)
-            recording = Recording([*USUAL, "raw"])
-            recording.type, recording.config = 1, 0
-            traced.mapped(recording)
+            recording = traced.mapped(timer_recording())
             for tid in 1, 2:
                 recording.sample(tid, 0x7000, LOAD, 20, ip=ip, size=4)
                 recording.sample(tid, 0x7018, STORE, 20, size=8)

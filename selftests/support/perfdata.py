@@ -168,3 +168,10 @@ class Recording:
         path = scratch() / "perf.data"
         path.write_bytes(self.as_file())
         return path
+
+
+def timer_recording(*more: str) -> Recording:
+    """A recording by the CPU clock, whose samples say how large each access is."""
+    recording = Recording([*USUAL, *more, "raw"])
+    recording.type, recording.config = 1, 0
+    return recording
