@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import unittest
+from contextlib import contextmanager
 
 from support import FIXTURES, compile_c, main, pmutab, require, run, scratch
 from support.perfdata import LOAD, STORE, Recording, timer_recording
@@ -12,6 +13,7 @@ from support.perfdata import LOAD, STORE, Recording, timer_recording
 
 # Two threads' accesses are made up at the first instruction of bump().
 BUMPED = r"""
+#include <dirent.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,11 +29,36 @@ int main(void)
     char line[4096];
 
     printf("member %p sent\ncode %p\n", &s->sent, bump);
-    printf("lock %p\nother %p\n", pthread_mutex_lock, fputs);
+    printf("lock %p\nother %p\ndirfd %p\n", pthread_mutex_lock, fputs, dirfd);
     while (fgets(line, sizeof(line), maps))
         printf("map %s", line);
 }
 """
+
+
+# One address holds a file, and later a socket. Calling at() stands for allocating it.
+REUSED = r"""
+#include <stdio.h>
+struct file { long size, mode, owner, group; };
+struct socket { long received, sent; };
+#define USE(type, member) \
+    __attribute__((noipa)) void use_##member(struct type *p) { p->member = 0; }
+USE(file, size) USE(file, mode) USE(file, group) USE(socket, received) USE(socket, sent)
+__attribute__((noipa)) void *at(void) { return __builtin_return_address(0); }
+int main(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    char line[4096];
+
+    printf("code %p\nsize %p\nmode %p\ngroup %p\n", main, use_size, use_mode, use_group);
+    printf("received %p\nsent %p\n", use_received, use_sent);
+    printf("early %p\n", at());
+    printf("late %p\n", at());
+    while (fgets(line, sizeof(line), maps))
+        printf("map %s", line);
+}
+"""
+HEAP = 0x7000
 
 
 def bumped(first):
@@ -136,6 +163,19 @@ class Names(unittest.TestCase):
             pmutab("c2c", "report", "-i", recording.save(), "--format", "json").row(
                 "line", sharing=sharing)
 
+    def test_the_c_librarys_structs_are_not_the_users_to_lay_out(self):
+        traced = bumped("socket")
+        ip = int(re.search(r"^dirfd (\w+)", traced.output, re.M)[1], 16)
+        recording = traced.mapped(Recording())
+        for tid in 1, 2:
+            recording.sample(tid, HEAP, STORE, 20, ip=ip)
+        report = pmutab("c2c", "report", "-i", recording.save(), "--format", "json")
+        member = report.row("access", tid=1)["member"]
+        if not member:
+            self.skipTest("the C library has no debug file, or dirfd() starts with no access")
+        self.assertEqual(member, "dirp[0].fd")
+        self.assertEqual(report.rows("member"), [])
+
     def test_picture(self):
         text = Traced().report().stdout
         self.assertRegex(text, r"\n +1 +W\.{63}\n +2 +\.{40}W{8}\.{16}\n +3 +\.{56}W{8}\n")
@@ -230,6 +270,83 @@ class Names(unittest.TestCase):
                 recording.sample(tid, 0x7000, STORE, ip=symbols["schedule"] + 1)
             pmutab("c2c", "report", "-i", recording.save(), "--format", "json").row(
                 "access", tid=1, function=function)
+
+
+class MemoryThatIsUsedAgain(unittest.TestCase):
+    LATE = "program.c:17"
+
+    def setUp(self):
+        self.traced = Traced(REUSED, "-O2", "-fno-ipa-icf", "-fcf-protection=none")
+        self.recording = self.traced.mapped(Recording())
+        self.log = b"ALLOCS01"
+
+    def address(self, name):
+        return int(re.search(rf"^{name} (\w+)", self.traced.output, re.M)[1], 16)
+
+    def use(self, tid, member, offset):
+        self.recording.sample(tid, HEAP + offset, STORE, ip=self.address(member))
+
+    def contend(self, rounds=40):
+        for _ in range(rounds):
+            self.use(2, "received", 0)
+            self.use(3, "sent", 8)
+
+    @contextmanager
+    def allocation(self, site, size):
+        born = self.recording.time + 1
+        yield
+        self.log += self.recording.pack("4QIIQ", HEAP, size, born, self.recording.time + 1, 100, 1,
+                                        self.address(site))
+
+    def check(self, allocation):
+        self.recording.features[63] = self.log
+        report = pmutab("c2c", "report", "-i", self.recording.save(), "--format", "json")
+        report.row("line", type="socket", allocation=allocation)
+        report.row("access", tid=2, member="socket.received", allocation=allocation)
+        report.row("access", tid=3, member="socket.sent", allocation=allocation)
+
+    def use_as_a_file(self):
+        for member, offset in ("size", 0), ("mode", 8), ("group", 24):
+            self.use(1, member, offset)
+
+    def test_an_earlier_owner_that_was_not_logged(self):
+        self.use_as_a_file()
+        with self.allocation("late", 16):
+            self.contend()
+        self.check(self.LATE)
+
+    def test_an_earlier_owner_that_was_logged(self):
+        with self.allocation("early", 32):
+            self.use_as_a_file()
+        with self.allocation("late", 16):
+            self.contend()
+        self.check(self.LATE)
+
+    def test_only_the_earlier_owner_was_logged(self):
+        with self.allocation("early", 32):
+            self.use_as_a_file()
+        self.contend()
+        self.check(None)
+
+    def test_a_later_owner_with_no_log_at_all(self):
+        self.contend()
+        self.use_as_a_file()
+        self.check(None)
+
+    def test_the_same_code_warms_up_on_another_allocation(self):
+        with self.allocation("early", 16):
+            self.contend(2)
+        with self.allocation("late", 16):
+            self.contend()
+        self.check(self.LATE)
+
+    def test_a_short_life_between_two_samples_gives_no_site(self):
+        self.contend(20)
+        with self.allocation("early", 16):
+            self.recording.time += 1000
+        self.recording.time += 1000
+        self.contend(20)
+        self.check(None)
 
 
 if __name__ == "__main__":

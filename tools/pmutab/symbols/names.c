@@ -64,6 +64,14 @@ bool is_system_object(const char *path)
 	return false;
 }
 
+bool is_libc(const char *path)
+{
+	const char *name = path ? base_name(path) : "";
+
+	return pt_starts_with(name, "libc.so") || pt_starts_with(name, "libpthread") ||
+	       pt_starts_with(name, "ld-musl");
+}
+
 size_t name_frames(struct namer *n, const struct location *at, struct frame *frames)
 {
 	const struct symbol *symbol = symbols_find(&at->object->functions, at->address);

@@ -27,6 +27,7 @@ struct code_name name_code(struct namer *n, uint32_t pid, uint64_t ip, uint64_t 
 const char *namer_keep(struct namer *n, char *text);
 /* The kernel, or a shared library of the system's. */
 bool is_system_object(const char *path);
+bool is_libc(const char *path);
 bool is_mangled(const char *name);
 /* A C++ or Rust symbol as its source spells it. Any other comes back as it is. */
 const char *demangle(struct namer *n, const char *name);

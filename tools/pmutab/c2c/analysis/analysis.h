@@ -88,6 +88,7 @@ struct access_key {
 struct access {
 	struct access_key key;
 	struct origin first;
+	struct period sampled;
 	unsigned int varies; /* the access_fields in which later samples differed from the first */
 	struct counts counts;
 	struct {
@@ -146,5 +147,6 @@ void analysis_free(struct analysis *a);
 
 /* The counts whose sum is a line's rank. */
 uint32_t analysis_ranked_counts(const struct analysis *a);
+const struct access *busiest_access(const struct line *line);
 
 #endif

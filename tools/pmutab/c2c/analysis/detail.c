@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "c2c/analysis/detail.h"
 #include "c2c/recording.h"
 
@@ -119,14 +118,6 @@ static const char *object_of(struct analysis *a, const struct origin *origin)
 	return map ? map->name : NULL;
 }
 
-static bool is_libc(const char *path)
-{
-	const char *name = path ? basename(path) : "";
-
-	return pt_starts_with(name, "libc.so") || pt_starts_with(name, "libpthread") ||
-	       pt_starts_with(name, "ld-musl");
-}
-
 static struct access *find_access(struct analysis *a, uint32_t line, const struct origin *origin)
 {
 	unsigned int by = a->options.coalesce;
@@ -191,8 +182,12 @@ void detail_add(struct detail *d, uint32_t line, const struct sample *s,
 	struct access *access = find_access(a, line, &origin);
 	uint32_t set = classify(s->data_src, true), index = pt_hash_index(&a->accesses, access);
 
-	if (!access->path)
+	if (!access->path) {
 		keep_path(a, access, s);
+		access->sampled.from = s->time;
+	}
+	access->sampled.from = MIN(access->sampled.from, s->time);
+	access->sampled.until = MAX(access->sampled.until, repeats->last);
 	a->lines[line].cycles += repeats->cycles;
 	counts_add(&access->counts, set, repeats->samples);
 	add_latency(access, set, repeats);
@@ -289,6 +284,16 @@ void line_free(struct line *line)
 		free(line->accesses);
 		free(line->touches);
 	}
+}
+
+const struct access *busiest_access(const struct line *line)
+{
+	const struct access *busiest = line->accesses;
+
+	for (size_t i = 1; i < line->nr_accesses; i++)
+		if (line->accesses[i].counts.of[SAMPLES] > busiest->counts.of[SAMPLES])
+			busiest = &line->accesses[i];
+	return busiest;
 }
 
 static void add_place(struct places *places, const struct fact *fact)

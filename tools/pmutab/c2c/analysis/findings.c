@@ -30,6 +30,8 @@ static void name_line_data(struct data_namer *namer, struct line *line)
 			access->first.addr,
 			{ access->first.pid, access->first.time, access->path,
 			  access->path_length },
+			access->counts.of[SAMPLES],
+			access->sampled,
 			&access->name,
 		};
 	}
@@ -139,10 +141,8 @@ static bool is_go_runtimes(const struct line *line)
 	for (size_t i = 0; i < line->nr_accesses; i++) {
 		const struct data_name *name = line->accesses[i].name;
 
-		if (name->whole && !pt_starts_with(name->variable ?: name->type ?: "", "runtime."))
-			return false;
-		if (name->whole)
-			return true;
+		if (name->whole && !name->is_stray)
+			return pt_starts_with(name->variable ?: name->type ?: "", "runtime.");
 	}
 	return false;
 }

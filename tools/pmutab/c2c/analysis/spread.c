@@ -26,16 +26,6 @@ struct conflicts {
 	uint64_t within, across; /* elements */
 };
 
-static const struct access *busiest_access(const struct line *line)
-{
-	const struct access *busiest = line->accesses;
-
-	for (size_t i = 1; i < line->nr_accesses; i++)
-		if (line->accesses[i].counts.of[SAMPLES] > busiest->counts.of[SAMPLES])
-			busiest = &line->accesses[i];
-	return busiest;
-}
-
 /* What lines of one kind have in common, or 0. */
 static uint64_t kind_of(const struct line *line)
 {

@@ -170,7 +170,7 @@ static const char *type_of_access(const struct line *line, const struct data_nam
 
 void describe(struct report *r, const struct line *line, struct description *d)
 {
-	const struct origin *first = &line->accesses->first;
+	const struct origin *first = &busiest_access(line)->first;
 	struct image *image = tasks_image(&r->analysis.tasks, first->pid, first->addr, first->time);
 	const struct mapping *map = image_mapping(image, first->addr, first->time);
 	struct pt_strbuf symbol = {}, type = {}, allocation = {};
@@ -178,6 +178,8 @@ void describe(struct report *r, const struct line *line, struct description *d)
 	for (size_t i = 0; i < line->nr_accesses; i++) {
 		const struct data_name *name = line->accesses[i].name;
 
+		if (name->is_stray)
+			continue;
 		add_name(&symbol, name->variable);
 		add_name(&type, type_of_access(line, name));
 		add_name(&allocation, name->site);

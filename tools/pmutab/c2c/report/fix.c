@@ -137,7 +137,7 @@ static char *fix_for_sum(const struct line *line, const struct data_name *a,
 			       fix_for_members(a, a->element_member, b, b->element_member,
 					       line_size) :
 			       NULL;
-	fix = fix_for_elements(line->accesses->name, line_size);
+	fix = fix_for_elements(busiest_access(line)->name, line_size);
 	if (line->verdict.sharing == SHARING_FALSE)
 		return fix;
 	longer = format("%s; this helps little if every thread uses every element equally", fix);

@@ -71,11 +71,26 @@ void allocations_free(struct allocations *a)
 	pt_hash_free(&a->go_sites);
 }
 
-const struct allocation *allocation_at(const struct allocations *a, uint32_t space, uint64_t addr,
-				       uint64_t time)
+/* A short life between the first and the last sample may have had none of them, and counts as 0. */
+static uint64_t time_alive(const struct allocation *a, struct period sampled)
 {
-	const struct allocation wanted = { .space = space, .start = addr };
+	uint64_t born = a->path.time, time;
+
+	if (born > sampled.until || a->freed <= sampled.from || a->freed <= born)
+		return 0;
+	time = MIN(a->freed - 1, sampled.until) - MAX(born, sampled.from) + 1;
+	if (born > sampled.from && a->freed <= sampled.until &&
+	    time <= (sampled.until - sampled.from) / 2)
+		return 0;
+	return time;
+}
+
+const struct allocation *allocation_at(const struct allocations *a, uint32_t space, uint64_t addr,
+				       struct period sampled)
+{
+	const struct allocation wanted = { .space = space, .start = addr }, *found = NULL;
 	size_t low = 0, high = a->count;
+	uint64_t longest = 0;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -87,11 +102,14 @@ const struct allocation *allocation_at(const struct allocations *a, uint32_t spa
 	}
 	while (low-- && a->list[low].space == space && a->list[low].reach > addr) {
 		const struct allocation *at = &a->list[low];
+		uint64_t time = addr - at->start < at->size ? time_alive(at, sampled) : 0;
 
-		if (addr - at->start < at->size && at->path.time <= time && time < at->freed)
-			return at;
+		if (time > longest) {
+			longest = time;
+			found = at;
+		}
 	}
-	return NULL;
+	return found;
 }
 
 const char *allocation_site(struct namer *n, const struct allocation *allocation)

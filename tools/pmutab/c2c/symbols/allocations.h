@@ -5,6 +5,11 @@
 
 #include "c2c/symbols/pointer.h"
 
+/* Both ends belong to it. */
+struct period {
+	uint64_t from, until;
+};
+
 struct allocation {
 	uint32_t space;
 	uint64_t start, size;
@@ -21,9 +26,9 @@ struct allocations {
 
 void allocations_read(struct allocations *a, const struct reader *reader, struct tasks *tasks);
 void allocations_free(struct allocations *a);
-/* NULL if none that was logged was live then. */
+/* The one that held the address for longest while it was sampled, or NULL if none was logged. */
 const struct allocation *allocation_at(const struct allocations *a, uint32_t space, uint64_t addr,
-				       uint64_t time);
+				       struct period sampled);
 /* The user's line that led to it, as "file.c:12", or else "function+0x1c". NULL if unknown. */
 const char *allocation_site(struct namer *n, const struct allocation *allocation);
 /* Go has an allocator of its own. This finds the line that allocates a type, if only one does. */

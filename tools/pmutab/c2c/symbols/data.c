@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "c2c/symbols/data.h"
 
 #define MAX_CLUES_TRIED 16
+/* Fewer samples than this do not show when their data was in use. */
+#define SAMPLES_TO_DATE 8
+/* A stray has under one in this many of its line's samples. */
+#define STRAY_PART 20
 
 struct known_pointee {
 	struct {
@@ -19,6 +24,9 @@ struct known_pointee {
 struct guess {
 	struct data_name *name;
 	struct pointee pointee;
+	/* Memory is used again, so what was seen outside the data's life says nothing about it. */
+	struct period life, seen;
+	uint64_t samples;
 };
 
 void data_namer_init(struct data_namer *d, struct namer *namer)
@@ -237,6 +245,20 @@ static bool fit_allocation(struct pointee *p, const struct data_name *name)
 	return p->indexed || (p->offset <= into && p->size <= a->size - (into - p->offset));
 }
 
+static bool periods_meet(struct period a, struct period b)
+{
+	return a.from <= b.until && b.from <= a.until;
+}
+
+static struct period life_of(const struct allocation *allocation, const struct clue *busiest)
+{
+	if (allocation)
+		return (struct period){ allocation->path.time, allocation->freed - 1 };
+	return busiest->samples >= SAMPLES_TO_DATE ? busiest->sampled :
+						     (struct period){ 0, UINT64_MAX };
+}
+
+/* The clues are of one address, the busiest first. */
 static void make_guess(struct data_namer *d, const struct clue *clues, size_t count,
 		       struct guess *guess)
 {
@@ -246,12 +268,23 @@ static void make_guess(struct data_namer *d, const struct clue *clues, size_t co
 	struct data_name *name = guess->name;
 	const struct allocation *allocation;
 	struct pointee other = {};
+	size_t tried = 0;
 
-	allocation = allocation_at(&d->allocations, space, clues->addr, path->time);
+	allocation = allocation_at(&d->allocations, space, clues->addr, clues->sampled);
 	name->allocation = allocation;
-	for (size_t i = 0; i < count && i < MAX_CLUES_TRIED; i++) {
-		struct pointee p = pointee_of(d, &clues[i].path, space);
+	guess->life = life_of(allocation, clues);
+	guess->seen = clues->sampled;
+	for (const struct clue *clue = clues; clue < clues + count; clue++) {
+		struct pointee p;
 
+		if (!periods_meet(clue->sampled, guess->life))
+			continue;
+		guess->samples += clue->samples;
+		guess->seen.from = MIN(guess->seen.from, clue->sampled.from);
+		guess->seen.until = MAX(guess->seen.until, clue->sampled.until);
+		if (tried++ >= MAX_CLUES_TRIED)
+			continue;
+		p = pointee_of(d, &clue->path, space);
 		if (fit_allocation(&p, name))
 			keep_better(&guess->pointee, &p);
 	}
@@ -271,17 +304,43 @@ static void ask_neighbours(struct guess *guess, const struct guess *all, size_t 
 		uint64_t offset = guess->name->addr - other->name->addr + p->offset;
 
 		if (p->has_own_type && !p->indexed && offset < p->size &&
-		    other->name->allocation == guess->name->allocation)
+		    other->name->allocation == guess->name->allocation &&
+		    periods_meet(other->seen, guess->life))
 			consider_pointee(p->object, &p->target, (int64_t)offset, false,
 					 &guess->pointee);
 	}
 }
 
-void name_data(struct data_namer *d, const struct clue *clues, size_t count)
+static void mark_strays(const struct guess *all, size_t count)
+{
+	const struct guess *busiest = all;
+	uint64_t samples = 0;
+
+	for (const struct guess *guess = all; guess < all + count; guess++) {
+		samples += guess->samples;
+		if (guess->samples > busiest->samples)
+			busiest = guess;
+	}
+	for (const struct guess *guess = all; guess < all + count; guess++)
+		guess->name->is_stray = guess->samples * STRAY_PART < samples &&
+					!periods_meet(guess->seen, busiest->life);
+}
+
+static int compare_clues(const void *left, const void *right)
+{
+	const struct clue *a = left, *b = right;
+
+	if (a->addr != b->addr)
+		return COMPARE(a->addr, b->addr);
+	return COMPARE(b->samples, a->samples) ?: COMPARE(a->name, b->name);
+}
+
+void name_data(struct data_namer *d, struct clue *clues, size_t count)
 {
 	struct guess *guesses = zalloc(count, sizeof(*guesses));
 	size_t nr_guesses = 0;
 
+	sort(clues, count, sizeof(*clues), compare_clues);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		struct data_name *name = must(pt_alloc(&d->arena, 1, sizeof(*name)));
 
@@ -293,6 +352,7 @@ void name_data(struct data_namer *d, const struct clue *clues, size_t count)
 		guesses[nr_guesses].name = name;
 		make_guess(d, clues + first, end - first, &guesses[nr_guesses++]);
 	}
+	mark_strays(guesses, nr_guesses);
 	for (size_t i = 0; i < nr_guesses; i++) {
 		ask_neighbours(&guesses[i], guesses, nr_guesses);
 		if (guesses[i].pointee.object)

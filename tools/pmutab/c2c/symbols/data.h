@@ -22,12 +22,15 @@ struct data_name {
 	struct level *levels;
 	size_t nr_levels;
 	const char *element_member; /* "bucket.count": the same in every element */
+	bool is_stray; /* a few samples from before or after the line's busy time */
 };
 
 /* An access to be named. The path starts with its instruction. */
 struct clue {
 	uint64_t addr;
 	struct call_path path;
+	uint64_t samples;
+	struct period sampled;
 	struct data_name **name; /* set to the result, which is shared by all clues at an address */
 };
 
@@ -40,8 +43,8 @@ struct data_namer {
 
 void data_namer_init(struct data_namer *d, struct namer *namer);
 void data_namer_free(struct data_namer *d);
-/* Names the accesses of one line, sorted by address. One may show the struct around another. */
-void name_data(struct data_namer *d, const struct clue *clues, size_t count);
+/* Names the accesses of one line, and reorders them. One may show the struct around another. */
+void name_data(struct data_namer *d, struct clue *clues, size_t count);
 
 /* The element of an array, or else the whole, that the address lies in. NULL if unknown. */
 const struct level *element_of(const struct data_name *name);

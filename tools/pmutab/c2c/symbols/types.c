@@ -214,7 +214,9 @@ static const struct type_origin *origin_of(struct object *object, Dwarf_Die *typ
 	if (!origin->read) {
 		origin->read = true;
 		origin->name = dwarf_diename(type) ?: typedef_name(type);
-		origin->is_library = read_is_library(type, origin->name ?: "");
+		/* The C library's debug file gives relative paths, as if its sources were the user's. */
+		origin->is_library =
+			is_libc(object->path) || read_is_library(type, origin->name ?: "");
 		if (origin->name && starts_with_any(origin->name, nameless))
 			origin->name = NULL;
 	}
