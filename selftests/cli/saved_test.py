@@ -3,6 +3,7 @@
 
 import csv
 import io
+import itertools
 import json
 import random
 import struct
@@ -250,6 +251,33 @@ class Csv(unittest.TestCase):
                     for options in [], ["--sum"]:
                         self.assertCountEqual(report(out.getvalue(), *options).rows(),
                                               report(text, *options).rows())
+
+
+class TornLines(unittest.TestCase):
+    """perf writes an interval's line in these pieces, and the workload may write between them."""
+
+    TEXT = ("{time:16.9f} ", "CPU{cpu}   ", "  {count} ", "     ", "page-faults   ",
+            "#    1.000 K/sec   (50.00%)\n")
+    CSV = ("{time:16.9f},", "CPU{cpu},", "{count},", ",", "page-faults", ",1000,50.00,,\n")
+    FIELDS = ("time", "scope", "name", "value", "state")
+
+    def test_neither_half_is_a_count(self):
+        for form in self.TEXT, self.CSV:
+            lines = [[piece.format(time=time, cpu=cpu, count=10 * time + cpu) for piece in form]
+                     for time in (1, 2) for cpu in (0, 1)]
+            whole = ["".join(line) for line in lines]
+            for nr, cut in itertools.product(range(len(lines)), range(1, len(form))):
+                torn = "".join([*lines[nr][:cut], "2+0 records in\n", *lines[nr][cut:]])
+                with self.subTest(torn):
+                    text = "".join([*whole[:nr], torn, *whole[nr + 1:]])
+                    self.assertEqual(counts(text, *self.FIELDS),
+                                     counts("".join(whole[:nr] + whole[nr + 1:]), *self.FIELDS))
+                    self.assertIn(f":{nr + 1}: skipped ", report(text).stderr)
+
+    def test_a_log_with_times_costs_no_count(self):
+        self.assertEqual(counts("     1.000000000 starting up\n" + TEXT), EXPECTED)
+        self.assertEqual(counts("1700000000.123456789 starting up\n" + perf_lines({"cs": 5})),
+                         [("cs", 5, "exact")])
 
 
 class Json(unittest.TestCase):

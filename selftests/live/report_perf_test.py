@@ -8,7 +8,7 @@ import unittest
 from support import PMUTAB, main, pmutab, require, run, scratch
 
 EVENTS = ["-e", "cpu-clock,page-faults,{context-switches,minor-faults}:u,software/config=99/"]
-WORK = ["dd", "if=/dev/zero", "of=/dev/null", "bs=64M", "count=2"]
+WORK = ["dd", "if=/dev/zero", "of=/dev/null", "bs=64M", "count=2", "status=none"]
 MODES = ([], ["-a"], ["-a", "-A"], ["-a", "--per-core"], ["-a", "--per-socket"],
          ["-a", "-I", "20"], ["-a", "-A", "-I", "20"])
 

@@ -94,6 +94,7 @@ struct saved_file {
 	int block;
 	long nr_skipped, first_skipped;
 	const char *hint; /* what the skipped lines look like */
+	bool torn; /* an interval's line was skipped, and its rest may still come */
 	char message[512];
 
 	/* lines.c */
@@ -176,6 +177,8 @@ int next_line(struct saved_file *file);
 
 /* saved.c. Copies the row and its strings. Gives NULL if there is no room. */
 struct held_row *hold_row(struct saved_file *file, const struct saved_row *row);
+/* To be asked once of each row, which is then no count of a whole run. */
+bool is_rest_of_torn_line(struct saved_file *file, const struct saved_row *row);
 
 /* fields.c. Takes RFC 4180 quotes off, and the spaces around a field that has none. */
 int split_fields(struct fields *fields, const char *line, const char *separator);

@@ -10,6 +10,8 @@
 #define OWN_METRIC "{\"kind\":\"metric\""
 #define MAGIC_SIZE 8
 #define MAX_HELD (1 << 22)
+/* perf pads the seconds of an interval's time to this width. */
+#define SECONDS_WIDTH 6
 
 static int find_format(struct saved_file *file)
 {
@@ -101,6 +103,23 @@ void skip_line(struct saved_file *file, long number)
 		file->first_skipped = number;
 }
 
+static bool starts_an_interval(const char *line)
+{
+	size_t padding = strspn(line, " "), width = padding + count_digits(line + padding);
+
+	return width == SECONDS_WIDTH && line[width] == '.' &&
+	       count_digits(line + width + 1) == TIME_DECIMALS;
+}
+
+/* perf writes a line in pieces, between which a workload that is still running may write too. */
+bool is_rest_of_torn_line(struct saved_file *file, const struct saved_row *row)
+{
+	bool torn = file->torn;
+
+	file->torn = false;
+	return torn && isnan(row->time);
+}
+
 static bool names_a_count(const char *line)
 {
 	return strstr(line, "\"kind\"") || strstr(line, "\"counter-value\"");
@@ -157,6 +176,7 @@ static int start_output(struct saved_file *file)
 	if (file->nr_held)
 		return LINE_AGAIN;
 	file->block++;
+	file->torn = false;
 	file->header.nr = 0;
 	file->last_nr_fields = 0;
 	*file->separator = '\0';
@@ -209,8 +229,12 @@ static int read_on(struct saved_file *file, struct saved_row *row)
 	if (file->scope.failed || file->event.failed || file->cgroup.failed ||
 	    file->region.failed || file->clean.failed)
 		return pt_nomem();
-	if (ret == LINE_FOREIGN)
+	if (ret == LINE_ROW && is_rest_of_torn_line(file, row))
+		ret = LINE_FOREIGN;
+	if (ret == LINE_FOREIGN) {
 		skip_line(file, file->line_number);
+		file->torn |= starts_an_interval(file->line);
+	}
 	other_format = ret == LINE_ROW && file->nr_held;
 	if (ret == LINE_AGAIN || other_format) {
 		file->again = true;

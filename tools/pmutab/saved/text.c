@@ -95,6 +95,7 @@ static int read_title(struct saved_file *file, char *line, const char *title)
 		.repeated = strstr(title, " runs):") != NULL,
 	};
 	file->nr_columns = 0;
+	file->torn = false;
 	return LINE_TAKEN;
 }
 
@@ -145,6 +146,8 @@ static int hold_line(struct saved_file *file, const struct held_row *line)
 {
 	struct held_row copy = *line, *held;
 
+	if (is_rest_of_torn_line(file, &line->row))
+		return LINE_FOREIGN;
 	if (file->nr_held && (file->text.ended || !same_time(file->held->row.time, line->row.time)))
 		return LINE_AGAIN;
 	if (file->text.ended)
@@ -193,7 +196,7 @@ static int read_ratios(struct saved_file *file, char *at, char *ratio, struct he
 		return LINE_FOREIGN;
 	}
 	/* A line that a mail program has wrapped has lost its time. */
-	if (!*at && file->nr_held && isnan(line->row.time))
+	if (!*at && file->nr_held && isnan(line->row.time) && !file->torn)
 		line->row.time = file->held->row.time;
 	line->continues = column >= LEAST_RATIO_COLUMN ||
 			  file->text.ratio_column < LEAST_RATIO_COLUMN ||
