@@ -203,6 +203,7 @@ int read_own_row(struct saved_file *file, struct saved_row *row)
 	kind = text_of(&cursor, PT_COL_KIND);
 	if (!kind)
 		return LINE_FOREIGN;
+	*row = empty_row;
 	row->is_metric = pt_lower(*kind) == 'm' && !pt_casecmp(kind, "metric");
 	if (row->is_metric && !file->with_metrics)
 		return LINE_TAKEN;

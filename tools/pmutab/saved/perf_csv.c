@@ -278,6 +278,7 @@ static int try_separator(struct saved_file *file, const char *line, const char *
 	tid = *line == '#' ? strrchr(field(&layout, 0), '-') : NULL;
 	if (*line == '#' && (!tid || !is_digits(tid + 1)))
 		return LINE_FOREIGN;
+	*row = empty_row;
 	if (find_layout(&layout))
 		return read_layout(file, &layout, row);
 	layout.event_end = 0;

@@ -55,6 +55,7 @@ int read_perf_json(struct saved_file *file, struct saved_row *row)
 	uint64_t running = nearest_whole(figure_of(fields, "event-runtime", 0));
 	double percent = figure_of(fields, "pcnt-running", 100);
 
+	*row = empty_row;
 	row->name = value ? json_member(fields, "event") : NULL;
 	row->unit = json_member(fields, "unit") ?: "";
 	row->cgroup = cgroup && *cgroup ? cgroup : NULL;

@@ -206,7 +206,7 @@ bool is_share_heading(const char *label);
 /* Whether the line names the columns of a table of shares, which it then keeps. */
 bool read_share_columns(struct saved_file *file, const char *line);
 
-/* These give an enum line_kind. */
+/* These give an enum line_kind. Each empties @row, where one that gave up may have left a part. */
 int read_own_header(struct saved_file *file, const char *line);
 int read_own_row(struct saved_file *file, struct saved_row *row);
 int read_perf_csv(struct saved_file *file, char *line, struct saved_row *row);

@@ -223,7 +223,6 @@ static int read_on(struct saved_file *file, struct saved_row *row)
 	file->again = false;
 	if (!ret)
 		return file->nr_held ? finish_text(file, false) ?: LINE_TAKEN : 0;
-	*row = empty_row;
 	ret = ret < 0 ? ret : read_line(file, row);
 	file->row_line = file->line_number;
 	if (file->scope.failed || file->event.failed || file->cgroup.failed ||
