@@ -226,7 +226,8 @@ class Timer(unittest.TestCase):
         self.assertIn("lost", run(require("perf"), "script", "-i", path).stderr)
 
     def test_a_frequency_above_the_kernels_limit_is_lowered(self):
-        self.assertIn("lowering -F", record("--timer", "-F", "2000000000", "true")[1].stderr)
+        self.assertIn("lowering the sampling rate",
+                      record("--timer", "-F", "2000000000", "true")[1].stderr)
 
     def test_statuses_and_the_old_file(self):
         path, _ = record("--timer", "sh", "-c", "exit 7", status=7)

@@ -37,8 +37,9 @@ int record_allowed_frequency(int asked)
 
 	pt_sys_read_int(NULL, &limit, "/proc/sys/kernel/perf_event_max_sample_rate");
 	if (asked > limit)
-		cli_message("lowering -F to kernel.perf_event_max_sample_rate, which is %d",
-			    (int)limit);
+		cli_message(
+			"lowering the sampling rate to kernel.perf_event_max_sample_rate, which is %d",
+			(int)limit);
 	return (int)MIN(limit, asked ?: DEFAULT_FREQUENCY);
 }
 
