@@ -117,11 +117,11 @@ bool sample_parse(const struct layout *layout, const struct cursor *body, struct
 	}
 	s->period = take_if(&c, type & PERF_SAMPLE_PERIOD, 0);
 
-	s->chain.left = 0;
-	s->raw.left = 0;
-	s->regs.left = 0;
-	s->counts.left = 0;
-	s->stack.left = 0;
+	s->chain = (struct cursor){};
+	s->raw = (struct cursor){};
+	s->regs = (struct cursor){};
+	s->counts = (struct cursor){};
+	s->stack = (struct cursor){};
 	s->regs_abi = PERF_SAMPLE_REGS_ABI_NONE;
 	if (type & VARIABLE_PARTS)
 		c = take_variable_parts(layout, c, s);
