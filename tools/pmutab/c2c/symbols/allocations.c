@@ -74,12 +74,13 @@ void allocations_free(struct allocations *a)
 /* A short life between the first and the last sample may have had none of them, and counts as 0. */
 static uint64_t time_alive(const struct allocation *a, struct period sampled)
 {
-	uint64_t born = a->path.time, time;
+	struct period life = allocation_life(a);
+	uint64_t time;
 
-	if (born > sampled.until || a->freed <= sampled.from || a->freed <= born)
+	if (a->freed <= life.from || !periods_meet(life, sampled))
 		return 0;
-	time = MIN(a->freed - 1, sampled.until) - MAX(born, sampled.from) + 1;
-	if (born > sampled.from && a->freed <= sampled.until &&
+	time = MIN(life.until, sampled.until) - MAX(life.from, sampled.from) + 1;
+	if (life.from > sampled.from && life.until < sampled.until &&
 	    time <= (sampled.until - sampled.from) / 2)
 		return 0;
 	return time;
@@ -104,6 +105,9 @@ const struct allocation *allocation_at(const struct allocations *a, uint32_t spa
 		const struct allocation *at = &a->list[low];
 		uint64_t time = addr - at->start < at->size ? time_alive(at, sampled) : 0;
 
+		/* None can do better than the whole period. */
+		if (time > sampled.until - sampled.from)
+			return at;
 		if (time > longest) {
 			longest = time;
 			found = at;

@@ -24,6 +24,16 @@ struct allocations {
 	struct pt_hash go_sites;
 };
 
+static inline bool periods_meet(struct period a, struct period b)
+{
+	return a.from <= b.until && b.from <= a.until;
+}
+
+static inline struct period allocation_life(const struct allocation *a)
+{
+	return (struct period){ a->path.time, a->freed - 1 };
+}
+
 void allocations_read(struct allocations *a, const struct reader *reader, struct tasks *tasks);
 void allocations_free(struct allocations *a);
 /* The one that held the address for longest while it was sampled, or NULL if none was logged. */

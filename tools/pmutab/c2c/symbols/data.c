@@ -245,15 +245,10 @@ static bool fit_allocation(struct pointee *p, const struct data_name *name)
 	return p->indexed || (p->offset <= into && p->size <= a->size - (into - p->offset));
 }
 
-static bool periods_meet(struct period a, struct period b)
-{
-	return a.from <= b.until && b.from <= a.until;
-}
-
 static struct period life_of(const struct allocation *allocation, const struct clue *busiest)
 {
 	if (allocation)
-		return (struct period){ allocation->path.time, allocation->freed - 1 };
+		return allocation_life(allocation);
 	return busiest->samples >= SAMPLES_TO_DATE ? busiest->sampled :
 						     (struct period){ 0, UINT64_MAX };
 }
