@@ -148,5 +148,7 @@ void analysis_free(struct analysis *a);
 /* The counts whose sum is a line's rank. */
 uint32_t analysis_ranked_counts(const struct analysis *a);
 const struct access *busiest_access(const struct line *line);
+/* The name of the access that has this offset. */
+const struct data_name *name_at_offset(const struct line *line, uint32_t offset);
 
 #endif

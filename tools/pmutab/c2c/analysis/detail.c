@@ -296,6 +296,15 @@ const struct access *busiest_access(const struct line *line)
 	return busiest;
 }
 
+const struct data_name *name_at_offset(const struct line *line, uint32_t offset)
+{
+	const struct access *access = line->accesses;
+
+	while (access->key.offset != offset && access < line->accesses + line->nr_accesses - 1)
+		access++;
+	return access->name;
+}
+
 static void add_place(struct places *places, const struct fact *fact)
 {
 	struct numbers *n = fact->key.kind == FACT_CPU ? &places->cpus : &places->physical_lines;

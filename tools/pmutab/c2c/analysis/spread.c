@@ -42,26 +42,17 @@ static uint64_t kind_of(const struct line *line)
 	return (uintptr_t)(name->site ?: name->variable) ?: access->first.ip;
 }
 
-static const struct data_name *name_at(const struct line *line, uint32_t offset)
-{
-	const struct access *access = line->accesses;
-
-	while (access->key.offset != offset)
-		access++;
-	return access->name;
-}
-
 /* Where no element is known, the line stands for one. */
 static uint32_t folded_offset(const struct line *line, uint32_t offset)
 {
-	const struct level *element = element_of(name_at(line, offset));
+	const struct level *element = element_of(name_at_offset(line, offset));
 
 	return element && element->offset < 2 * MAX_LINE_SIZE ? element->offset : offset;
 }
 
 static uint64_t element_start(const struct line *line, uint32_t offset)
 {
-	const struct data_name *name = name_at(line, offset);
+	const struct data_name *name = name_at_offset(line, offset);
 	const struct level *element = element_of(name);
 
 	if (element)

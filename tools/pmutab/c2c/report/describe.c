@@ -59,15 +59,6 @@ struct pt_cell share_of_run(const struct analysis *a, const struct line *line)
 	return percent_of(line->cycles, a->cycles);
 }
 
-const struct data_name *name_at_offset(const struct line *line, uint32_t offset)
-{
-	const struct access *access = line->accesses;
-
-	while (access->key.offset != offset && access < line->accesses + line->nr_accesses - 1)
-		access++;
-	return access->name;
-}
-
 const char *member_of(const struct line *line, const struct access *access)
 {
 	return (line->nr_lines > 1 ? access->name->element_member : NULL) ?: access->name->member;

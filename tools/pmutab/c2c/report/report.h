@@ -33,8 +33,6 @@ void describe(struct report *r, const struct line *line, struct description *d);
 void description_free(struct description *d);
 const char *sharing_name(enum sharing sharing);
 const char *doubt_reason(const struct analysis *a, enum doubt doubt);
-/* The name of the access that has this offset. */
-const struct data_name *name_at_offset(const struct line *line, uint32_t offset);
 const char *member_of(const struct line *line, const struct access *access);
 char *describe_fix(const struct line *line, uint32_t line_size);
 /* The line's share of the run, as a percentage. */
