@@ -177,7 +177,7 @@ int next_line(struct saved_file *file);
 
 /* saved.c. Copies the row and its strings. Gives NULL if there is no room. */
 struct held_row *hold_row(struct saved_file *file, const struct saved_row *row);
-/* To be asked once of each row, which is then no count of a whole run. */
+/* Whether a row with no time is the rest of a skipped interval line. It clears the torn flag. */
 bool is_rest_of_torn_line(struct saved_file *file, const struct saved_row *row);
 
 /* fields.c. Takes RFC 4180 quotes off, and the spaces around a field that has none. */
@@ -206,7 +206,7 @@ bool is_share_heading(const char *label);
 /* Whether the line names the columns of a table of shares, which it then keeps. */
 bool read_share_columns(struct saved_file *file, const char *line);
 
-/* These give an enum line_kind. Each empties @row, where one that gave up may have left a part. */
+/* These give an enum line_kind. Each empties @row before use: another may have half filled it. */
 int read_own_header(struct saved_file *file, const char *line);
 int read_own_row(struct saved_file *file, struct saved_row *row);
 int read_perf_csv(struct saved_file *file, char *line, struct saved_row *row);
