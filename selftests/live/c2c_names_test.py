@@ -82,6 +82,9 @@ class Traced:
         self.path = self.record(self.addresses)
         self.home = scratch()
 
+    def code(self, label):
+        return int(re.search(rf"^{label} (\w+)", self.output, re.M)[1], 16)
+
     def mapped(self, recording):
         for start, end, mode, offset, name in re.findall(
                 r"^map (\w+)-(\w+) (\S+) (\w+) \S+ \d+ *(.*)", self.output, re.M):
@@ -93,7 +96,7 @@ class Traced:
 
     def record(self, members):
         recording = self.mapped(Recording())
-        ip = int(re.search(r"^code (\w+)", self.output, re.M)[1], 16)
+        ip = self.code("code")
         for tid, name in enumerate(members, 1):
             recording.sample(tid, self.addresses[name], STORE, 20, ip=ip)
             recording.sample(99, self.addresses[name], STORE, ip=ip)
@@ -155,7 +158,7 @@ class Names(unittest.TestCase):
     def test_a_mutex_that_straddles_two_lines_guards_the_second(self):
         traced = bumped("socket")
         for reader, sharing in ("lock", "true"), ("other", "mixed"):
-            ip = int(re.search(rf"^{reader} (\w+)", traced.output, re.M)[1], 16)
+            ip = traced.code(reader)
             recording = traced.mapped(timer_recording())
             for tid in 1, 2:
                 recording.sample(tid, 0x7000, LOAD, 20, ip=ip, size=4)
@@ -165,7 +168,7 @@ class Names(unittest.TestCase):
 
     def test_the_c_librarys_structs_are_not_the_users_to_lay_out(self):
         traced = bumped("socket")
-        ip = int(re.search(r"^dirfd (\w+)", traced.output, re.M)[1], 16)
+        ip = traced.code("dirfd")
         recording = traced.mapped(Recording())
         for tid in 1, 2:
             recording.sample(tid, HEAP, STORE, 20, ip=ip)
@@ -280,11 +283,8 @@ class MemoryThatIsUsedAgain(unittest.TestCase):
         self.recording = self.traced.mapped(Recording())
         self.log = b"ALLOCS01"
 
-    def address(self, name):
-        return int(re.search(rf"^{name} (\w+)", self.traced.output, re.M)[1], 16)
-
     def use(self, tid, member, offset):
-        self.recording.sample(tid, HEAP + offset, STORE, ip=self.address(member))
+        self.recording.sample(tid, HEAP + offset, STORE, ip=self.traced.code(member))
 
     def contend(self, rounds=40):
         for _ in range(rounds):
@@ -296,7 +296,7 @@ class MemoryThatIsUsedAgain(unittest.TestCase):
         born = self.recording.time + 1
         yield
         self.log += self.recording.pack("4QIIQ", HEAP, size, born, self.recording.time + 1, 100, 1,
-                                        self.address(site))
+                                        self.traced.code(site))
 
     def check(self, allocation):
         self.recording.features[63] = self.log
